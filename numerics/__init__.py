@@ -6,14 +6,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numerics.auditing import audit
     from numerics.curve import fit_curve
-    from numerics.fit import Fit
+    from numerics.fit import ConvergenceError, ConvergenceWarning, Fit
     from numerics.linear import fit_linear
     from numerics.model import Model
 
-__all__ = ["Fit", "Model", "audit", "fit_curve", "fit_linear"]
+__all__ = [
+    "ConvergenceError",
+    "ConvergenceWarning",
+    "Fit",
+    "Model",
+    "audit",
+    "fit_curve",
+    "fit_linear",
+]
 
 # Loaded on first use: a linear fit should not wait for SymPy or scipy.stats.
 _HOMES = {
+    "ConvergenceError": "fit",
+    "ConvergenceWarning": "fit",
     "Fit": "fit",
     "Model": "model",
     "audit": "auditing",

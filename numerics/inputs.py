@@ -1,0 +1,150 @@
+"""The door: turn what users pass into float64 arrays, or say what is wrong and where."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def real_array(name: str, value: Any, *, row_axis: int = -1) -> Array:
+    """Return `value` as float64, without a copy if it is that already."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
+    if hasattr(value, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    if hasattr(value, "mask") and np.ma.isMaskedArray(value) and value.mask.any():
+        raise ValueError(
+            f"{name} is masked at {_first(value.mask, row_axis)}; "
+            "drop the masked rows, or fill them and give them weight 0"
+        )
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    if array.dtype.kind == "c":
+        where = f" at {_first(array.imag != 0, row_axis)}" if array.imag.any() else ""
+        raise TypeError(f"{name} is complex{where}; only real numbers can be fitted")
+    if array.dtype.kind in "biuf":
+        return array.astype(np.float64, copy=False)
+    if array.dtype.kind == "O":
+        strange = ~np.vectorize(_is_real, otypes=[bool])(array)
+        if not strange.any():
+            return array.astype(np.float64)
+        raise TypeError(
+            f"{name} holds {array[strange][0]!r} at {_first(strange, row_axis)}, "
+            "which is not a real number"
+        )
+    raise TypeError(f"{name} must hold real numbers, but its type is {array.dtype}")
+
+
+def require_finite(name: str, array: Array, *, row_axis: int = -1) -> None:
+    finite = np.isfinite(array)
+    if not finite.all():
+        value = array[~finite][0]
+        what = "NaN" if np.isnan(value) else f"infinite ({value})"
+        raise ValueError(f"{name} is {what} at {_first(~finite, row_axis)}")
+
+
+def per_row(name: str, value: Any, rows: int, source: str) -> Array:
+    """Return an argument that has one entry for each row of `source`, shaped (..., rows)."""
+    array = real_array(name, value)
+    if array.ndim and array.shape[-1] == rows:
+        if not array.size:
+            raise ValueError(f"{name} is empty: its shape is {array.shape}")
+        return array
+    if array.shape == (rows, 1):
+        return array[:, 0]
+    hint = f"; for one problem a column, pass {name}.T" if array.shape[:-1] == (rows,) else ""
+    raise ValueError(
+        f"{name} has shape {array.shape}, but {source} has {rows} rows, "
+        f"so it must be ({rows},) or (..., {rows}){hint}"
+    )
+
+
+def checked_weights(value: Any, rows: int, source: str) -> Array:
+    weights = per_row("weights", value, rows, source)
+    lowest, highest = weights.min(), weights.max()
+    if not (lowest >= 0 and highest < math.inf):
+        require_finite("weights", weights)
+        negative = weights < 0
+        raise ValueError(
+            f"weights is negative ({weights[negative][0]}) at {_first(negative, row_axis=-1)}"
+        )
+    if lowest == 0 and not (some := weights.any(axis=-1)).all():
+        where = f" in problem {_label(np.argwhere(~some)[0])}" if some.ndim else ""
+        raise ValueError(f"weights are all zero{where}, which leaves nothing to fit")
+    return weights
+
+
+def batch_shape(**leading: tuple[int, ...]) -> tuple[int, ...]:
+    """Broadcast the leading axes of the named arguments."""
+    if not any(leading.values()):
+        return ()
+    try:
+        return np.broadcast_shapes(*leading.values())
+    except ValueError:
+        shapes = ", ".join(f"{name} {shape}" for name, shape in leading.items() if shape)
+        raise ValueError(f"the leading (batch) axes do not broadcast: {shapes}") from None
+
+
+def require_aligned(**arguments: Any) -> None:
+    """Refuse pandas objects that hold the same rows in different orders."""
+    (first, reference), *others = arguments.items()
+    if not hasattr(reference, "iloc"):
+        return
+    for name, other in others:
+        if not hasattr(other, "iloc") or other.index.equals(reference.index):
+            continue
+        if len(other) == len(reference) and other.index.isin(reference.index).all():
+            raise ValueError(
+                f"{first} and {name} have the same index in different orders; "
+                f"pass {name}.loc[{first}.index], or {name}.to_numpy() to pair rows by position"
+            )
+
+
+def column_labels(value: Any) -> tuple[Any, ...] | None:
+    """Return a data frame's column labels, or a named series' one label."""
+    if hasattr(value, "columns"):
+        return tuple(value.columns)
+    if hasattr(value, "iloc") and value.name is not None:
+        return (value.name,)
+    return None
+
+
+def in_fitted_order(name: str, value: Any, labels: tuple[Any, ...] | None) -> Any:
+    """Pick from a data frame the columns that a fit was made on."""
+    if labels is None or not hasattr(value, "columns") or tuple(value.columns) == labels:
+        return value
+    if missing := [label for label in labels if label not in value.columns]:
+        raise ValueError(f"{name} lacks the fitted columns {missing}; it has {list(value.columns)}")
+    return value[list(labels)]
+
+
+def _is_real(value: Any) -> bool:
+    if isinstance(value, str | bytes | complex):
+        return False
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def _first(where: Mask, row_axis: int) -> str:
+    """Describe the first true entry, as in "row 3, column 1 of problem 7"."""
+    if not where.ndim:
+        return "its only entry"
+    index = np.unravel_index(np.argmax(where), where.shape)
+    row = max(where.ndim + row_axis, 0)
+    column = f", column {index[-1]}" if row < where.ndim - 1 else ""
+    problem = f" of problem {_label(index[:row])}" if row else ""
+    return f"row {index[row]}{column}{problem}"
+
+
+def _label(index: Any) -> str:
+    return str(int(index[0])) if len(index) == 1 else str(tuple(map(int, index)))
