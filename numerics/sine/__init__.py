@@ -1,0 +1,15 @@
+"""The post's experiment: recover sin x from points that are more noise than signal."""
+
+from numerics.sine.data import FLOOR, SHIFTED_RANGE, SIGMA, TRAINING_RANGE
+from numerics.sine.experiment import Epoch, Experiment, Outcome, run_experiment
+
+__all__ = [
+    "FLOOR",
+    "SHIFTED_RANGE",
+    "SIGMA",
+    "TRAINING_RANGE",
+    "Epoch",
+    "Experiment",
+    "Outcome",
+    "run_experiment",
+]
