@@ -1,5 +1,7 @@
 """The result of a least-squares fit, and the two ways in which a failure is reported."""
 
+import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -89,6 +91,40 @@ class ConvergenceError(RuntimeError):
 
 class ConvergenceWarning(RuntimeWarning):
     """Some fits of a batch did not reach a minimum; `Fit.converged` says which."""
+
+
+def report_failures(fit: Fit) -> Fit:
+    """Raise if a single fit failed, and warn once if some fits of a batch did."""
+    if fit.params.ndim == 1:
+        if not fit.converged:
+            raise ConvergenceError(f"the fit did not converge: {fit.reason}", fit)
+    elif not fit.converged.all():
+        reasons = Counter(fit.reason[~fit.converged])
+        warnings.warn(
+            f"{reasons.total()} of {fit.converged.size} fits did not converge "
+            f"(see Fit.converged and Fit.reason); most often: {reasons.most_common(1)[0][0]}",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return fit
+
+
+def residual_statistics(
+    norm: Array, rank: Any, rows: int, weights: Array | None
+) -> tuple[Array, Array, Array]:
+    """Return the RSS, the MSE and the noise's estimated size, from residual norms (d, k)."""
+    counted: Any = rows
+    total: Any = rows
+    if weights is not None:
+        total = weights.sum(axis=-1, keepdims=True, dtype=np.float64)
+        if not weights.min() > 0:
+            counted = np.count_nonzero(weights, axis=-1)
+    degrees = (counted - rank)[:, None]
+    return (
+        norm * norm,
+        norm * (norm / total),
+        norm / np.sqrt(np.where(degrees > 0, degrees, np.nan)),
+    )
 
 
 def unflatten(values: Any, batch: tuple[int, ...]) -> Any:

@@ -11,8 +11,11 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 
-def real_array(name: str, value: Any, *, row_axis: int = -1) -> Array:
-    """Return `value` as float64, without a copy if it is that already."""
+def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = True) -> Array:
+    """Return `value` as float64, without a copy if it is that already.
+
+    With `convert` off, other real types stay as they are, for a caller that reads in blocks.
+    """
     if type(value) is np.ndarray and value.dtype == np.float64:
         return value
     if hasattr(value, "toarray"):
@@ -22,6 +25,10 @@ def real_array(name: str, value: Any, *, row_axis: int = -1) -> Array:
             f"{name} is masked at {_first(value.mask, row_axis)}; "
             "drop the masked rows, or fill them and give them weight 0"
         )
+    if hasattr(value, "columns") and hasattr(value, "iloc"):
+        # NumPy would turn columns of mixed types into Python objects, one by one.
+        if all(dtype.kind in "biuf" for dtype in value.dtypes):
+            return value.to_numpy(np.float64, na_value=np.nan)
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -30,7 +37,7 @@ def real_array(name: str, value: Any, *, row_axis: int = -1) -> Array:
         where = f" at {_first(array.imag != 0, row_axis)}" if array.imag.any() else ""
         raise TypeError(f"{name} is complex{where}; only real numbers can be fitted")
     if array.dtype.kind in "biuf":
-        return array.astype(np.float64, copy=False)
+        return array.astype(np.float64, copy=False) if convert or array.itemsize > 8 else array
     if array.dtype.kind == "O":
         strange = ~np.vectorize(_is_real, otypes=[bool])(array)
         if not strange.any():
@@ -50,9 +57,9 @@ def require_finite(name: str, array: Array, *, row_axis: int = -1) -> None:
         raise ValueError(f"{name} is {what} at {_first(~finite, row_axis)}")
 
 
-def per_row(name: str, value: Any, rows: int, source: str) -> Array:
+def per_row(name: str, value: Any, rows: int, source: str, *, convert: bool = True) -> Array:
     """Return an argument that has one entry for each row of `source`, shaped (..., rows)."""
-    array = real_array(name, value)
+    array = real_array(name, value, convert=convert)
     if array.ndim and array.shape[-1] == rows:
         if not array.size:
             raise ValueError(f"{name} is empty: its shape is {array.shape}")
@@ -66,8 +73,8 @@ def per_row(name: str, value: Any, rows: int, source: str) -> Array:
     )
 
 
-def checked_weights(value: Any, rows: int, source: str) -> Array:
-    weights = per_row("weights", value, rows, source)
+def checked_weights(value: Any, rows: int, source: str, *, convert: bool = True) -> Array:
+    weights = per_row("weights", value, rows, source, convert=convert)
     lowest, highest = weights.min(), weights.max()
     if not (lowest >= 0 and highest < math.inf):
         require_finite("weights", weights)

@@ -1,0 +1,221 @@
+"""The careful route, for any design: find a basis in which it is orthonormal, then refine.
+
+The refinement computes residuals and gradients in extended precision, so it ends at the exact
+least-squares solution of the float64 data, rounded.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.inputs import Array, Mask
+from numerics.linear.extended import Double, cut, product, slice_bits
+from numerics.linear.small import TINY
+from numerics.linear.stack import BLOCK, Solution, Stack, add_each
+from numerics.matrices import (
+    EPS,
+    Spectrum,
+    column_squares,
+    diagonal,
+    inflation,
+    inverse_root,
+    norms,
+    power_of_two_above,
+    rank_tolerance,
+    times,
+)
+
+MAX_CHOLESKY_INFLATION = 1e11  # beyond it, a Gram matrix cannot be told from a singular one
+MAX_BASIS_INFLATION = 100
+MAX_REFINEMENTS = 20
+
+
+class NotFiniteError(Exception):
+    """A column or a target has no finite norm."""
+
+
+class Basis(NamedTuple):
+    """Directions in parameter space along which the design is roughly orthonormal."""
+
+    directions: Array  # (d, min(n, p), p)
+    kept: Mask  # (d, min(n, p))
+    identified: Mask  # (d, p)
+
+
+class Scaled:
+    """Reads blocks with columns, targets and weights brought near 1 by exact powers of two."""
+
+    def __init__(self, stack: Stack) -> None:
+        self.weight_scale = np.ones((len(stack.x), 1))
+        if stack.weights is not None:
+            heaviest = stack.weights.max(axis=-1, keepdims=True).astype(np.float64)
+            self.weight_scale = power_of_two_above(np.sqrt(heaviest))
+
+        def measure(block: Stack) -> Array:
+            rows, weights = self._row_scales(block)
+            scale = 1.0 if weights is None else rows * np.sqrt(weights)
+            targets = np.multiply(block.y, scale, dtype=np.float64)
+            return np.hstack([norms(block.columns(np.multiply, scale)), norms(targets)])
+
+        sizes = stack.total(measure, np.hypot)
+        if not np.isfinite(sizes).all():
+            raise NotFiniteError
+        scales = power_of_two_above(sizes)
+        self.x_scale, self.y_scale = scales[:, : stack.width], scales[:, stack.width :]
+        self.sizes = np.where(sizes > 0, sizes / scales, 1)[:, : stack.width]
+
+    def exact(self, block: Stack) -> tuple[Array, Array, Array | None]:
+        """Return the columns and targets without any rounding, and the weights still to apply."""
+        rows, weights = self._row_scales(block)
+        if weights is None:
+            columns = block.columns(np.multiply, 1 / self.x_scale[..., None])
+        else:
+            columns = block.columns(np.multiply, rows)
+            columns *= 1 / self.x_scale[..., None]
+        targets = np.multiply(block.y, rows, dtype=np.float64) / self.y_scale[..., None]
+        return columns, targets, weights
+
+    def weighted(self, block: Stack) -> Array:
+        columns, _, weights = self.exact(block)
+        return columns if weights is None else columns * np.sqrt(weights)
+
+    def _row_scales(self, block: Stack) -> tuple[Array | float, Array | None]:
+        """Write each weight as (a power of two)² times a number between ½ and 2."""
+        if block.weights is None:
+            return 1.0, None
+        fraction, exponent = np.frexp(block.weights[:, None].astype(np.float64))
+        rows = np.ldexp(np.sign(fraction), exponent >> 1) / self.weight_scale[..., None]
+        return rows, np.ldexp(fraction, exponent & 1)
+
+
+def solve(stack: Stack) -> Solution:
+    scaled = Scaled(stack)
+    for step in (stack.sample_step, 1) if stack.sample_step >= 4 else (1,):
+        # A sample's basis serves if all the rows bear it out.
+        basis = _basis(stack.every(step), scaled, stack.rows)
+        gram, projections, squares = _in_basis(stack, scaled, basis.directions)
+        nulls_hold = (diagonal(gram)[~basis.kept] <= 1).all()
+        both_kept = basis.kept[:, :, None] & basis.kept[:, None, :]
+        gram = np.where(both_kept, gram, np.eye(gram.shape[-1]))
+        polish = inverse_root(gram)
+        if nulls_hold and (inflation(gram, polish) <= MAX_BASIS_INFLATION).all():
+            break
+
+    polish = polish * basis.kept[:, None, :]
+    root, explained = polish @ basis.directions, projections @ polish.mT
+    unexplained = np.sqrt(np.maximum(squares - np.vecdot(explained, explained), EPS))
+    unit_error = np.sqrt(column_squares(root))
+    params, rss = _refine(stack, scaled, root, unit_error, explained @ root, unexplained)
+    exponents = np.frexp(scaled.y_scale)[1][..., None] - np.frexp(scaled.x_scale)[1][:, None]
+    return Solution(
+        np.ldexp(params, exponents),
+        np.sqrt(rss) * scaled.y_scale * scaled.weight_scale,
+        unit_error / scaled.x_scale / scaled.weight_scale,
+        basis.kept.sum(axis=-1),
+        basis.identified,
+    )
+
+
+def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
+    """Use Cholesky where the Gram matrix proves full rank, and QR with an SVD elsewhere."""
+    count, width = scaled.sizes.shape
+    size, share = min(sample.rows, width), math.sqrt(sample.rows / rows)
+    kept, identified = np.ones((count, size), bool), np.ones((count, width), bool)
+    directions, hard = np.empty((count, size, width)), np.ones(count, bool)
+
+    def gram_of(block: Stack) -> Array:
+        columns = scaled.weighted(block)
+        return times(columns, columns.mT)
+
+    def triangle_of(block: Stack) -> Array:
+        matrices = scaled.weighted(block)[hard].mT
+        return np.linalg.qr(matrices, mode="r") if block.rows > width else matrices
+
+    def joined(upper: Array, lower: Array) -> Array:
+        return np.linalg.qr(np.concatenate([upper, lower], axis=1), mode="r")
+
+    if size == width:
+        gram = sample.total(gram_of, np.add)
+        directions = inverse_root(gram)
+        hard = ~(inflation(gram, directions) <= MAX_CHOLESKY_INFLATION)
+        directions *= share
+    if hard.any():
+        sizes = scaled.sizes[hard, None]
+        # Short blocks keep QR's own rounding below the rank tolerance.
+        block_rows = max(min(BLOCK // width, 2048), 8 * width)
+        triangle = sample.total(triangle_of, joined, block_rows=block_rows)
+        spectrum = Spectrum.of(triangle / (sizes * share), rank_tolerance(rows))
+        lengths = np.maximum(spectrum.values, spectrum.noise)[..., None]
+        directions[hard] = spectrum.directions / lengths / sizes
+        kept[hard], identified[hard] = spectrum.kept, spectrum.identified()
+    return Basis(directions, kept, identified)
+
+
+def _in_basis(stack: Stack, scaled: Scaled, directions: Array) -> tuple[Array, ...]:
+    """Return ZᵀZ, Zᵀy and yᵀy for the weighted design Z in the basis."""
+
+    def measure(block: Stack) -> tuple[Array, ...]:
+        columns, targets, weights = scaled.exact(block)
+        if stack.rows * stack.width <= TINY:
+            # This product's cancellation is all that limits the standard errors.
+            bits = slice_bits(stack.width)
+            design = np.add(*product(Double(directions), cut(columns, 1, bits), bits))
+        else:
+            design = times(directions, columns)
+        if weights is not None:
+            scale = np.sqrt(weights)
+            design, targets = design * scale, targets * scale
+        return times(design, design.mT), times(targets, design.mT), np.vecdot(targets, targets)
+
+    return stack.total(measure, add_each)
+
+
+def _refine(
+    stack: Stack, scaled: Scaled, root: Array, unit_error: Array, start: Array, unexplained: Array
+) -> tuple[Array, Array]:
+    """Take Newton steps until the next could not change a digit; return the parameters and RSS."""
+    condition = np.maximum(unit_error.max(axis=-1, keepdims=True), 1)
+
+    def sensitivity(params: Array) -> tuple[Array, Array]:
+        """Return the parameters' size, and their worst relative change per unit of residual."""
+        size = np.abs(params).max(axis=-1)
+        floor = 1e-6 * size[..., None] + EPS
+        return size, (unit_error[:, None] / np.maximum(np.abs(params), floor)).max(axis=-1)
+
+    params, previous = Double(start), np.inf
+    for _ in range(MAX_REFINEMENTS):
+        size, relative = sensitivity(params.high)
+        amplification = relative * (size + condition * unexplained) / math.sqrt(stack.rows)
+        lost_bits = math.log2(np.nanmax(amplification, initial=1.0))
+        gradient, squares = _gradient(stack, scaled, params, lost_bits)
+        explained = gradient @ root.mT
+        params = params.plus(Double(explained @ root)).normalised()
+        moved = np.sqrt(np.vecdot(explained, explained))
+        rss = np.maximum(squares - moved**2, 0)
+        # A step shrinks the error by about condition·EPS.
+        unfinished = 4 * condition * moved * sensitivity(params.high)[1] > 1
+        if not (unfinished & (moved < previous / 2)).any():
+            break
+        previous, unexplained = moved, np.sqrt(rss)
+    return params.high, rss
+
+
+def _gradient(
+    stack: Stack, scaled: Scaled, params: Double, lost_bits: float
+) -> tuple[Array, Array]:
+    """Return XᵀWr and rᵀWr, carrying enough further bits to make up for those that are lost."""
+    negated = Double(-params.high, -params.low)
+    levels = min(max(math.ceil(lost_bits / 20), 1), 3)
+
+    def measure(block: Stack) -> tuple[Double, Array]:
+        columns, targets, weights = scaled.exact(block)
+        bits = slice_bits(max(block.rows, block.width))
+        slices = cut(columns, levels, bits)
+        residual = product(negated, slices, bits).plus(Double(targets)).normalised()
+        weighted = residual if weights is None else residual.scaled(weights)
+        gradient = product(weighted, [part.mT for part in slices], bits)
+        return gradient, np.vecdot(residual.high, weighted.high)
+
+    gradient, squares = stack.total(measure, lambda a, b: (a[0].plus(b[0]), a[1] + b[1]))
+    return gradient.high + gradient.low, squares

@@ -1,0 +1,82 @@
+"""Share independent NumPy tasks between threads, within the process's BLAS thread limit."""
+
+import contextvars
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Between NumPy calls a task needs the interpreter lock, so more threads only queue for it.
+MAX_THREADS = 8
+
+_sharing = threading.Lock()
+
+
+def parallel_map(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return `task(item)` for every item, in order. Nested or concurrent calls run serially."""
+    if len(items) > 1:
+        with _borrow_blas_threads() as threads:
+            if threads > 1:
+                return _share(task, items, min(threads, len(items)))
+    return [task(item) for item in items]
+
+
+def even_slices(length: int, most: int) -> list[slice]:
+    """Cut range(length) into the fewest slices of nearly equal size, none longer than `most`."""
+    count = -(-length // max(most, 1))
+    return [slice(i * length // count, (i + 1) * length // count) for i in range(count)]
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _borrow_blas_threads() -> Iterator[int]:
+    """Hold BLAS to one thread, and yield the number that it was allowed."""
+    # One borrower at a time: a second would take the first's limit for the one to restore.
+    if not _sharing.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        with _blas().limit(limits=1):
+            yield min(allowed, MAX_THREADS)
+    finally:
+        _sharing.release()
+
+
+def _share(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+    errors: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            for index in waiting:
+                if errors:
+                    break
+                results[index] = task(items[index])
+        except BaseException as error:
+            errors.append(error)
+
+    # The context carries np.errstate. No pool outlives the call, so forking stays safe.
+    others = [
+        threading.Thread(target=contextvars.copy_context().run, args=(work,))
+        for _ in range(threads - 1)
+    ]
+    for thread in others:
+        thread.start()
+    work()
+    for thread in others:
+        thread.join()
+    if errors:
+        raise errors[0]
+    return results
