@@ -1,0 +1,151 @@
+"""Writes a failing world as SymPy values and short text."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy import Basic, Indexed, IndexedBase, Lambda, Symbol
+
+from lossproof.kernel.language import Random
+from lossproof.refuter.counterexample import Counterexample
+from lossproof.refuter.questions import Outcome
+from lossproof.refuter.reals import Ball, Real, enclose
+from lossproof.refuter.search import Search
+from lossproof.refuter.shapes import WRAPPERS, Shape
+from lossproof.refuter.work import BITS, GAVE_UP, Undefined
+from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Cell, Key, Tail, World
+
+_SYMBOLIC = SimpleNamespace(exp=sympy.exp, floor=sympy.floor, divide=lambda a, b: a / b)
+_OPERATIONS: dict[str, Any] = {
+    "add": sympy.Add,
+    "mul": sympy.Mul,
+    "long": lambda value: value,
+    "power": sympy.Pow,
+    "whole_power": lambda x, n: sympy.Pow(x, n, evaluate=bool(abs(n) <= 64)),
+    "pi": lambda: sympy.pi,
+    "euler": lambda: sympy.EulerGamma,
+    "catalan": lambda: sympy.Catalan,
+    "gamma": lambda x: sympy.gamma(x, evaluate=False),
+    "lgamma": lambda x: sympy.loggamma(x, evaluate=False),
+}
+
+
+def to_sympy(value: Real) -> Basic:
+    if type(value) is not Ball:
+        return sympy.Rational(int(value.p), int(value.q))
+    operation = _OPERATIONS.get(value.operation) or getattr(sympy, value.operation)
+    return operation(*map(to_sympy, value.args))
+
+
+def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
+    cells = dict.fromkeys(outcome.reads)
+    for condition in search.conditions:
+        for instance in condition.instances(world):
+            cells |= dict.fromkeys(instance.run(world)[1].reads)
+    tables = world.network.tables(world, cells) if world.network else {}
+    arguments: dict[str, tuple[Basic, ...]] = {}
+    for program in (*search.question.programs, *(each.program for each in search.conditions)):
+        arguments = program.arguments | arguments
+    values = {}
+    for name, key in sorted(cells, key=lambda cell: _place(world, cell)):
+        if (value := world.tables[name].get(key)) is None:
+            continue
+        if type(value) is Shape:
+            values[name] = _formula(value, key, arguments.get(name, ()))
+        else:
+            label = _label(name, key, world.variables[name].kind)
+            values[label] = _tail(value) if type(value) is Tail else to_sympy(value)
+    left, right = _sides(outcome, [name for name in values if SECOND in name])
+    return Counterexample(values | tables, left, right, _reason(search, outcome))
+
+
+def _place(world: World, cell: Cell) -> tuple:
+    name, key = cell
+    variable = world.variables[name]
+    is_size = variable.kind == "symbol" and variable.domain.whole
+    within = () if type(key) is int else tuple((index is None, index or 0) for index in key)
+    return not is_size, ("symbol", "array", "function").index(variable.kind), name, within
+
+
+def _label(name: str, key: Key, kind: str) -> str:
+    if kind == "function":
+        return f"{name}({', '.join(str(fmpq(*argument)) for argument in key)})"
+    indices = ", ".join("*" if index is None else str(index) for index in key)
+    return f"{name}[{indices}]" if key else name
+
+
+def _tail(tail: Tail) -> Lambda:
+    constants = {symbol: to_sympy(value) for symbol, value in tail.constants.items()}
+    return Lambda(tuple(tail.indices), tail.formula.xreplace(constants))
+
+
+def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
+    names = []
+    for argument in call:
+        if isinstance(argument, IndexedBase):
+            names += [f"{argument.name}[{index}]" for index in SEEN_ENTRIES]
+        elif isinstance(argument, Symbol | Random):
+            names.append(argument.name)
+        else:
+            names.append(argument.base.name if isinstance(argument, Indexed) else "u")
+    if len(set(names)) != arity or len(names) != arity:
+        names = [f"u{k + 1}" for k in range(arity)]
+    symbols = tuple(map(Symbol, names))
+    terms = [to_sympy(factor) * sympy.Mul(*(symbols[k] for k in by)) for factor, by in shape.terms]
+    return Lambda(symbols, shape.scale * WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC))
+
+
+def _text(value: Any, digits: int) -> str:
+    if value is None:
+        return "not evaluated"
+    if isinstance(value, Undefined):
+        return f"undefined ({value})"
+    if type(value) is fmpq and value.height_bits() <= 20:
+        return str(value)
+    box = value.box if type(value) is Ball else enclose(value)
+    try:
+        box = enclose(value, max(2 * BITS, 8 * digits))
+    except GAVE_UP:
+        digits = min(digits, 30)
+    if 0 in box:
+        return "0" if abs(box) < 1e-30 else "not evaluated"
+    return box.str(digits, radius=False)
+
+
+def _texts(pair: list[Any], bits: int) -> list[str]:
+    """Two values, with enough digits to tell them apart."""
+    digits = 6
+    if all(type(value) in (fmpq, Ball) for value in pair):
+        gap = pair[0] - pair[1]
+        box = gap.box if type(gap) is Ball else enclose(gap)
+        if 0 not in box:
+            ratio = abs(pair[0].box if type(pair[0]) is Ball else enclose(pair[0])).upper() / box
+            if abs(ratio) > 1000 and ratio.is_finite():
+                digits = min(int(float(abs(ratio).log()) / 2.302) + 4, bits)
+    return [_text(value, digits) for value in pair]
+
+
+def _sides(outcome: Outcome, seconds: list[str]) -> list[str]:
+    if len(outcome.sides[0]) == 1:
+        return _texts([side[0] for side in outcome.sides], 5000)
+    names = list(dict.fromkeys(name.partition(SECOND)[0] for name in seconds))
+    first, second = (", ".join(name + mark for name in names) for mark in ("", SECOND))
+    return [
+        f"{a} at {first}; {b} at {second}" if names else a
+        for a, b in (_texts(side, 5000) for side in outcome.sides)
+    ]
+
+
+def _reason(search: Search, outcome: Outcome) -> str:
+    if outcome.failure == "undefined":
+        broken = [any(isinstance(value, Undefined) for value in side) for side in outcome.sides]
+        if all(broken):
+            return "Neither side is defined here."
+        return f"The {'left' if broken[0] else 'right'} side is not defined here."
+    if outcome.failure == "ranking":
+        return "The two sides rank these parameter values differently."
+    relation = search.question.statement.relation
+    return "The sides differ." if relation == "==" else f"left {relation} right is false here."

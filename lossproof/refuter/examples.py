@@ -1,0 +1,134 @@
+"""Worlds that meet the assumptions, built once for each independent group of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+import sympy
+from sympy import Basic, Indexed
+
+from lossproof.kernel.language import Given
+from lossproof.refuter.conditions import Condition, parameter_name
+from lossproof.refuter.repair import repair
+from lossproof.refuter.sampling import STYLES, Sampler
+from lossproof.refuter.work import budget, meter
+from lossproof.refuter.world import SECOND, Variable, World, merge_variables
+
+POOL = 3 * len(STYLES)
+_WITNESS_STYLES = ("simplest", "ones", "generic", "small", "unit", "flat")
+_WITNESS_WORK, _EXAMPLE_WORK = 1_000_000, 25_000
+
+
+class Component:
+    """Assumptions that share variables, with `parameters` restricted at both their values."""
+
+    def __init__(self, given: tuple[Given, ...], parameters: tuple[Basic, ...] = ()) -> None:
+        self.given, self.parameters = given, parameters
+        names = set(map(parameter_name, parameters))
+        self.conditions = [condition_of(each) for each in given]
+        self.conditions += [
+            Condition(each.condition, each.every, parameters)
+            for each in given
+            if names & condition_of(each).variables.keys()
+        ]
+        self._worlds: dict[int, tuple[World | None, int]] = {}
+        self._witness: list[World | None] = []
+        self.arrange()
+
+    def arrange(self) -> None:
+        self.conditions.sort(key=lambda c: (c.is_equation, len(c.variables), c.is_universal))
+        self.variables = merge_variables(condition.variables for condition in self.conditions)
+        entries = {parameter_name(p) + SECOND for p in self.parameters if isinstance(p, Indexed)}
+        self.closed = frozenset(
+            name
+            for condition in self.conditions
+            for name, variable in condition.variables.items()
+            if condition.is_universal and variable.kind == "array" and name not in entries
+        )
+
+    def witness(self) -> World | None:
+        """Any example at all."""
+        if not self._witness:
+            self._witness.append(self._find_witness())
+        return self._witness[0]
+
+    def example(self, number: int) -> World | None:
+        """One of a varied pool. It is charged for whether or not it was already known."""
+        if (number := number % POOL) not in self._worlds:
+            with budget(_EXAMPLE_WORK + 1000 * len(self.conditions)):
+                world = self.attempt(number, STYLES[number % len(STYLES)], listed=True)
+                self._worlds[number] = world, meter.spent
+        world, cost = self._worlds[number]
+        meter.spent += cost // 8  # most steps of a derivation find it ready
+        return world
+
+    def is_valid(self, world: World) -> bool:
+        """Any check too slow to make at each move."""
+        return True
+
+    def witness_styles(self) -> tuple[str, ...]:
+        return _WITNESS_STYLES
+
+    def prepare(self, world: World, seed: int, listed: bool) -> bool:
+        if listed:
+            length = world.sampler.random.choice((2, 3, 4, 4))
+            for name in sorted(self.closed):
+                rank = self.variables[name].rank or 1
+                for key in product(
+                    range(1, max(length + 1 - rank, 1) + 1 + (rank > 1)), repeat=rank
+                ):
+                    world.tables[name][key] = world.draw(name, key)
+        return True
+
+    def attempt(self, seed: int, style: str, *, listed: bool) -> World | None:
+        world = World(self.variables, self.closed, Sampler(seed, style))
+        rounds = 8 + len(self.conditions) // 2
+        ready = self.prepare(world, seed, listed)
+        return world if ready and repair(world, self.conditions, rounds=rounds) else None
+
+    def _find_witness(self) -> World | None:
+        styles = self.witness_styles()
+        with budget(_WITNESS_WORK):
+            if not is_inhabited(self.variables):
+                return None
+            for seed in range(60):
+                with meter.at_most(_WITNESS_WORK // 3):
+                    world = self.attempt(seed, styles[seed % len(styles)], listed=seed % 5 == 4)
+                    if world and self.is_valid(world):
+                        return world
+        return None
+
+
+def is_inhabited(variables: dict[str, Variable]) -> bool:
+    domains = {variable.domain for variable in variables.values()}
+    return all(domain.simple_values() for domain in domains)
+
+
+@lru_cache(maxsize=4096)
+def condition_of(given: Given) -> Condition:
+    return Condition(given.condition, given.every)
+
+
+component_of = lru_cache(maxsize=512)(Component)
+
+
+def conjuncts(given: tuple[Given, ...]) -> Iterator[Given]:
+    for each in given:
+        if isinstance(each.condition, sympy.And):
+            yield from conjuncts(tuple(Given(part, each.every) for part in each.condition.args))
+        else:
+            yield each
+
+
+def connected(items: list[tuple[Any, set[str]]]) -> list[tuple[tuple[Any, ...], set[str]]]:
+    """Group the items that share names, keeping their order."""
+    groups: list[tuple[list[int], set[str]]] = []
+    for position, (_, names) in enumerate(items):
+        joined = [group for group in groups if group[1] & names]
+        groups = [group for group in groups if not group[1] & names]
+        members = sorted([position, *(member for group in joined for member in group[0])])
+        groups.append((members, names.union(*(group[1] for group in joined))))
+    return [(tuple(items[k][0] for k in members), names) for members, names in groups]
