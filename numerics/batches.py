@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from numerics.inputs import Array
+from numerics.inputs import Array, Indices
 
 
 class Batched:
@@ -21,10 +21,12 @@ class Batched:
             self._batch = (math.prod(batch),)
             self._array = self._array.reshape(self._batch + self._core)
 
-    def __getitem__(self, problems: slice) -> Array:
+    def __getitem__(self, problems: slice | Indices) -> Array:
         if len(self._batch) == 1:
             return self._array[problems]
-        index = np.unravel_index(np.arange(problems.start, problems.stop), self._batch)
+        if isinstance(problems, slice):
+            problems = np.arange(problems.start, problems.stop)
+        index = np.unravel_index(problems, self._batch)
         if len(index[0]) == 1:
             return self._array[tuple(axis[0] for axis in index)][None]
         return self._array[index]

@@ -25,10 +25,10 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
             f"{name} is masked at {_first(value.mask, row_axis)}; "
             "drop the masked rows, or fill them and give them weight 0"
         )
-    if hasattr(value, "columns") and hasattr(value, "iloc"):
+    is_frame = hasattr(value, "iloc") and value.ndim == 2
+    if is_frame and all(dtype.kind in "biuf" for dtype in value.dtypes):
         # NumPy would turn columns of mixed types into Python objects, one by one.
-        if all(dtype.kind in "biuf" for dtype in value.dtypes):
-            return value.to_numpy(np.float64, na_value=np.nan)
+        return value.to_numpy(np.float64, na_value=np.nan)
     try:
         array = np.asarray(value)
     except ValueError as error:

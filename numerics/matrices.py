@@ -1,6 +1,6 @@
 """Linear algebra on stacks of matrices, in which one bad matrix cannot harm the rest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
@@ -19,6 +19,16 @@ def times(a: Array, b: Array) -> Array:
     if len(a) == len(b) == 1 and a.flags.forc and b.flags.forc:
         return np.dot(a[0], b[0])[None]
     return a @ b
+
+
+def apply(matrices: Array, vectors: Array) -> Array:
+    """Return each matrix times its vector."""
+    return np.einsum("bij,bj->bi", matrices, vectors)
+
+
+def triangle(matrices: Array) -> Any:
+    """Return R of each QR factorisation."""
+    return np.linalg.qr(matrices, mode="r")
 
 
 def diagonal(matrices: Array) -> Array:
@@ -95,10 +105,11 @@ class Spectrum(NamedTuple):
     noise: Array  # (count, 1)
 
     @classmethod
-    def of(cls, matrices: Array, tolerance: float | Array) -> "Spectrum":
-        _, values, directions = np.linalg.svd(matrices, full_matrices=False)
+    def decompose(cls, matrices: Array, tolerance: float | Array) -> tuple[Array, "Spectrum"]:
+        """Return the left singular vectors too."""
+        left, values, directions = np.linalg.svd(matrices, full_matrices=False)
         noise = np.maximum(tolerance * values[:, :1], SMALLEST)
-        return cls(values, directions, values > noise, noise)
+        return left, cls(values, directions, values > noise, noise)
 
     def root(self) -> Array:
         """Return W such that WᵀW is the pseudo-inverse of the Gram matrix."""

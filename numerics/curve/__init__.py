@@ -1,73 +1,229 @@
-"""Nonlinear least squares."""
+"""Nonlinear least squares: check the arguments, cut a batch into chunks, and route each problem."""
 
+import inspect
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from numerics.fit import ConvergenceError, Fit
-from numerics.inputs import Array, checked_weights, per_row, real_array
+from numerics.batches import Batched
+from numerics.curve import careful, fast, verdict
+from numerics.curve.curves import Curves, Outcome, pick, put
+from numerics.curve.function import Function, prepare
+from numerics.fit import Fit, report_failures, residual_statistics, unflatten
+from numerics.inputs import (
+    Array,
+    batch_shape,
+    checked_weights,
+    column_labels,
+    in_fitted_order,
+    per_row,
+    real_array,
+    require_aligned,
+    require_finite,
+)
+from numerics.matrices import norms, power_of_two_above
+from numerics.parallel import even_slices, parallel_map
+
+CHUNK = 1 << 18  # entries of y, or of the p × p matrices
+STEPS = 1000
+FAST_STEPS = 60
+LARGE = 1 << 22  # n·p², from which QR costs too much to change routes while there is progress
 
 
 def fit_curve(
-    model: Any,
+    model: Callable[..., Any],
     x: Any,
     y: Any,
     start: Any,
     *,
     weights: Any = None,
     jacobian: Callable[..., Any] | None = None,
-    max_steps: int = 1000,
+    max_steps: int | None = None,
     strict: bool = True,
 ) -> Fit:
-    """Minimise Σ w·(y − model(x, *params))² by Levenberg-Marquardt, from `start`.
+    """Find a local minimum of Σ w·(y − model(x, *params))², for one curve or a batch.
 
-    `jacobian(x, *params)` returns the (n, p) derivatives of a callable model; the transpose of
-    a (p, n) array is fastest. A single fit that reaches no minimum in `max_steps` trial steps
-    raises ConvergenceError; with `strict=False` it returns its best point, `converged` false.
+    Args:
+        model: A function written as for SciPy's `curve_fit`, or a `Model`.
+        x: The inputs, (n,) or (n, inputs), shared by a batch.
+        y: The targets, (..., n). The leading axes of y, start and weights broadcast.
+        start: The first guess, (..., p).
+        weights: Non-negative, (..., n); 1/σᵢ² for noise of known relative size.
+        jacobian: `jacobian(x, *params)` gives the (n, p) derivatives. It helps only a model that
+            is not elementwise NumPy arithmetic; those that are get exact derivatives anyway.
+        max_steps: A limit on trial steps. By default there are 1,000, and a fit that fails is
+            tried once more from the start, with shorter steps.
+        strict: If false, failed fits are only flagged in `Fit.converged`.
+
+    Raises:
+        ConvergenceError: A single fit reached no minimum. A batch warns once instead.
+
+    >>> x = np.linspace(0, 4, 50)
+    >>> fit = fit_curve(lambda x, a, k: a * np.exp(-k * x), x, 3e-9 * np.exp(-0.7 * x), (1e-9, 1))
+    >>> np.allclose(fit.params, (3e-9, 0.7), rtol=1e-13, atol=0)
+    True
     """
-    x = real_array("x", x, row_axis=-2)
-    y = per_row("y", y, len(x), "x")
-    w = np.ones(len(x)) if weights is None else checked_weights(weights, len(x), "x")
-    if y.ndim > 1:
-        raise NotImplementedError("batches of curves are not supported yet")
-    params, root = real_array("start", start), np.sqrt(w)
+    if not callable(model):
+        raise TypeError(
+            f"model must be a function model(x, *params) or a Model, not {type(model).__name__}; "
+            "wrap a SymPy expression as Model(expression, inputs, params)"
+        )
+    if not (jacobian is None or callable(jacobian)):
+        raise TypeError(f"jacobian must be a function jacobian(x, *params), not {jacobian!r}")
+    if not (max_steps is None or (isinstance(max_steps, int | np.integer) and max_steps > 0)):
+        raise ValueError(f"max_steps must be a positive integer or None, not {max_steps!r}")
+    inputs = _inputs(x)
+    if not inputs.size:
+        raise ValueError(f"x is empty: its shape is {inputs.shape}")
+    require_finite("x", inputs, row_axis=-inputs.ndim)
+    targets = per_row("y", y, len(inputs), "x", convert=False)
+    require_finite("y", targets)
+    w = None if weights is None else checked_weights(weights, len(inputs), "x", convert=False)
+    require_aligned(x=x, y=y, weights=weights)
+    first = np.atleast_1d(real_array("start", start))
+    if not first.size or not np.isfinite(first).all():
+        raise ValueError(f"start must hold a finite number for each parameter, not {start!r}")
+    names = _parameter_names(model, first.shape[-1])
+    batch = batch_shape(
+        y=targets.shape[:-1], start=first.shape[:-1], weights=() if w is None else w.shape[:-1]
+    )
 
-    def differences(x: Array, *at: float) -> Array:
-        steps = np.diag(6e-6 * np.where(np.equal(at, 0), 1, np.abs(at)))
-        return np.array([(model(x, *at + h) - model(x, *at - h)) / h.sum() / 2 for h in steps]).T
+    with np.errstate(all="ignore"):
+        function = prepare(model, inputs, first[(0,) * (first.ndim - 1)], jacobian)
+        fields = _solve_batch(function, targets, first, w, batch, max_steps, names)
+    fit = Fit(
+        **{name: unflatten(values, batch) for name, values in fields.items()},
+        names=names,
+        _predict=partial(_predict, model, inputs.shape[1:], column_labels(x)),
+    )
+    return report_failures(fit) if strict else fit
 
-    slopes = jacobian or getattr(model, "jacobian", differences)
-    residual = root * (y - model(x, *params))
-    damping, scale, moved, converged = 1e-2, np.full(len(params), 1e-300), True, False
-    for _ in range(max_steps):
-        if moved:
-            j = slopes(x, *params).T if weights is None else slopes(x, *params).T * root
-            gram, gradient, rss = j @ j.T, j @ residual, residual @ residual
-            scale = np.maximum(scale, gram.diagonal())
-            converged = bool(np.all(gradient**2 <= 1e-16 * gram.diagonal() * rss))
-            if converged:
-                break
-        step = np.linalg.solve(gram + np.diag(damping * scale), gradient)
-        trial = root * (y - model(x, *(params + step)))
-        moved = bool(trial @ trial < rss)
-        if moved:
-            params, residual = params + step, trial
-        damping = max(damping / 3, 1e-14) if moved else damping * 3
-        if damping > 1e12:
-            converged = bool(np.all(step**2 <= 1e-30 * params**2))
-            break
-    rss = residual @ residual
-    rank = int(np.linalg.matrix_rank(gram / np.sqrt(np.outer(scale, scale))))
-    stderr = np.sqrt(np.abs(np.linalg.pinv(gram).diagonal()) * rss / max(len(x) - rank, 1))
-    names = tuple(f"p{j}" for j in range(len(params)))
-    reason = "" if converged else f"no minimum within {max_steps} steps"
-    known = np.full(len(params), rank == len(params))
 
-    def predict(at: Array, x: Any) -> Array:
-        return model(real_array("x", x), *at)
+def _inputs(x: Any) -> Array:
+    inputs = real_array("x", x, row_axis=-2)
+    if inputs.ndim not in (1, 2):
+        raise ValueError(f"x must have shape (rows,) or (rows, inputs), not {inputs.shape}")
+    return inputs
 
-    fit = Fit(params, stderr, rss, rss / w.sum(), rank, converged, known, names, reason, predict)
-    if strict and not converged:
-        raise ConvergenceError(reason, fit)
-    return fit
+
+def _parameter_names(model: Callable[..., Any], count: int) -> tuple[str, ...]:
+    """Read the names from the model's signature, and check that `start` has enough values."""
+    if isinstance(
+        names := getattr(model, "names", None), tuple
+    ):  # a Model, without importing SymPy
+        if count != len(names):
+            raise ValueError(f"start has {count} values, but the model's parameters are {names}")
+        return names
+    try:
+        arguments = list(inspect.signature(model).parameters.values())
+    except ValueError:  # a built-in
+        return tuple(f"p{j}" for j in range(count))
+    named = [each for each in arguments if each.kind <= each.POSITIONAL_OR_KEYWORD][1:]
+    names = [each.name for each in named]
+    open_ended = any(each.kind == each.VAR_POSITIONAL for each in arguments)
+    required = sum(each.default is each.empty for each in named)
+    if count < required or (count > len(named) and not open_ended):
+        raise ValueError(
+            f"start has {count} values, but the model has {len(named)} parameters after x: {names}"
+        )
+    return (*names[:count], *(f"p{j}" for j in range(len(names), count)))
+
+
+def _predict(
+    model: Callable[..., Any],
+    row_shape: tuple[int, ...],
+    labels: tuple[Any, ...] | None,
+    params: Array,
+    x: Any,
+) -> Array:
+    given = real_array("x", in_fitted_order("x", x, labels), row_axis=-2)
+    one_row = given.shape == row_shape
+    inputs = given[None] if one_row else given
+    if inputs.shape[1:] != row_shape or not inputs.ndim:
+        raise ValueError(f"x has shape {given.shape}, but each fitted row had shape {row_shape}")
+    flat = params.reshape(-1, params.shape[-1])
+    if len(flat) == 1:
+        values = Function(model, inputs).call(flat[0])
+    else:
+        with np.errstate(all="ignore"):
+            values = prepare(model, inputs, flat[0], None).values(flat)
+    return np.array(values).reshape(params.shape[:-1] + (() if one_row else (len(inputs),)))
+
+
+def _solve_batch(
+    function: Function,
+    y: Array,
+    start: Array,
+    weights: Array | None,
+    batch: tuple[int, ...],
+    max_steps: int | None,
+    names: tuple[str, ...],
+) -> dict[str, Any]:
+    """Return the numerical fields of a Fit, with one entry for each problem."""
+    count, rows, width = math.prod(batch), y.shape[-1], start.shape[-1]
+    ys, starts = Batched(y, batch, 1), Batched(start, batch, 1)[slice(0, count)]
+    ws = None if weights is None else Batched(weights, batch, 1)
+    has_gaps = weights is not None and not weights.min() > 0
+    budget = max_steps or STEPS
+    outcome, taken = Outcome.blank(starts), np.zeros(count, int)
+
+    def curves_of(problems: Any) -> Curves:
+        scale = None if ws is None else np.sqrt(ws[problems], dtype=np.float64)
+        return Curves(function, ys[problems].astype(np.float64, copy=False), scale, has_gaps)
+
+    def quickly(problems: slice) -> None:
+        steps = budget if rows * width**2 >= LARGE else min(budget, FAST_STEPS)
+        found, taken[problems] = fast.descend(curves_of(problems), starts[problems], steps)
+        put(outcome, problems, found)
+
+    def carefully(problems: Any) -> None:
+        origin, steps = outcome.params[problems], budget - taken[problems]
+        found = _insist(curves_of(problems), starts[problems], origin, steps, max_steps is None)
+        put(outcome, problems, found)
+
+    def over(task: Callable[[Any], None], chunks: list[Any]) -> None:
+        # A model that is called directly may not be safe in threads.
+        list((parallel_map if function.recorded else map)(task, chunks))
+
+    chunk = CHUNK // (rows + width**2)
+    over(quickly, even_slices(count, chunk))
+    if len(left := np.flatnonzero(outcome.reason != "")):
+        over(carefully, [left[some] for some in even_slices(len(left), 4 * chunk // width)])
+
+    rss, mse, noise = np.empty((3, count, 1))
+    for some in even_slices(count, chunk):
+        norm, w = outcome.residual_norm[some, None], None if ws is None else ws[some]
+        rss[some], mse[some], noise[some] = residual_statistics(norm, outcome.rank[some], rows, w)
+    converged = outcome.reason == ""
+    stderr = np.where(outcome.identified, noise * outcome.unit_error, np.inf)
+    stderr[~converged] = np.nan
+    for index in np.flatnonzero(~converged):
+        loose = [
+            name for name, known in zip(names, outcome.identified[index], strict=True) if not known
+        ]
+        outcome.reason[index] = outcome.reason[index].format(names=", ".join(loose))
+    fields = {"params": outcome.params, "stderr": stderr, "rss": rss[:, 0], "mse": mse[:, 0]}
+    fields |= {"rank": outcome.rank, "identified": outcome.identified, "reason": outcome.reason}
+    return fields | {"converged": converged}
+
+
+def _insist(curves: Curves, start: Array, origin: Array, budget: Array, retry: bool) -> Outcome:
+    """Go on carefully from `origin`; where that fails, begin again and keep the lower point."""
+    unit = power_of_two_above(norms(curves.weighted(curves.y.copy())))[:, None]
+    scale = np.broadcast_to((1 if curves.scale is None else curves.scale) / unit, curves.y.shape)
+    curves = Curves(curves.function, curves.y, scale, curves.has_gaps)
+
+    best = careful.descend(curves, start, origin, budget, relative=False)
+    failed = np.flatnonzero((best.reason != "") & (best.reason != verdict.NOT_FINITE))
+    if retry and len(failed):
+        again, steps = start[failed], np.full(len(failed), STEPS)
+        other = careful.descend(curves.take(failed), again, again, steps, relative=True)
+        allowance = np.where(other.reason == "", 1 + 1e-9, 1)
+        lower = other.residual_norm < allowance * best.residual_norm[failed]
+        put(best, failed[lower], pick(other, lower))
+    return best._replace(
+        residual_norm=best.residual_norm * unit[:, 0], unit_error=best.unit_error / unit
+    )

@@ -5,6 +5,7 @@ least-squares solution of the float64 data, rounded.
 """
 
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from numerics.matrices import (
     power_of_two_above,
     rank_tolerance,
     times,
+    triangle,
 )
 
 MAX_CHOLESKY_INFLATION = 1e11  # beyond it, a Gram matrix cannot be told from a singular one
@@ -58,7 +60,7 @@ class Scaled:
             targets = np.multiply(block.y, scale, dtype=np.float64)
             return np.hstack([norms(block.columns(np.multiply, scale)), norms(targets)])
 
-        sizes = stack.total(measure, np.hypot)
+        sizes = stack.total(measure, lambda a, b: np.hypot(a, b))
         if not np.isfinite(sizes).all():
             raise NotFiniteError
         scales = power_of_two_above(sizes)
@@ -130,13 +132,13 @@ def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
 
     def triangle_of(block: Stack) -> Array:
         matrices = scaled.weighted(block)[hard].mT
-        return np.linalg.qr(matrices, mode="r") if block.rows > width else matrices
+        return triangle(matrices) if block.rows > width else matrices
 
     def joined(upper: Array, lower: Array) -> Array:
-        return np.linalg.qr(np.concatenate([upper, lower], axis=1), mode="r")
+        return triangle(np.hstack([upper, lower]))
 
     if size == width:
-        gram = sample.total(gram_of, np.add)
+        gram = sample.total(gram_of, operator.iadd)
         directions = inverse_root(gram)
         hard = ~(inflation(gram, directions) <= MAX_CHOLESKY_INFLATION)
         directions *= share
@@ -144,8 +146,8 @@ def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
         sizes = scaled.sizes[hard, None]
         # Short blocks keep QR's own rounding below the rank tolerance.
         block_rows = max(min(BLOCK // width, 2048), 8 * width)
-        triangle = sample.total(triangle_of, joined, block_rows=block_rows)
-        spectrum = Spectrum.of(triangle / (sizes * share), rank_tolerance(rows))
+        upper = sample.total(triangle_of, joined, block_rows=block_rows)
+        _, spectrum = Spectrum.decompose(upper / (sizes * share), rank_tolerance(rows))
         lengths = np.maximum(spectrum.values, spectrum.noise)[..., None]
         directions[hard] = spectrum.directions / lengths / sizes
         kept[hard], identified[hard] = spectrum.kept, spectrum.identified()

@@ -1,0 +1,101 @@
+"""Derivatives by finite differences, with steps that suit the model's own scale and precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.curve.function import Function
+from numerics.inputs import Array, Mask
+from numerics.matrices import norms
+
+RATIO = 7.3  # between steps tried; not whole, so that a rounded parameter cannot keep pace
+MAX_TRIES = 50
+UNUSABLE = 0.02  # a relative error that leaves nothing of a slope
+MAX_BEND = 1e-3
+
+
+class Calibration(NamedTuple):
+    steps: Array  # (problems, p); zero where the model shows no slope
+    errors: Array  # (problems, p), relative
+
+
+def central(function: Function, params: Array, steps: Array, out: Array) -> Array:
+    """Write slopes into `out`, (p, problems, n), and return the values."""
+    values = function.values(params)
+    for j, column in enumerate(out):
+        ahead, behind = _one_sided(function, params, values, j, steps[:, j], -steps[:, j])
+        column[...] = _mean_of_finite(ahead, behind)
+        column[steps[:, j] == 0] = 0
+    return values
+
+
+def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: Array) -> Array:
+    """As `central`, with steps that assume float64 and parameters of the given sizes.
+
+    Only the `precise` problems get central differences, and NaN if those belie the assumption.
+    """
+    values = function.values(params)
+    steps = sizes * np.where(precise, 4e-6, 3e-8)[:, None]
+    for j, column in enumerate(out):
+        (column[...],) = _one_sided(function, params, values, j, steps[:, j])
+        if precise.any():
+            ahead = column[precise]
+            (behind,) = _one_sided(
+                function, params[precise], values[precise], j, -steps[precise, j]
+            )
+            smooth = norms(ahead - behind) <= MAX_BEND * norms(ahead)
+            column[precise] = np.where(smooth[:, None], (ahead + behind) / 2, np.nan)
+    return values
+
+
+def calibrate(function: Function, params: Array) -> Calibration:
+    """Widen each step from next to nothing, and keep the one whose neighbours agree best."""
+    values = function.values(params)
+    found = [_climb(function, params, values, j) for j in range(params.shape[1])]
+    steps, errors = np.array(found).transpose(1, 2, 0)
+    usable = errors < UNUSABLE
+    return Calibration(np.where(usable, steps, 0), np.where(usable, errors, 0))
+
+
+def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Array, Array]:
+    count = len(params)
+    step = np.where(params[:, j] == 0, 1e-30, 1e-13 * np.abs(params[:, j]))
+    best_step, best_error = np.zeros(count), np.full(count, np.inf)
+    previous, previous_gap = np.full(values.shape, np.nan), np.full(count, np.inf)
+    live = np.arange(count)
+    for _ in range(MAX_TRIES):
+        ahead, behind = _one_sided(function, params[live], values[live], j, step, -step)
+        slope = np.nan_to_num(_mean_of_finite(ahead, behind))
+        size = norms(slope)
+        gap = np.nan_to_num(norms(slope - previous) / size, nan=np.inf, posinf=np.inf)
+        gap[norms(ahead - behind) > size] = np.inf
+        # The error of the step before: rounding falls as 1/step, truncation grows as step².
+        error = np.maximum(previous_gap / RATIO, np.where(gap < 0.5, gap / RATIO**2, np.inf))
+        better = error < best_error[live]
+        best_step[live[better]], best_error[live[better]] = step[better] / RATIO, error[better]
+        least = best_error[live]
+        going = (least > 1e-13) & ((least > 1e-3) | (error < 30 * least))
+        if not going.any():
+            break
+        step = (step * np.where(size == 0, RATIO**2, RATIO))[going]
+        live, previous, previous_gap = live[going], slope[going], gap[going]
+    return best_step, best_error
+
+
+def _one_sided(
+    function: Function, params: Array, values: Array, j: int, *steps: Array
+) -> list[Array]:
+    slopes = []
+    for step in steps:
+        moved = params.copy()
+        moved[:, j] += step
+        slopes.append((function.values(moved) - values) / (moved[:, j] - params[:, j])[:, None])
+    return slopes
+
+
+def _mean_of_finite(ahead: Array, behind: Array) -> Array:
+    """At the edge of the model's domain one side has to do."""
+    mean = (ahead + behind) / 2
+    if np.isfinite(mean).all():
+        return mean
+    return np.where(np.isfinite(mean), mean, np.where(np.isfinite(ahead), ahead, behind))

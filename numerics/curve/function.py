@@ -1,0 +1,162 @@
+"""A user's model as the solvers see it: values and slopes for many parameter vectors at once."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from numerics.curve.derivatives import absorbing_chain, chain, differentiate
+from numerics.curve.tape import Program, Tape, Traced
+from numerics.inputs import Array, real_array
+from numerics.matrices import norms
+
+ALL = slice(None)
+
+
+class Function:
+    """Calls the model once for each parameter vector, with scalars, as `curve_fit` would."""
+
+    recorded = False  # whether it can run on blocks of rows, and in threads
+
+    def __init__(
+        self, model: Callable[..., Any], x: Array, jacobian: Callable[..., Any] | None = None
+    ) -> None:
+        self.model, self.x, self.jacobian = model, x, jacobian
+        self.has_slopes = jacobian is not None
+
+    def call(self, params: Array) -> Array:
+        """Return the model's values for one parameter vector; its errors reach the caller."""
+        rows = len(self.x)
+        # A copy, because a model may change x in place.
+        values = real_array("the model's result", self.model(self.x.copy(), *params))
+        if values.shape == (rows,):
+            return values
+        if values.shape not in ((), (1,), (rows, 1)):
+            raise ValueError(f"the model returned shape {values.shape} for {rows} rows of x")
+        return np.broadcast_to(values.ravel(), rows)
+
+    def values(self, params: Array) -> Array:
+        """Return (problems, n); a step outside the model's domain gives NaN."""
+        out = np.empty((len(params), len(self.x)))
+        for index, each in enumerate(params):
+            try:
+                out[index] = self.call(each)
+            except (ArithmeticError, ValueError, TypeError):
+                out[index] = np.nan
+        return out
+
+    def slopes(self, params: Array, rows: slice, out: Array) -> Array:
+        """Write the derivatives into `out`, (p, problems, rows), and return the values."""
+        values = self.values(params)
+        out[:, ~(defined := np.isfinite(values).any(axis=-1))] = np.nan
+        for index in np.flatnonzero(defined):
+            out[:, index] = self._given_slopes(params[index]).T
+        return values
+
+    def repair_slopes(self, params: Array, rows: slice, out: Array) -> None:
+        """Write the derivatives again, by a slower way that gives fewer NaN, if there is one."""
+
+    def _given_slopes(self, params: Array) -> Array:
+        slopes = real_array("jacobian's result", self.jacobian(self.x.copy(), *params))  # type: ignore[misc]
+        if slopes.shape != (expected := (len(self.x), len(params))):
+            raise ValueError(f"jacobian returned shape {slopes.shape}, not (rows, p) = {expected}")
+        return slopes
+
+    def check_jacobian(self, start: Array) -> None:
+        """Compare the given derivatives with the model's change along one line near `start`."""
+        params = nearby(start)
+        centre = self.values(params[None])
+        if not np.isfinite(centre).all():
+            return
+        slopes = self._given_slopes(params).T
+        sizes = norms(slopes)
+        if not (np.isfinite(sizes).all() and sizes.any()):
+            return
+        line = generic(len(params)) * norms(centre) / np.where(sizes > 0, sizes, np.inf)
+        mismatches = []
+        for length in 10.0 ** -np.arange(2, 13):
+            ahead, behind = params + length * line, params - length * line
+            expected = (ahead - behind) @ slopes
+            change = np.subtract(*self.values(np.array([ahead, behind])))
+            mismatches.append(np.divide(*norms(np.array([change - expected, expected]))))
+            if mismatches[-1] < 1e-3:
+                return
+        if np.isfinite(mismatches).any():
+            raise ValueError(
+                "jacobian does not match the model: near the start, the change that it predicts "
+                f"is off by {np.nanmin(mismatches):.1%}"
+            )
+
+
+class Recorded(Function):
+    """Runs a recording of the model on all parameter vectors together."""
+
+    recorded = True
+
+    def __init__(self, model: Callable[..., Any], x: Array, tape: Tape, output: int) -> None:
+        super().__init__(model, x)
+        factors = differentiate(tape, output)
+        self.has_slopes = factors is not None
+        self._tape, self._output = tape, output
+        self._both = Program(tape, [output, *(each for pair in factors or () for each in pair)])
+        self._value: Program | None = None
+
+    def values(self, params: Array) -> Array:
+        self._value = self._value or Program(self._tape, [self._output])
+        (values,) = self._value.run(params, ALL)
+        return np.broadcast_to(np.asarray(values, np.float64), (len(params), len(self.x)))
+
+    def slopes(self, params: Array, rows: slice, out: Array) -> Array:
+        values, *factors = self._both.run(params, rows)
+        for j, column in enumerate(out):
+            np.multiply(factors[2 * j], factors[2 * j + 1], out=column)
+        return values
+
+    def repair_slopes(self, params: Array, rows: slice, out: Array) -> None:
+        _, *factors = self._both.run(params, rows, {chain: absorbing_chain})
+        for j, column in enumerate(out):
+            column[...] = absorbing_chain(factors[2 * j], factors[2 * j + 1])
+
+
+def prepare(
+    model: Callable[..., Any], x: Array, start: Array, jacobian: Callable[..., Any] | None
+) -> Function:
+    """Record the model if that reproduces its values; otherwise it is simply called."""
+    plain = Function(model, x, jacobian)
+    at_start = plain.call(start).copy()
+    if jacobian is not None:
+        plain.check_jacobian(start)
+        return plain
+    tape = Tape(len(start), len(x))
+    try:
+        output = tape.number(model(x.copy(), *(Traced(tape, j) for j in range(len(start)))))
+        if tape.refused:
+            return plain
+        recorded = Recorded(model, x, tape, output)
+        # A model may treat a stand-in differently, say by testing its type.
+        points = np.array([start, nearby(start)])
+        expected, got = np.array([at_start, plain.values(points[1:])[0]]), recorded.values(points)
+    except Exception:  # any error is the stand-ins' doing: the model has just run without them
+        return plain
+    return recorded if _agree(expected, got) else plain
+
+
+def _agree(expected: Array, got: Array) -> bool:
+    if (expected == got).all():
+        return True
+    size = np.abs(expected).max(initial=0, where=np.isfinite(expected))
+    return np.allclose(got, expected, rtol=0, atol=1e-13 * size, equal_nan=True)
+
+
+@cache
+def generic(size: int) -> Array:
+    """Return a fixed unit vector that no symmetry of a model is likely to preserve."""
+    index = np.arange(1, size + 1)
+    vector = (0.5 + index * 0.7548776662466927 % 1) * np.where(index % 3 == 2, -1, 1)
+    return vector / np.linalg.norm(vector)
+
+
+def nearby(params: Array) -> Array:
+    """Return a close point at which no parameter is zero, as a zero can hide a whole term."""
+    return params + 1e-3 * np.abs(generic(len(params))) * np.where(params == 0, 1, params)

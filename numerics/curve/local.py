@@ -1,0 +1,74 @@
+"""What is known of a problem around one point: its linearisation, and how far to trust that."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.curve.curves import Curves
+from numerics.curve.differences import Calibration, calibrate
+from numerics.inputs import Array, Mask
+from numerics.matrices import EPS, Spectrum, apply, norms, rank_tolerance
+
+
+class Local(NamedTuple):
+    params: Array  # (b, p)
+    steps: Array  # (b, p): for finite differences; zero where slopes are exact
+    errors: Array  # (b, p): the slopes' relative errors
+    finite: Mask  # (b,)
+    norm: Array  # (b,): of the residual
+    sizes: Array  # (b, p): the norms of J's columns
+    # The SVD of J with unit columns, and the residual along each kept singular direction.
+    values: Array  # (b, p)
+    directions: Array  # (b, p, p)
+    kept: Mask  # (b, p)
+    noise: Array  # (b, 1)
+    explained: Array  # (b, p)
+
+    @classmethod
+    def at(cls, curves: Curves, params: Array, calibration: Calibration) -> "Local":
+        steps, errors = calibration
+        upper = curves.triangle(params, steps)
+        finite = np.isfinite(upper).all(axis=(1, 2))
+        upper[~finite] = 0
+        lengths = norms(upper.mT)
+        lengths[lengths < 1e-290] = 0
+        sizes = lengths[:, :-1]
+        unit = upper[:, :-1, :-1] / np.where(sizes > 0, sizes, np.inf)[:, None]
+        tolerance = np.maximum(rank_tolerance(curves.y.shape[1]), 3 * errors.max(-1, keepdims=True))
+        left, spectrum = Spectrum.decompose(unit, tolerance)
+        explained = apply(left.mT, upper[:, :-1, -1]) * spectrum.kept
+        norm = np.where(finite, lengths[:, -1], np.inf)
+        return cls(
+            params.copy(), steps.copy(), errors.copy(), finite, norm, sizes, *spectrum, explained
+        )
+
+    @classmethod
+    def afresh(cls, curves: Curves, params: Array) -> "Local":
+        """Linearise with newly calibrated differences, if the model's own slopes will not do."""
+        if curves.function.has_slopes:
+            local = cls.at(curves, params, Calibration(*np.zeros((2, *params.shape))))
+            if local.finite.all():
+                return local
+        return cls.at(curves, params, calibrate(curves.function, params))
+
+    def moved(self, curves: Curves, params: Array) -> "Local":
+        return Local.at(curves, params, Calibration(self.steps, self.errors))
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(self.values, self.directions, self.kept, self.noise)
+
+    @property
+    def gain(self) -> Array:
+        """The part of the residual's norm that a Gauss-Newton step would remove."""
+        return norms(self.explained)
+
+    @property
+    def root(self) -> Array:
+        """W with WᵀW = (JᵀJ)⁺: each row is a step that changes the model by one unit."""
+        return self.spectrum.root() / np.where(self.sizes > 0, self.sizes, np.inf)[:, None]
+
+    def rounding(self, y_norm: Array) -> Array:
+        """Return the least error that the computed residual can have, as a norm."""
+        from_parameters = EPS * (y_norm + np.vecdot(np.abs(self.params), self.sizes))
+        return np.maximum(from_parameters, (self.errors * self.steps * self.sizes).max(axis=-1))
