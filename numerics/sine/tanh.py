@@ -1,5 +1,6 @@
 """A small tanh network, fitted by `fit_curve`. It is given noisy points and nothing else."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log
 
@@ -8,11 +9,11 @@ import numpy as np
 from numerics import fit_curve, fit_linear
 from numerics.sine.data import Array, Sample
 
-WIDTHS = range(2, 9)
+WIDTHS = range(2, 13)
 BINS = 256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TanhNetwork:
     """x ↦ offset + Σ height · tanh(slope · (x − centre)).
 
@@ -34,8 +35,8 @@ def fit_tanh_network(sample: Sample) -> TanhNetwork:
     """Choose the width by the Bayesian information criterion, then minimise the squared error.
 
     Each parameter costs σ²/N of error against the true curve, so spare units do harm. The
-    widths are tried on the means of narrow bins, which is cheap; the winner is fitted to every
-    point.
+    network is widened until two more units bring no gain. That search runs on the means of
+    narrow bins, which is cheap; the winner is fitted to every point.
     """
     points = len(sample.x)
 
@@ -43,8 +44,15 @@ def fit_tanh_network(sample: Sample) -> TanhNetwork:
         return points * log(sample.loss(network)) + len(network.params) * log(points)
 
     means, counts = _bin(sample)
-    candidates = (_descend(means, _spread(means, width), counts) for width in WIDTHS)
-    return _descend(sample, min(candidates, key=criterion).params)
+    scores: dict[TanhNetwork, float] = {}
+    for width in WIDTHS:
+        for start in _starts(means, width):
+            network = _descend(means, start, counts)
+            scores[network] = criterion(network)
+        best = min(scores, key=scores.__getitem__)
+        if width >= best.width + 2:
+            break
+    return _descend(sample, best.params)
 
 
 def curve(x: Array, offset: float, *units: float) -> Array:
@@ -79,9 +87,13 @@ def _bin(sample: Sample) -> tuple[Sample, Array]:
     return Sample(x[used] / counts[used], y[used] / counts[used]), counts[used]
 
 
-def _spread(sample: Sample, width: int) -> Array:
-    """A start: units evenly spaced over the inputs, at the heights that then fit best."""
-    centres, gap = np.linspace(sample.x.min(), sample.x.max(), width, retstep=True)
-    slopes = np.full(width, 2 / gap)
-    features = np.tanh(slopes * (sample.x[:, None] - centres))
-    return np.concatenate([fit_linear(features, sample.y, intercept=True).params, slopes, centres])
+def _starts(sample: Sample, width: int) -> Iterator[Array]:
+    """Evenly spaced units at the heights that fit best: once out to the ends, and once inside."""
+    low, high = sample.x.min(), sample.x.max()
+    for inset in (0, (high - low) / width / 2):
+        centres, gap = np.linspace(low + inset, high - inset, width, retstep=True)
+        slopes = np.full(width, 2 / gap)
+        heights = fit_linear(
+            np.tanh(slopes * (sample.x[:, None] - centres)), sample.y, intercept=True
+        )
+        yield np.concatenate([heights.params, slopes, centres])
