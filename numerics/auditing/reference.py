@@ -1,0 +1,142 @@
+"""The audit's own flexible model of the mean and the spread, which lays the noise bare."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numerics.auditing.evidence import clipped, rms
+from numerics.auditing.rows import SAMPLE_ROWS, Rows, chunks
+from numerics.auditing.search import Smooth, search
+from numerics.inputs import Array, Mask
+from numerics.linear import fit_linear
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A fitted mean, `offset + smooth(features)`, and its residuals on every row."""
+
+    smooth: Smooth
+    fitted: Array
+    residual: Array  # rescaled by leverage to have the noise's variance
+    held_out: Array  # of a fit that did not see the row
+    informative: Mask  # false where a row all but fits itself
+
+    @classmethod
+    def of(
+        cls, rows: Rows, features: Callable[[slice], Array], offset: Array | float, weight: Array
+    ) -> "Mean":
+        """Fit the sample, whose rows `weight` weighs, then go over the remaining rows."""
+        sample, target = slice(len(weight)), rows.y - offset
+        by_time = rows.take(sample).by_time()
+        smooth = search(features(sample), target[sample], weight=weight, by_time=by_time)
+        raw, own = target[sample] - smooth.fitted, smooth.basis.leverage
+        free = np.maximum(1 - own, 1e-6)
+        tame = clipped(raw * np.sqrt(weight)) / np.sqrt(weight)
+        fitted, residual = [smooth.fitted], [raw / np.sqrt(free)]
+        held_out, informative = [raw + tame * own / free], [own < 0.9]
+        for part in chunks(len(rows), start=len(weight)):
+            design = smooth.design_at(features(part))
+            inflation = 1 + np.einsum("ij,ij->i", design, design) / np.mean(1 / weight)
+            fitted.append(design @ smooth.coefficients)
+            held_out.append(target[part] - fitted[-1])
+            residual.append(held_out[-1] / np.sqrt(inflation))
+            informative.append(inflation < 2)
+        return cls(
+            smooth,
+            np.concatenate(fitted) + offset,
+            np.concatenate(residual),
+            np.concatenate(held_out),
+            np.concatenate(informative),
+        )
+
+    @property
+    def weight(self) -> Array:
+        return self.smooth.basis.root_weight**2
+
+    @cached_property
+    def noise(self) -> Array:
+        return self.residual[self.informative]
+
+    @cached_property
+    def tame_variance(self) -> float:
+        return float(clipped(self.noise).var())
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the noise's size changes from row to row."""
+
+    smooth: Smooth  # of the logarithm of the scale
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, rows: Rows, mean: Mean) -> "Spread":
+        sample = np.flatnonzero(mean.informative[:SAMPLE_ROWS])
+        features = _features(rows.inputs(sample), mean.fitted[sample], mean)
+        size = np.abs(mean.residual[sample])
+        size = size + 1e-3 * (np.median(size) or size.mean() or 1.0)
+        by_time = rows.take(sample).by_time()
+        smooth = search(features, size, by_time=by_time, lines=False, fitter=_fit_log_scale)
+        return cls(smooth, (*rows.names, "the predicted mean")[: features.shape[1]])
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.smooth.found)
+
+    def scale(self, rows: Rows, fitted: Array, mean: Mean) -> Array:
+        """The spread at any rows, relative to a typical one and within the range that was seen."""
+        if not self.varies:
+            return np.ones(len(rows))
+        seen = self.smooth.fitted
+        parts = (_features(rows.inputs(part), fitted[part], mean) for part in chunks(len(rows)))
+        logs = np.concatenate([self.smooth(part) for part in parts])
+        lowest = max(np.quantile(seen, 0.002), np.median(seen) - 5)
+        return np.exp(np.clip(logs, lowest, seen.max()) - np.median(seen))
+
+
+@dataclass(frozen=True)
+class Reference:
+    mean: Mean
+    spread: Spread
+    scale: Array
+
+    @classmethod
+    def around(cls, mean: Mean, rows: Rows) -> "Reference":
+        spread = Spread.of(rows, mean)
+        return cls(mean, spread, spread.scale(rows, mean.fitted, mean))
+
+    @classmethod
+    def from_inputs(cls, rows: Rows) -> "Reference":
+        """Fit the inputs alone, so that no predictions can leak the noise into the model."""
+        equal = np.ones(min(len(rows), SAMPLE_ROWS))
+        first = cls.around(Mean.of(rows, rows.inputs, 0.0, equal), rows)
+        if not first.spread.varies:
+            return first
+        # Bounded weights: the quietest rows must not drown the rest.
+        weight = np.maximum(first.scale[: len(equal)], 0.2) ** -2.0
+        return cls.around(Mean.of(rows, rows.inputs, 0.0, weight), rows)
+
+    @cached_property
+    def standardised(self) -> Array:
+        """The informative rows' noise, in units of its local spread."""
+        z = self.mean.noise / self.scale[self.mean.informative]
+        return z / (rms(z) or 1.0)
+
+
+def _features(x: Array, fitted: Array, mean: Mean) -> Array:
+    return np.column_stack([x, fitted]) if x.shape[1] > 1 or mean.smooth.found else x
+
+
+def _fit_log_scale(design: Array, size: Array) -> tuple[Array, Array]:
+    """Fisher scoring for E[size] = exp(design · coefficients), with outliers capped."""
+    coefficients = fit_linear(design, np.log(size) + 0.4).params
+    for _ in range(10):
+        ratio = size * np.exp(-np.clip(design @ coefficients, -700, 700))
+        residual = np.minimum(ratio, 5) - 1
+        step = fit_linear(design, residual).params
+        coefficients = coefficients + step
+        if rms(design @ step) < 0.005:
+            break
+    return coefficients, residual

@@ -1,0 +1,204 @@
+"""The audit's door: check the arguments, and put rows in an order that owes nothing to theirs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from numerics.inputs import (
+    Array,
+    Indices,
+    Mask,
+    column_labels,
+    real_array,
+    require_aligned,
+    require_finite,
+)
+
+MAX_INPUTS = 1000
+SAMPLE_ROWS = 20_000  # ample to choose a model; its residuals are then taken on every row
+_PARTS = ("x", "y", "prediction", "time")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A data set. `x` is the caller's own array, and `index` says which of its rows these are."""
+
+    x: Array
+    names: tuple[str, ...]
+    index: Indices
+    y: Array
+    prediction: Array | None
+    time: Array | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def inputs(self, which: Indices | slice = slice(None)) -> Array:
+        return self.x[self.index[which]]
+
+    def column(self, j: int) -> Array:
+        return self.x[:, j][self.index]
+
+    def take(self, which: Indices | Mask | slice) -> "Rows":
+        return replace(
+            self,
+            index=self.index[which],
+            y=self.y[which],
+            prediction=None if self.prediction is None else self.prediction[which],
+            time=None if self.time is None else self.time[which],
+        )
+
+    def by_time(self) -> Indices | None:
+        return None if self.time is None else np.argsort(self.time, kind="stable")
+
+
+def checked_rows(x: Any, y: Any, prediction: Any = None, time: Any = None, *, of: str = "") -> Rows:
+    require_aligned(x=x, y=y, prediction=prediction, time=time)
+    require_aligned(y=y, prediction=prediction, time=time)
+    inputs, names = _named_inputs(f"{of}x", x)
+    rows, width = inputs.shape
+    if not inputs.size:
+        raise ValueError(f"{of}x is empty: its shape is {inputs.shape}")
+    if width > MAX_INPUTS:
+        raise ValueError(f"{of}x has {width} columns; the audit takes at most {MAX_INPUTS}")
+    require_finite(f"{of}x", inputs, row_axis=-2)
+    return Rows(
+        inputs,
+        names,
+        np.arange(rows),
+        _one_a_row(f"{of}y", y, rows),
+        None if prediction is None else _one_a_row(f"{of}prediction", prediction, rows),
+        None if time is None else _one_a_row(f"{of}time", time, rows),
+    )
+
+
+def checked_test_rows(test: Any, training: Rows, *, by_name: bool) -> Rows:
+    if isinstance(test, tuple | list) and 2 <= len(test) <= len(_PARTS):
+        test = dict(zip(_PARTS, test, strict=False))
+    if not (isinstance(test, Mapping) and {"x", "y"} <= set(test) <= set(_PARTS)):
+        raise TypeError(
+            "test must be (x, y), (x, y, prediction), (x, y, prediction, time) or a dict with "
+            f"those keys, but it is a {type(test).__name__} of another form"
+        )
+    x = test["x"]
+    if by_name and has_names(x):
+        labels = {str(label): label for label in x}
+        if missing := [name for name in training.names if name not in labels]:
+            raise ValueError(f"test x lacks the columns {missing}; it has {list(labels)}")
+        wanted = [labels[name] for name in training.names]
+        x = {label: x[label] for label in wanted} if isinstance(x, Mapping) else x[wanted]
+    rows = checked_rows(x, test["y"], test.get("prediction"), test.get("time"), of="test ")
+    if len(rows.names) != len(training.names):
+        raise ValueError(f"test x has {len(rows.names)} columns, but x has {len(training.names)}")
+    return replace(rows, names=training.names)
+
+
+def has_names(x: Any) -> bool:
+    return isinstance(x, Mapping) or hasattr(x, "columns")
+
+
+class Fingerprint:
+    """One number a row, equal for equal rows, and unchanged by units or the columns' order."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._y_centre, self._y_scale = rows.y.mean(), rows.y.std()
+        self._centres = rows.x.mean(axis=0)
+        target = (rows.y - self._y_centre) / self._y_scale
+        squares, products = np.zeros((2, len(rows.names)))
+        for part in chunks(len(rows)):
+            centred = rows.inputs(part) - self._centres
+            squares += np.einsum("ij,ij->j", centred, centred)
+            products += target[part] @ centred
+        scales = np.sqrt(squares / len(rows))
+        scales[(rows.x == rows.x[0]).all(axis=0)] = np.inf
+        correlations = products / len(rows) / scales
+        order = np.argsort(-np.abs(correlations).round(10), kind="stable")
+        self.varying = order[np.isfinite(scales[order])]  # the inputs, most telling first
+        weights = np.zeros(len(scales))
+        weights[self.varying] = np.random.default_rng(0).uniform(1, 2, len(self.varying))
+        self._weights = np.where(correlations < -1e-10, -weights, weights) / scales
+
+    def of_inputs(self, rows: Rows) -> Array:
+        # Not a matrix product: BLAS may round equal rows differently.
+        parts = (rows.inputs(part) - self._centres for part in chunks(len(rows)))
+        return np.concatenate([(part * self._weights).sum(axis=1) for part in parts])
+
+    def of_rows(self, inputs: Array, y: Array) -> Array:
+        return inputs + (y - self._y_centre) / self._y_scale
+
+
+def shuffled(rows: Rows, fingerprint: Fingerprint) -> tuple[Rows, Array]:
+    """Return the rows in a random order that is the same however they came, and their x keys.
+
+    From here on, any first so many rows are a fair and repeatable sample.
+    """
+    x_keys = fingerprint.of_inputs(rows)
+    keys = fingerprint.of_rows(x_keys, rows.y)
+    order = np.argsort(keys)
+    others = [values for values in (rows.prediction, rows.time) if values is not None]
+    if others and not np.diff(keys[order]).all():
+        order = np.lexsort((*others, keys))
+    np.random.default_rng(0).shuffle(order)
+    return rows.take(order), x_keys[order]
+
+
+def with_extremes_first(rows: Rows) -> Rows:
+    """Move each input's least and greatest rows into the sample, which then spans all the rest."""
+    if len(rows) <= SAMPLE_ROWS:
+        return rows
+    ends = np.zeros(len(rows), bool)
+    for j in range(len(rows.names)):
+        column = rows.column(j)
+        ends[[column.argmin(), column.argmax()]] = True
+    order = np.argsort(~ends, kind="stable")
+    np.random.default_rng(0).shuffle(order[:SAMPLE_ROWS])
+    return rows.take(order)
+
+
+def chunks(rows: int, *, start: int = 0) -> list[slice]:
+    return [slice(first, first + 8192) for first in range(start, rows, 8192)]
+
+
+def _named_inputs(name: str, x: Any) -> tuple[Array, tuple[str, ...]]:
+    if has_names(x):
+        labels = list(x)
+        if len(set(map(str, labels))) < len(labels):
+            raise ValueError(f"{name} has two columns of one name: {labels}")
+        if not labels:
+            raise ValueError(f"{name} has no columns")
+        inputs = np.empty((np.size(x[labels[0]]), len(labels)))
+        for j, label in enumerate(labels):
+            inputs[:, j] = _one_a_row(f"{name}[{label!r}]", x[label], len(inputs))
+        return inputs, tuple(map(str, labels))
+    inputs = _numbers(name, x, row_axis=-2)
+    if inputs.ndim == 1:
+        return inputs[:, None], tuple(map(str, column_labels(x) or ["x"]))
+    if inputs.ndim != 2:
+        raise ValueError(f"{name} must be (rows,) or (rows, inputs), not {inputs.shape}")
+    width = inputs.shape[1]
+    return inputs, ("x",) if width == 1 else tuple(f"x[:, {j}]" for j in range(width))
+
+
+def _one_a_row(name: str, value: Any, rows: int) -> Array:
+    array = _numbers(name, value, row_axis=-1)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"{name} has shape {array.shape}, but must have one value a row: ({rows},)"
+        )
+    require_finite(name, array.reshape(rows))
+    return array.reshape(rows)
+
+
+def _numbers(name: str, value: Any, *, row_axis: int) -> Array:
+    """Like `real_array`, but dates and durations become seconds."""
+    if getattr(getattr(value, "dtype", None), "kind", "") in ("M", "m") or _holds_dates(value):
+        unit = "timedelta64[us]" if np.asarray(value).dtype.kind == "m" else "datetime64[us]"
+        moments = np.asarray(value, dtype=unit)
+        return np.where(np.isnat(moments), np.nan, moments.astype(np.int64) / 1e6)
+    return real_array(name, value, row_axis=row_axis)
+
+
+def _holds_dates(value: Any) -> bool:
+    return hasattr(next(iter(value), None), "toordinal") if np.iterable(value) else False

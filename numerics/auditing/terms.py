@@ -1,0 +1,206 @@
+"""The vocabulary of flexible models, and a quick screen for the terms worth testing."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from numerics.inputs import Array
+
+FINEST = 256  # bins, and so spline pieces, along one input
+PAIRED = 10  # inputs among which surfaces and triple products are sought
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An input's own scale: its quantiles, stretched a little so that the tails get knots too."""
+
+    values: Array
+    positions: Array
+
+    @classmethod
+    def of(cls, z: Array) -> "Axis":
+        values, counts = np.unique(z, return_counts=True)
+        if len(values) == 1:
+            return cls(values, np.zeros(1))
+        rank, stretch = np.cumsum(counts) - counts / 2, np.arcsinh(values / 2)
+        return cls(values, 0.7 * _to_unit(rank) + 0.3 * _to_unit(stretch))
+
+    def position(self, z: Array) -> Array:
+        return np.interp(z, self.values, self.positions)
+
+    def knots(self, pieces: int) -> Array:
+        return np.pad(
+            np.interp(np.linspace(0, 1, pieces + 1), self.positions, self.values), 3, "edge"
+        )
+
+    def splines(self, z: Array, pieces: int) -> Array:
+        """Cubic B-splines, level beyond the range that the axis was made on."""
+        if len(self.values) == 2:
+            return np.column_stack([self.position(z), 1 - self.position(z)])
+        inside = np.clip(z, self.values[0], self.values[-1])
+        return BSpline(self.knots(pieces), np.eye(pieces + 3), 3)(inside)
+
+
+@dataclass(frozen=True)
+class Products:
+    """One column for each tuple of inputs: their product."""
+
+    factors: tuple[tuple[int, ...], ...]
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return tuple(sorted({j for product in self.factors for j in product}))
+
+    def columns(self, z: Array) -> Array:
+        return np.column_stack([z[:, product].prod(axis=1) for product in self.factors])
+
+
+@dataclass(frozen=True)
+class Spline:
+    """A curve in one input, or a surface over two."""
+
+    inputs: tuple[int, ...]
+    axes: tuple[Axis, ...]
+    pieces: int
+
+    def columns(self, z: Array) -> Array:
+        pairs = zip(self.inputs, self.axes, strict=True)
+        first, *second = (axis.splines(z[:, j], self.pieces) for j, axis in pairs)
+        if not second:
+            return first
+        return (first[:, :, None] * second[0][:, None, :]).reshape(len(z), -1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A jump, which a spline would surround with ripples that look like noise."""
+
+    inputs: tuple[int]
+    at: float
+
+    def columns(self, z: Array) -> Array:
+        return (z[:, self.inputs] > self.at).astype(float)
+
+
+Term = Products | Spline | Step
+
+
+class Screen:
+    """Proposes the terms that a residual points to, each with the number it was picked from."""
+
+    def __init__(self, z: Array, *, lines: bool, max_columns: int) -> None:
+        self._z, self._lines, self._max_columns = z, lines, max_columns
+        self._axes = [Axis.of(column) for column in z.T]
+        # The offset keeps a symmetric design's middle level off a bin's edge.
+        self._bins = [
+            (axis.position(column) * (FINEST - 1e-4)).astype(np.intp)
+            for axis, column in zip(self._axes, z.T, strict=True)
+        ]
+
+    def propose(self, residual: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+        """`residual` is already multiplied by the square root of `weight`."""
+        pull = residual * np.sqrt(weight) / residual.std()
+        width = self._z.shape[1]
+        curves = [self._curve_score(j, pull, weight) for j in range(width)]
+        products = _standardised((self._z.T * pull) @ self._z, (self._z.T**2 * weight) @ self._z**2)
+        ranked = sorted(range(width), key=lambda j: -curves[j][0])
+        yield from self._products(products, pull, weight)
+        for j, octaves in zip(ranked, ((-1, 0, 1), (-1,)), strict=False):
+            score, bins = curves[j]
+            for pieces in (int(bins * 2.0**octave) for octave in octaves):
+                if score > 1.5 and pieces <= min(FINEST, self._max_columns - 3):
+                    yield Spline((j,), (self._axes[j],), pieces), width * 6
+        yield from self._step(ranked[0], pull, weight)
+        promise = [max(curves[j][0], products[j].max()) for j in range(width)]
+        paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
+        yield from self._surfaces(paired, pull, weight)
+        yield from self._triple(paired, pull, weight)
+
+    def _products(self, scores: Array, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+        width = len(scores)
+        if self._lines:
+            lines = _standardised(pull @ self._z, weight @ self._z**2)
+            yield Products(((int(lines.argmax()),),)), width
+            if width > 1:
+                yield Products(tuple((j,) for j in range(width))), 1
+        best = int(scores.diagonal().argmax())
+        yield Products(((best, best),)), width
+        if width > 1:
+            pairs = list(combinations(range(width), 2))
+            squares = tuple((j, j) for j in range(width))
+            yield Products((pairs[scores[np.triu_indices(width, 1)].argmax()],)), len(pairs)
+            yield Products(squares), 2
+            if len(pairs) <= 100 and np.mean(scores**2) > 1.5:
+                yield Products((*squares, *pairs)), 2
+
+    def _step(self, j: int, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+        values = self._axes[j].values
+        if len(values) < 20:
+            return
+        level = np.searchsorted(values, self._z[:, j])
+        sums, below = (np.bincount(level, each).cumsum() for each in (pull, weight))
+        scores = _standardised(sums, below * (1 - below / below[-1]))[5:-5]
+        best = int(scores.argmax()) + 5
+        yield Step((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
+
+    def _curve_score(self, j: int, pull: Array, weight: Array) -> tuple[float, int]:
+        """Return the best of the binned scores along an input, and its number of bins."""
+        sums, weights = (np.bincount(self._bins[j], each, FINEST) for each in (pull, weight))
+        if len(self._axes[j].values) <= 2:
+            return -math.inf, 4
+        return max(
+            (_binned(sums.reshape(bins, -1).sum(1), weights.reshape(bins, -1).sum(1)), bins)
+            for bins in (4, 8, 16, 32, 64, 128, FINEST)
+            if bins <= max(4, len(pull) / 4)
+        )
+
+    def _surfaces(
+        self, inputs: list[int], pull: Array, weight: Array
+    ) -> Iterator[tuple[Term, float]]:
+        scores = []
+        coarse = {j: self._bins[j] * 16 // FINEST for j in inputs if len(self._axes[j].values) > 1}
+        for a, b in combinations(coarse, 2):
+            cells = coarse[a] * 16 + coarse[b]
+            tables = np.array([np.bincount(cells, each, 256) for each in (pull, weight)])
+            for bins in (4, 8, 16):
+                merged = tables.reshape(2, bins, 16 // bins, bins, -1).sum(axis=(2, 4))
+                scores.append((_binned(*merged), bins, (a, b)))
+        if not scores or max(scores)[0] < 2.5:
+            return
+        _, bins, (a, b) = max(scores)
+        for pieces in {4: (1, 4), 8: (4, 8), 16: (8, 14)}[bins]:
+            if (pieces + 3) ** 2 <= self._max_columns:
+                yield Spline((a, b), (self._axes[a], self._axes[b]), pieces), len(scores)
+
+    def _triple(
+        self, inputs: list[int], pull: Array, weight: Array
+    ) -> Iterator[tuple[Term, float]]:
+        if len(inputs) < 3:
+            return
+        z = self._z[:, inputs]
+        first, second = np.triu_indices(len(inputs), 1)
+        pairs = z[:, first] * z[:, second]
+        scores = _standardised((z.T * pull) @ pairs, (z.T**2 * weight) @ pairs**2)
+        third, pair = np.unravel_index(scores.argmax(), scores.shape)
+        yield Products(((inputs[first[pair]], inputs[second[pair]], inputs[third]),)), scores.size
+
+
+def _binned(sums: Array, weights: Array) -> float:
+    """The χ² of the bins' means, as a normal score (Wilson and Hilferty's cube root)."""
+    filled = weights > 0
+    freedom = max(int(filled.sum()) - 1, 1)
+    variance = 2 / (9 * freedom)
+    chi_square = float(np.sum(sums[filled] ** 2 / weights[filled]))
+    return (math.cbrt(chi_square / freedom) - 1 + variance) / math.sqrt(variance)
+
+
+def _standardised(sums: Array, variances: Array) -> Array:
+    return np.abs(sums) / np.sqrt(np.where(variances > 0, variances, np.inf))
+
+
+def _to_unit(increasing: Array) -> Array:
+    return (increasing - increasing[0]) / (increasing[-1] - increasing[0])
