@@ -8,17 +8,45 @@ from sympy import Basic, Indexed
 
 from lossproof.kernel.language import Given
 from lossproof.refuter.conditions import parameter_name
-from lossproof.refuter.examples import Component, component_of, condition_of, conjuncts, connected
-from lossproof.refuter.expressions import compiled
+from lossproof.refuter.examples import Component, component_of, conjuncts, connected
+from lossproof.refuter.expressions import Program, compiled
+from lossproof.refuter.probability.model import Usage, model_of, usage_of
+
+_CHANCE = "all random variables"  # no symbol has this name
 
 
 @lru_cache(maxsize=256)
-def components(given: tuple[Given, ...], parameters: tuple[Basic, ...] = ()) -> list[Component]:
-    items = [(each, set(condition_of(each).variables)) for each in dict.fromkeys(conjuncts(given))]
+def _programs(given: tuple[Given, ...]) -> dict[Given, Program]:
+    return {each: compiled(each.condition, each.every) for each in conjuncts(given)}
+
+
+def components(
+    given: tuple[Given, ...], parameters: tuple[Basic, ...] = (), sides: tuple[Program, ...] = ()
+) -> list[Component]:
+    """The random variables of `sides` are modelled too, even if nothing is assumed of them."""
+    random = [program for program in sides if program.randoms]
+    usage = usage_of([*_programs(given).values(), *random]) if random else None
+    return _components(given, parameters, usage)
+
+
+@lru_cache(maxsize=256)
+def _components(
+    given: tuple[Given, ...], parameters: tuple[Basic, ...], usage: Usage | None
+) -> list[Component]:
+    programs = _programs(given)
+    usage = usage or usage_of(programs.values())
+    items: list[tuple[Given | None, set[str]]] = [
+        (each, {*program.variables, *([_CHANCE] if program.randoms else [])})
+        for each, program in programs.items()
+    ]
     # Which entry is the parameter depends on its indices.
     items += [(None, set(compiled(p).variables)) for p in parameters if isinstance(p, Indexed)]
+    items += [(None, {_CHANCE, *usage.names})] if usage.kinds else []
     found = []
     for members, names in connected(items):
         own = tuple(p for p in parameters if parameter_name(p) in names)
-        found.append(component_of(tuple(filter(None, members)), own))
+        assumed = tuple(filter(None, members))
+        found.append(
+            model_of(assumed, own, usage) if _CHANCE in names else component_of(assumed, own)
+        )
     return found

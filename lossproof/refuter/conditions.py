@@ -61,7 +61,7 @@ class Condition:
         self.variables = with_second_values(self.program.variables, second)
         self.is_equation = isinstance(condition, sympy.Eq)
         self.is_universal = any(self.program.uses)
-        self._domains = [domain_of(index.assumptions0) for index in every]
+        self.domains = [domain_of(index.assumptions0) for index in every]
         self._offsets = list(_offsets(condition, every)) if self.is_universal else []
 
     def test(self, point: Point, indices: tuple[Real, ...]) -> bool:
@@ -75,9 +75,11 @@ class Condition:
         low, high = self._window(world)
         meter.spend((high - low + 3) ** sum(self.program.uses))
         axes = []
-        for domain, used in zip(self._domains, self.program.uses, strict=True):
+        for domain, used in zip(self.domains, self.program.uses, strict=True):
             ends = [(high, 1), (low, -1)]
-            axis = [Ball("far", fmpq(edge), fmpq(way)) for edge, way in ends if way in domain.signs]
+            axis: list[Real] = [
+                Ball("far", fmpq(k), fmpq(way)) for k, way in ends if way in domain.signs
+            ]
             axis += [fmpq(k) for k in range(low, high + 1) if domain.allows(fmpq(k))]
             axes.append(axis if used else [ZERO])
         for indices in product(*axes):

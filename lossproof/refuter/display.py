@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,12 +12,13 @@ from sympy import Basic, Indexed, IndexedBase, Lambda, Symbol
 
 from lossproof.kernel.language import Random
 from lossproof.refuter.counterexample import Counterexample
+from lossproof.refuter.probability.tables import tables
 from lossproof.refuter.questions import Outcome
 from lossproof.refuter.reals import Ball, Real, enclose
 from lossproof.refuter.search import Search
 from lossproof.refuter.shapes import WRAPPERS, Shape
-from lossproof.refuter.work import BITS, GAVE_UP, Undefined
-from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Cell, Key, Tail, World
+from lossproof.refuter.work import BITS, GAVE_UP, NO_VALUE, Undefined
+from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Cell, Key, Point, Tail, World
 
 _SYMBOLIC = SimpleNamespace(exp=sympy.exp, floor=sympy.floor, divide=lambda a, b: a / b)
 _OPERATIONS: dict[str, Any] = {
@@ -45,7 +47,7 @@ def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
     for condition in search.conditions:
         for instance in condition.instances(world):
             cells |= dict.fromkeys(instance.run(world)[1].reads)
-    tables = world.network.tables(world, cells) if world.network else {}
+    chances = _tables(search, world) if world.network and search.question.has_densities else {}
     arguments: dict[str, tuple[Basic, ...]] = {}
     for program in (*search.question.programs, *(each.program for each in search.conditions)):
         arguments = program.arguments | arguments
@@ -59,7 +61,15 @@ def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
             label = _label(name, key, world.variables[name].kind)
             values[label] = _tail(value) if type(value) is Tail else to_sympy(value)
     left, right = _sides(outcome, [name for name in values if SECOND in name])
-    return Counterexample(values | tables, left, right, _reason(search, outcome))
+    return Counterexample(values | chances, left, right, _reason(search, outcome))
+
+
+def _tables(search: Search, world: World) -> dict[str, Basic]:
+    point = Point(world)
+    for program in search.question.programs:
+        with suppress(*NO_VALUE):
+            program(point)
+    return tables(point, point.families, to_sympy)
 
 
 def _place(world: World, cell: Cell) -> tuple:
@@ -115,8 +125,19 @@ def _text(value: Any, digits: int) -> str:
     return box.str(digits, radius=False)
 
 
+def _without_integrals(value: Any) -> Any:
+    if type(value) is not Ball or not value.varying:
+        return value
+    if value.operation == "positive":
+        return fmpq(1)
+    return Ball(value.operation, *map(_without_integrals, value.args))
+
+
 def _texts(pair: list[Any], bits: int) -> list[str]:
     """Two values, with enough digits to tell them apart."""
+    if any(type(value) is Ball and value.varying for value in pair):
+        scaled = _texts([_without_integrals(value) for value in pair], bits)
+        return [f"{text} with the evidence taken as 1" for text in scaled]
     digits = 6
     if all(type(value) in (fmpq, Ball) for value in pair):
         gap = pair[0] - pair[1]

@@ -11,17 +11,18 @@ from lossproof.kernel.language import Optimum, Statement, strict
 from lossproof.refuter.assumptions import components
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.display import describe
-from lossproof.refuter.examples import is_inhabited
+from lossproof.refuter.examples import Component, is_inhabited
 from lossproof.refuter.expressions import compiled, name_of
+from lossproof.refuter.probability.model import Model
 from lossproof.refuter.questions import Question
 from lossproof.refuter.reals import Ball, enclose
 from lossproof.refuter.sampling import Sampler
 from lossproof.refuter.search import Search
 from lossproof.refuter.shrink import shrink
-from lossproof.refuter.work import GAVE_UP, NO_VALUE, budget, meter
+from lossproof.refuter.work import GAVE_UP, NO_VALUE, Abstain, budget, meter
 from lossproof.refuter.world import Point, World
 
-_QUICK, _QUICK_WITH_DENSITIES, _THOROUGH, _SHRINKING = 2_000, 8_000, 400_000, 150_000
+_QUICK, _QUICK_WITH_DENSITIES, _THOROUGH = 2_000, 8_000, 400_000
 
 
 def has_example(statement: Statement) -> bool:
@@ -43,21 +44,31 @@ def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexamp
     try:
         with budget(2 * _THOROUGH if thorough else 20 * _QUICK_WITH_DENSITIES):
             question = Question(statement)
-            related = [
-                component
-                for component in components(statement.given, question.parameters)
-                if component.variables.keys() & question.variables.keys()
-            ]
-            search = Search(question, related)
-            found = search.run(_THOROUGH if thorough else _QUICK, thorough=thorough)
+            search = Search(question, _related(statement, question))
+            quick = _QUICK_WITH_DENSITIES if question.has_densities else _QUICK
+            found = search.run(_THOROUGH if thorough else quick, thorough=thorough)
         if found is None:
             return None
-        with budget(_SHRINKING):
-            found = shrink(search, found)
+        found = shrink(search, found)
         with budget(10 * _THOROUGH):
             return describe(search, *found)
     except NO_VALUE:
         return None
+
+
+def _related(statement: Statement, question: Question) -> list[Component]:
+    """The other components have examples, and share nothing with the statement."""
+    related = []
+    for component in components(statement.given, question.parameters, tuple(question.programs)):
+        if isinstance(component, Model) and question.has_densities:
+            if any(
+                p.differentiated & component.structure.variables.keys() for p in question.programs
+            ):
+                raise Abstain("a derivative by a constant of a law")
+            related.append(component)
+        elif component.variables.keys() & question.variables.keys():
+            related.append(component)
+    return related
 
 
 def evaluate(expression: Basic, values: Mapping[Basic, Any]) -> Any:

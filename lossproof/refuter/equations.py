@@ -20,12 +20,12 @@ def solve_together(
     equations, values = [failing], {}
     for equation in equations:
         for cell, value in equation.run(world)[1].reads.items():
-            if type(value) is fmpq and cell not in pinned and cell[1] in world.tables[cell[0]]:
-                if not world.variables[cell[0]].domain.whole:
-                    values[cell] = value
-                    for other in readers.get(cell, ()):
-                        if other.condition.is_equation and all(other is not e for e in equations):
-                            equations += [other] if len(equations) < _MOST_EQUATIONS else []
+            is_listed = type(value) is fmpq and cell[1] in world.tables[cell[0]]
+            if is_listed and cell not in pinned and not world.variables[cell[0]].domain.whole:
+                values[cell] = value
+                for other in readers.get(cell, ()):
+                    if other.condition.is_equation and all(other is not e for e in equations):
+                        equations += [other] if len(equations) < _MOST_EQUATIONS else []
     if len(equations) == 1:
         return False
     groups = [[cell for cell in values if cell[1] == ()], list(values)]

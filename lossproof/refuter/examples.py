@@ -18,25 +18,27 @@ from lossproof.refuter.work import budget, meter
 from lossproof.refuter.world import SECOND, Variable, World, merge_variables
 
 POOL = 3 * len(STYLES)
-_WITNESS_STYLES = ("simplest", "ones", "generic", "small", "unit", "flat")
 _WITNESS_WORK, _EXAMPLE_WORK = 1_000_000, 25_000
 
 
 class Component:
     """Assumptions that share variables, with `parameters` restricted at both their values."""
 
+    witness_styles: tuple[str, ...] = ("simplest", "ones", "generic", "small", "unit", "flat")
+
     def __init__(self, given: tuple[Given, ...], parameters: tuple[Basic, ...] = ()) -> None:
         self.given, self.parameters = given, parameters
         names = set(map(parameter_name, parameters))
-        self.conditions = [condition_of(each) for each in given]
-        self.conditions += [
-            Condition(each.condition, each.every, parameters)
-            for each in given
-            if names & condition_of(each).variables.keys()
-        ]
+        self.conditions = self.conditions_at(())
+        if parameters:
+            pairs = zip(self.conditions[:], self.conditions_at(parameters), strict=True)
+            self.conditions += [second for first, second in pairs if names & first.variables.keys()]
         self._worlds: dict[int, tuple[World | None, int]] = {}
         self._witness: list[World | None] = []
         self.arrange()
+
+    def conditions_at(self, second: tuple[Basic, ...]) -> list[Condition]:
+        return [Condition(each.condition, each.every, second) for each in self.given]
 
     def arrange(self) -> None:
         self.conditions.sort(key=lambda c: (c.is_equation, len(c.variables), c.is_universal))
@@ -69,28 +71,22 @@ class Component:
         """Any check too slow to make at each move."""
         return True
 
-    def witness_styles(self) -> tuple[str, ...]:
-        return _WITNESS_STYLES
-
-    def prepare(self, world: World, seed: int, listed: bool) -> bool:
-        if listed:
-            length = world.sampler.random.choice((2, 3, 4, 4))
-            for name in sorted(self.closed):
-                rank = self.variables[name].rank or 1
-                for key in product(
-                    range(1, max(length + 1 - rank, 1) + 1 + (rank > 1)), repeat=rank
-                ):
-                    world.tables[name][key] = world.draw(name, key)
-        return True
+    def prepare(self, world: World, seed: int, listed: bool) -> None:
+        """Give closed arrays a few entries of their own."""
+        length = world.sampler.random.choice((2, 3, 4, 4))
+        for name in sorted(self.closed) if listed else ():
+            rank = self.variables[name].rank or 1
+            for key in product(range(1, min(length, max(5 - rank, 1)) + 1), repeat=rank):
+                world.tables[name][key] = world.draw(name, key)
 
     def attempt(self, seed: int, style: str, *, listed: bool) -> World | None:
         world = World(self.variables, self.closed, Sampler(seed, style))
+        self.prepare(world, seed, listed)
         rounds = 8 + len(self.conditions) // 2
-        ready = self.prepare(world, seed, listed)
-        return world if ready and repair(world, self.conditions, rounds=rounds) else None
+        return world if repair(world, self.conditions, rounds=rounds) else None
 
     def _find_witness(self) -> World | None:
-        styles = self.witness_styles()
+        styles = self.witness_styles
         with budget(_WITNESS_WORK):
             if not is_inhabited(self.variables):
                 return None
@@ -105,11 +101,6 @@ class Component:
 def is_inhabited(variables: dict[str, Variable]) -> bool:
     domains = {variable.domain for variable in variables.values()}
     return all(domain.simple_values() for domain in domains)
-
-
-@lru_cache(maxsize=4096)
-def condition_of(given: Given) -> Condition:
-    return Condition(given.condition, given.every)
 
 
 component_of = lru_cache(maxsize=512)(Component)

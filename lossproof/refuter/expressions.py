@@ -18,7 +18,7 @@ from lossproof.refuter.domains import domain_of
 from lossproof.refuter.functions import CONSTANTS, FUNCTIONS, integer, power
 from lossproof.refuter.jets import Value, add, differentiate, multiply, side
 from lossproof.refuter.work import Abstain, Undefined, meter
-from lossproof.refuter.world import SEEN_ENTRIES, Point, Variable
+from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Point, Variable
 
 Run = Callable[[Point], Any]
 Scope = dict[Basic, object]
@@ -46,7 +46,9 @@ def name_of(symbol: Basic) -> str:
 class Program:
     """An expression or a condition, with `bound` symbols left for the caller to set."""
 
-    def __init__(self, expression: Basic, bound: Sequence[Basic] = ()) -> None:
+    def __init__(
+        self, expression: Basic, bound: Sequence[Basic] = (), *, whole: bool = False
+    ) -> None:
         self.expression = expression
         self.variables: dict[str, Variable] = {}
         self.constants: dict[fmpq, None] = {}
@@ -58,7 +60,9 @@ class Program:
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
         self._depth = 0
-        self._code = self._compile(expression, dict(zip(bound, self.slots, strict=True)))
+        self._code = (self._argument if whole else self._compile)(
+            expression, dict(zip(bound, self.slots, strict=True))
+        )
         self.uses = [slot in self._uses for slot in self.slots]
         self.size = self._code.size
         self._done.clear()
@@ -113,6 +117,7 @@ class Program:
             return Code(lambda point: node is sympy.true)
         if node is sympy.nan or node is sympy.zoo:
             return _stop(Undefined, "division by zero or the like")
+        self._each(node.args, scope)  # for the names and random variables in it
         return _stop(Abstain, f"cannot evaluate {type(node).__name__}")
 
     def _symbol(self, node: Symbol, scope: Scope) -> Code:
@@ -139,7 +144,8 @@ class Program:
         name = self._array(node, 0)
 
         def run(point: Point) -> Whole:
-            return Whole(name, lambda at: point.entry(name, at), point.seen_entries(name))
+            label = name + SECOND if name in point.changed_names() else name
+            return Whole(label, lambda at: point.entry(name, at), point.seen_entries(name))
 
         return Code(run, 4 * len(SEEN_ENTRIES))
 
@@ -400,7 +406,7 @@ class Program:
 
 
 def _subscript(index: Value) -> Any:
-    return index if getattr(index, "operation", None) == "far" else integer(index)
+    return index if getattr(index, "varying", False) else integer(index)
 
 
 def _stop(error: type[Exception], reason: str) -> Code:
@@ -435,3 +441,9 @@ _METHODS: list[tuple[Any, Callable[[Program, Any, Scope], Code]]] = [
 @lru_cache(maxsize=2048)
 def compiled(expression: Basic, bound: tuple[Basic, ...] = ()) -> Program:
     return Program(expression, bound)
+
+
+@lru_cache(maxsize=256)
+def compiled_value(value: Basic) -> Program:
+    """The value of an event, which may be a whole array."""
+    return Program(value, whole=True)

@@ -117,9 +117,9 @@ class Forms:
             if atom.value.operation == ball.operation and atom.args == args:
                 return Form(generator)
         form = self._new(ball, args)
-        if ball.operation == "power" and type(root := ball.args[1]) is not Ball:
-            if root.p == 1 and root.q <= _DEGREE:
-                self._roots.append(form.top ** int(root.q) * args[0].bottom - args[0].top)
+        root = ball.args[1] if ball.operation == "power" else None
+        if type(root) is fmpq and root.p == 1 and root.q <= _DEGREE:
+            self._roots.append(form.top ** int(root.q) * args[0].bottom - args[0].top)
         return form
 
     def _new(self, ball: Ball, args: tuple[Form, ...]) -> Form:

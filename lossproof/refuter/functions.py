@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import sympy
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from lossproof.refuter import signs
 from lossproof.refuter.jets import Jet, Value, add, base, chain, multiply, side
@@ -140,7 +141,7 @@ def gamma(x: Value) -> Value:
     if not _no_pole(x):
         raise Undefined("a pole of gamma or factorial")
     if type(x) is fmpq and x.q == 1 and x <= _EXACT_FACTORS:
-        return fmpq(fmpz.fac_ui(int(x.p) - 1))
+        return fmpq(math.factorial(int(x.p) - 1))
     meter.spend(10)
     return Ball("gamma", x)
 

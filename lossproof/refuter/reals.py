@@ -26,6 +26,7 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
     "long": lambda value: value,
     "unknown": lambda value: value,
     "far": lambda edge, direction: arb.nan(),
+    "positive": lambda *label: arb.nan(),
     "pi": arb.pi,
     "euler": arb.const_euler,
     "catalan": arb.const_catalan,
@@ -35,16 +36,17 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
 class Ball:
     """`operation(*args)`, enclosed by `box`.
 
-    Two operations are variables, and make all that is computed from them `varying`.
+    Three operations are variables, and make all that is computed from them `varying`.
     "unknown" is a value that an equation is being solved for. "far" is any integer beyond an
-    edge, so whatever is certified of it holds for all of them.
+    edge, so whatever is certified of it holds for all of them. "positive" is a positive number
+    of which nothing else is known, the same one wherever its arguments are the same.
     """
 
     __slots__ = ("args", "bits", "box", "operation", "varying")
 
     def __init__(self, operation: str, *args: Real) -> None:
         self.operation, self.args, self.bits = operation, args, BITS
-        self.varying: bool = operation in ("unknown", "far")
+        self.varying: bool = operation in ("unknown", "far", "positive")
         boxes = []
         for arg in args:
             if type(arg) is Ball:
@@ -53,7 +55,7 @@ class Ball:
             else:
                 boxes.append(arb(arg))
         meter.spent += 2
-        self.box = (_OPERATIONS.get(operation) or getattr(arb, operation))(*boxes)
+        self.box: arb = (_OPERATIONS.get(operation) or getattr(arb, operation))(*boxes)
 
     def __add__(self, other: Real) -> Real:
         if type(other) is Ball:

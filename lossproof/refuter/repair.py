@@ -68,9 +68,9 @@ class _Repairer:
                         return
                     fallbacks.append(change)
                 self._apply(undo)
-            if instance.condition.is_equation:
-                if solve_together(self.world, instance, self.readers, self.pinned):
-                    return
+            is_equation = instance.condition.is_equation
+            if is_equation and solve_together(self.world, instance, self.readers, self.pinned):
+                return
             if fallbacks:
                 self._apply(self.random.choice(fallbacks))
                 return

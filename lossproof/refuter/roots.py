@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 
 from flint import fmpq, fmpq_poly
 
@@ -80,7 +81,7 @@ def _polynomial_roots(coefficients: dict[int, Real]) -> list[Real]:
 def around(points: list[Real]) -> list[Real]:
     """The points, then values between and beside them, the roundest first."""
     exact = sorted({_rational(point) for point in points})
-    between = [(a + b) / 2 for a, b in zip(exact, exact[1:], strict=False)]
+    between = [(a + b) / 2 for a, b in pairwise(exact)]
     beside = [
         value
         for point in exact

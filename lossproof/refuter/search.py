@@ -47,10 +47,11 @@ class Search:
         if not repair(world, self.conditions, pinned, rounds=3):
             return None
         outcome = self.question.ask(world, bits)
-        if outcome.failure and all_hold(self.conditions, world):
-            if all(component.is_valid(world) for component in self.components):
-                return world, outcome
-        return None
+        certain = outcome.failure and all_hold(self.conditions, world) and self.is_valid(world)
+        return (world, outcome) if certain else None
+
+    def is_valid(self, world: World) -> bool:
+        return all(component.is_valid(world) for component in self.components)
 
     def _trials(self, thorough: bool) -> Iterator[Found | None]:
         warm_up = len(STYLES) if thorough else 6

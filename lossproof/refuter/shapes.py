@@ -68,7 +68,7 @@ def simple_shapes(domain: Domain, arity: int) -> Iterator[Shape]:
     yield from map(constant, domain.simple_values()[:3])
     everything = tuple(range(arity))
     products = [(k,) for k in everything] + [(j, k) for k in everything for j in range(k)]
-    polynomials = [
+    polynomials: list[tuple[Term, ...]] = [
         ((ONE, by),) for by in (*products[:12], everything, *((k, k) for k in everything))
     ]
     polynomials.append(tuple((ONE, (k,)) for k in everything))

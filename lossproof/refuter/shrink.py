@@ -14,14 +14,21 @@ from lossproof.refuter.reals import Ball, Real
 from lossproof.refuter.repair import repair
 from lossproof.refuter.search import Found, Search
 from lossproof.refuter.shapes import Shape, simple_shapes
-from lossproof.refuter.work import meter
+from lossproof.refuter.work import budget, meter
 from lossproof.refuter.world import Cell, Tail, World
 
-_LONGEST_LISTING = 6
+_LONGEST_LISTING, _WORK = 6, 200_000
 
 
 def shrink(search: Search, found: Found) -> Found:
-    return _Shrinker(search, found).run()
+    """The slow checks wait until the end, unless they then fail."""
+    for careful in (False, True):
+        with budget(_WORK):
+            smaller = _Shrinker(search, found, careful=careful).run()
+        with budget(_WORK):
+            if careful or search.is_valid(smaller[0]):
+                break
+    return smaller
 
 
 def _size(value: Any) -> int:
@@ -50,8 +57,8 @@ def _rounder(value: Real, domain: Domain) -> Iterator[Real]:
 
 
 class _Shrinker:
-    def __init__(self, search: Search, found: Found) -> None:
-        self.search = search
+    def __init__(self, search: Search, found: Found, *, careful: bool) -> None:
+        self.search, self.careful = search, careful
         self.world, self.outcome = found
         self.has_equations = any(condition.is_equation for condition in search.conditions)
 
@@ -64,6 +71,8 @@ class _Shrinker:
             for name, variable in self.world.variables.items():
                 if variable.kind == "array":
                     self._flatten(name)
+            while self.world.network and any(map(self._with_network, self.world.network.simpler())):
+                pass
             cells = [(name, key) for name, table in self.world.tables.items() for key in table]
             for cell in sorted(cells, key=lambda cell: type(cell[1]) is not int):
                 if meter.left > 0:
@@ -88,10 +97,15 @@ class _Shrinker:
             return False
         if not all_hold(search.conditions, trial):
             return False
-        if not all(component.is_valid(trial) for component in search.components):
+        if self.careful and not search.is_valid(trial):
             return False
         self.world, self.outcome = trial, outcome
         return True
+
+    def _with_network(self, network: Any) -> bool:
+        trial = self.world.copy()
+        trial.network = network
+        return self._accept(trial, shorter=True)
 
     @staticmethod
     def _total(world: World) -> int:
@@ -145,12 +159,12 @@ class _Shrinker:
         if cell not in self.outcome.reads and not constrained and self.world.network is None:
             return
         value = table[key]
-        if type(key) is tuple and key and set(key) != {None}:
-            if variable.kind == "function" or (None,) * len(key) in table:
-                trial = self.world.copy()
-                del trial.tables[name][key]
-                if self._accept(trial):
-                    return
+        is_exception = type(key) is tuple and key and set(key) != {None}
+        if is_exception and (variable.kind == "function" or (None,) * len(key) in table):
+            trial = self.world.copy()
+            del trial.tables[name][key]
+            if self._accept(trial):
+                return
         candidates: Iterator[Any]
         if type(value) is Shape:
             shapes = [*islice(simple_shapes(variable.domain, key), 40)]

@@ -8,6 +8,8 @@ from lossproof.refuter.forms import Forms, Polynomial
 from lossproof.refuter.reals import Ball, Real, enclose
 from lossproof.refuter.work import BITS, Abstain
 
+_POSITIVE = ("far", "positive", "exp", "power")
+
 
 def sign_within(value: Real, bits: int) -> int | None:
     """The sign, if this precision shows it."""
@@ -37,7 +39,7 @@ def floor(value: Real) -> int:
         return int(value.floor())
     if not (abs(value.box) < 2**100 and value.box.rad() < 0.25):
         raise Abstain("cannot round")
-    nearest = int((value.box.mid() + 0.5).mid().floor().unique_fmpz())
+    nearest = int((value.box.mid() + 0.5).mid().floor().fmpz())
     return nearest - (sign(value - nearest) < 0)
 
 
@@ -78,7 +80,7 @@ def _polynomial_sign(forms: Forms, polynomial: Polynomial) -> int | None:
     groups: dict[tuple[tuple[int, int], ...], list] = {}
     for coefficient, powers in forms.terms(polynomial):
         varying = tuple((k, n) for k, n in powers.items() if forms.atoms[k].value.varying)
-        if any(forms.atoms[k].value.operation not in ("far", "exp", "power") for k, _ in varying):
+        if any(forms.atoms[k].value.operation not in _POSITIVE for k, _ in varying):
             return None
         fixed = {k: n for k, n in powers.items() if (k, n) not in varying}
         groups.setdefault(varying, []).append((coefficient, fixed))

@@ -100,7 +100,15 @@ class Point:
         self.second_entries: list[Cell] = []
         self.randoms: dict[Any, Any] = {}  # values of random variables
         self.conditioning = False  # whether events are adding to them
-        self.model: Any = None
+        self.outcomes: dict[str, list[Any]] = {}  # of each family, once they are listed
+        self.families: dict[str, None] = {}  # those that some density has needed
+        self.entries_read: set[Key] = set()  # of a random vector
+
+    def own_name(self, name: str) -> str:
+        return name + SECOND if name in self.second else name
+
+    def changed_names(self) -> list[str]:
+        return [*self.second, *(name for name, _ in self.second_entries)]
 
     def read(self, name: str, key: Key) -> Any:
         table = self.world.tables[name]
@@ -110,7 +118,7 @@ class Point:
         return value
 
     def symbol(self, name: str) -> Real:
-        return self.read(name + SECOND if name in self.second else name, ())
+        return self.read(self.own_name(name), ())
 
     def entry(self, name: str, indices: list[Value]) -> Value:
         key = tuple([self._index(name, index) for index in indices])
@@ -137,7 +145,7 @@ class Point:
     def _index(self, name: str, index: Value) -> int | None:
         if type(index) is not Ball or not index.varying:
             return integer(index)
-        listed = self.world.listed(name + SECOND if name in self.second else name)
+        listed = self.world.listed(self.own_name(name))
         for other, key in (*self.moved, *self.second_entries):
             listed += key if other == name else ()
         if name not in self.world.closed or None in listed:

@@ -1,0 +1,1 @@
+"""Probability models: small Bayesian networks that give densities a value."""
