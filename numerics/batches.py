@@ -14,7 +14,8 @@ class Batched:
     def __init__(self, array: Array, batch: tuple[int, ...], core_axes: int) -> None:
         self._core = array.shape[array.ndim - core_axes :]
         self._batch = batch
-        self._array = np.broadcast_to(array, batch + self._core)
+        whole = array.shape == batch + self._core
+        self._array = array if whole else np.broadcast_to(array, batch + self._core)
         # Axes merge into one without a copy when each steps over the whole of the next.
         steps = [(n, s) for n, s in zip(batch, self._array.strides, strict=False) if n > 1]
         if all(outer == n * inner for (_, outer), (n, inner) in pairwise(steps)):

@@ -112,14 +112,14 @@ def report_failures(fit: Fit) -> Fit:
 def residual_statistics(
     norm: Array, rank: Any, rows: int, weights: Array | None
 ) -> tuple[Array, Array, Array]:
-    """Return the RSS, the MSE and the noise's estimated size, from residual norms (d, k)."""
+    """Return the RSS, the MSE and the noise's estimated size, from residual norms (..., k)."""
     counted: Any = rows
     total: Any = rows
     if weights is not None:
         total = weights.sum(axis=-1, keepdims=True, dtype=np.float64)
         if not weights.min() > 0:
             counted = np.count_nonzero(weights, axis=-1)
-    degrees = (counted - rank)[:, None]
+    degrees = np.asarray(counted - rank)[..., None]
     return (
         norm * norm,
         norm * (norm / total),

@@ -81,7 +81,8 @@ def _inverse_root_by_entries(gram: Array) -> Array:
         row = np.einsum("ikb,kb->ib", root[:j, :j], entries[j, :j])
         root[j, j] = pivot = 1 / np.sqrt(entries[j, j] - np.einsum("ib,ib->b", row, row))
         root[j, :j] = np.einsum("ib,ikb->kb", row, root[:j, :j]) * -pivot
-    return np.ascontiguousarray(root.transpose(2, 0, 1))
+    root = root.transpose(2, 0, 1)
+    return root if gram.strides[0] == gram.itemsize else root.copy()  # in the caller's layout
 
 
 def column_squares(matrices: Array) -> Array:

@@ -1,16 +1,15 @@
-"""Nonlinear least squares: check the arguments, cut a batch into chunks, and route each problem."""
+"""Nonlinear least squares: the arguments' checks and the result."""
 
 import inspect
-import math
+import itertools
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from numerics.batches import Batched
-from numerics.curve import careful, fast, verdict
-from numerics.curve.curves import Curves, Outcome, pick, put
+from numerics.curve import routes
+from numerics.curve.curves import Outcome
 from numerics.curve.function import Function, prepare
 from numerics.fit import Fit, report_failures, residual_statistics, unflatten
 from numerics.inputs import (
@@ -24,13 +23,6 @@ from numerics.inputs import (
     require_aligned,
     require_finite,
 )
-from numerics.matrices import norms, power_of_two_above
-from numerics.parallel import even_slices, parallel_map
-
-CHUNK = 1 << 18  # entries of y, or of the p × p matrices
-STEPS = 1000
-FAST_STEPS = 60
-LARGE = 1 << 22  # n·p², from which QR costs too much to change routes while there is progress
 
 
 def fit_curve(
@@ -55,7 +47,7 @@ def fit_curve(
         jacobian: `jacobian(x, *params)` gives the (n, p) derivatives. It helps only a model that
             is not elementwise NumPy arithmetic; those that are get exact derivatives anyway.
         max_steps: A limit on trial steps. By default there are 1,000, and a fit that fails is
-            tried once more from the start, with shorter steps.
+            tried again from the start along other paths.
         strict: If false, failed fits are only flagged in `Fit.converged`.
 
     Raises:
@@ -93,7 +85,8 @@ def fit_curve(
 
     with np.errstate(all="ignore"):
         function = prepare(model, inputs, first[(0,) * (first.ndim - 1)], jacobian)
-        fields = _solve_batch(function, targets, first, w, batch, max_steps, names)
+        outcome = routes.solve(function, targets, first, w, batch, max_steps)
+        fields = _fields(outcome, len(inputs), w, batch, names)
     fit = Fit(
         **{name: unflatten(values, batch) for name, values in fields.items()},
         names=names,
@@ -153,77 +146,24 @@ def _predict(
     return np.array(values).reshape(params.shape[:-1] + (() if one_row else (len(inputs),)))
 
 
-def _solve_batch(
-    function: Function,
-    y: Array,
-    start: Array,
+def _fields(
+    outcome: Outcome,
+    rows: int,
     weights: Array | None,
     batch: tuple[int, ...],
-    max_steps: int | None,
     names: tuple[str, ...],
 ) -> dict[str, Any]:
     """Return the numerical fields of a Fit, with one entry for each problem."""
-    count, rows, width = math.prod(batch), y.shape[-1], start.shape[-1]
-    ys, starts = Batched(y, batch, 1), Batched(start, batch, 1)[slice(0, count)]
-    ws = None if weights is None else Batched(weights, batch, 1)
-    has_gaps = weights is not None and not weights.min() > 0
-    budget = max_steps or STEPS
-    outcome, taken = Outcome.blank(starts), np.zeros(count, int)
-
-    def curves_of(problems: Any) -> Curves:
-        scale = None if ws is None else np.sqrt(ws[problems], dtype=np.float64)
-        return Curves(function, ys[problems].astype(np.float64, copy=False), scale, has_gaps)
-
-    def quickly(problems: slice) -> None:
-        steps = budget if rows * width**2 >= LARGE else min(budget, FAST_STEPS)
-        found, taken[problems] = fast.descend(curves_of(problems), starts[problems], steps)
-        put(outcome, problems, found)
-
-    def carefully(problems: Any) -> None:
-        origin, steps = outcome.params[problems], budget - taken[problems]
-        found = _insist(curves_of(problems), starts[problems], origin, steps, max_steps is None)
-        put(outcome, problems, found)
-
-    def over(task: Callable[[Any], None], chunks: list[Any]) -> None:
-        # A model that is called directly may not be safe in threads.
-        list((parallel_map if function.recorded else map)(task, chunks))
-
-    chunk = CHUNK // (rows + width**2)
-    over(quickly, even_slices(count, chunk))
-    if len(left := np.flatnonzero(outcome.reason != "")):
-        over(carefully, [left[some] for some in even_slices(len(left), 4 * chunk // width)])
-
-    rss, mse, noise = np.empty((3, count, 1))
-    for some in even_slices(count, chunk):
-        norm, w = outcome.residual_norm[some, None], None if ws is None else ws[some]
-        rss[some], mse[some], noise[some] = residual_statistics(norm, outcome.rank[some], rows, w)
+    norm, rank = outcome.residual_norm.reshape(*batch, 1), outcome.rank.reshape(batch)
+    rss, mse, noise = (each.ravel() for each in residual_statistics(norm, rank, rows, weights))
     converged = outcome.reason == ""
-    stderr = np.where(outcome.identified, noise * outcome.unit_error, np.inf)
-    stderr[~converged] = np.nan
+    stderr = np.where(outcome.identified, noise[:, None] * outcome.unit_error, np.inf)
     for index in np.flatnonzero(~converged):
-        loose = [
-            name for name, known in zip(names, outcome.identified[index], strict=True) if not known
-        ]
-        outcome.reason[index] = outcome.reason[index].format(names=", ".join(loose))
-    fields = {"params": outcome.params, "stderr": stderr, "rss": rss[:, 0], "mse": mse[:, 0]}
+        loose = ", ".join(itertools.compress(names, ~outcome.identified[index]))
+        stderr[index], outcome.reason[index] = (
+            np.nan,
+            outcome.reason[index].format(names=loose or "some parameters"),
+        )
+    fields = {"params": outcome.params, "stderr": stderr, "rss": rss, "mse": mse}
     fields |= {"rank": outcome.rank, "identified": outcome.identified, "reason": outcome.reason}
     return fields | {"converged": converged}
-
-
-def _insist(curves: Curves, start: Array, origin: Array, budget: Array, retry: bool) -> Outcome:
-    """Go on carefully from `origin`; where that fails, begin again and keep the lower point."""
-    unit = power_of_two_above(norms(curves.weighted(curves.y.copy())))[:, None]
-    scale = np.broadcast_to((1 if curves.scale is None else curves.scale) / unit, curves.y.shape)
-    curves = Curves(curves.function, curves.y, scale, curves.has_gaps)
-
-    best = careful.descend(curves, start, origin, budget, relative=False)
-    failed = np.flatnonzero((best.reason != "") & (best.reason != verdict.NOT_FINITE))
-    if retry and len(failed):
-        again, steps = start[failed], np.full(len(failed), STEPS)
-        other = careful.descend(curves.take(failed), again, again, steps, relative=True)
-        allowance = np.where(other.reason == "", 1 + 1e-9, 1)
-        lower = other.residual_norm < allowance * best.residual_norm[failed]
-        put(best, failed[lower], pick(other, lower))
-    return best._replace(
-        residual_norm=best.residual_norm * unit[:, 0], unit_error=best.unit_error / unit
-    )

@@ -1,16 +1,19 @@
 """The careful route: a trust region on QR and the SVD, with a verdict wherever it comes to rest."""
 
+import itertools
+
 import numpy as np
 
 from numerics.curve import verdict
 from numerics.curve.curves import Curves, Outcome, pick, put
 from numerics.curve.local import Local
+from numerics.curve.plateaus import History
 from numerics.inputs import Array, Mask
 from numerics.matrices import apply, norms
 
 ROUND = 20  # steps between calibrations of finite differences
-MAX_VERDICTS = 12
-CRAWL = 1e-7  # a round that takes less than this off the residual's norm is a rest
+MAX_RESTS = 12
+CRAWL = 1e-6  # a round that takes less than this off the residual's norm is a rest
 
 
 def descend(
@@ -26,13 +29,11 @@ def descend(
     y_norm = norms(curves.weighted(curves.y.copy()))
     y_norm = np.where(y_norm > 0, y_norm, norms(curves.residuals(start)))
     top_rank = local.kept.sum(axis=-1)
-    if origin is not start:
-        top_rank = np.maximum(top_rank, Local.afresh(curves, start).kept.sum(axis=-1))
     metric, radius = local.sizes.copy(), np.full(len(start), np.nan)
-    budget, verdicts = budget.copy(), np.zeros(len(start), int)
+    budget, rests = budget.copy(), np.zeros(len(start), int)
 
     live = np.arange(len(start))
-    while len(live):
+    for round_number in itertools.count(1):
         before, walking = local.norm.copy(), live[local.finite[live] & (budget[live] > 0)]
         for _ in range(ROUND):
             if not len(walking):
@@ -50,19 +51,23 @@ def descend(
 
         if local.steps[live].any() or not curves.function.has_slopes:
             put(local, live, Local.afresh(curves.take(live), local.params[live]))
-        walking = walking[local.norm[walking] < (1 - CRAWL) * before[walking]]
-        resting = np.setdiff1d(live, walking)
-        if len(resting):
-            here = pick(local, resting)
-            history = verdict.History(start[resting], y_norm[resting], top_rank[resting])
-            reason = verdict.judge(curves.take(resting), here, history, budget[resting] > 0)
-            put(local, resting, here)
-            verdicts[resting] += 1
+        falling = np.isin(live, walking) & (local.norm[live] < (1 - CRAWL) * before[live])
+        # Gauss-Newton zigzags when residuals are large, so Newton gets a try now and then.
+        judged = ~falling | (round_number.bit_count() == 1)
+        going = falling.copy()
+        if len(some := live[judged]):
+            here, history = pick(local, some), History(start[some], y_norm[some], top_rank[some])
+            reason = verdict.judge(curves.take(some), here, history, budget[some] > 0)
+            put(local, some, here)
+            rests[some] += ~falling[judged]
             moved = reason == verdict.MOVED
-            reason[moved & (verdicts[resting] >= MAX_VERDICTS)] = verdict.STALLED
-            outcome.reason[resting], radius[resting] = reason, np.nan
-            walking = np.union1d(walking, resting[reason == verdict.MOVED])
-        live = walking
+            going[judged] = np.where(
+                moved, rests[some] < MAX_RESTS, falling[judged] & (reason != "")
+            )
+            outcome.reason[some] = np.where(moved, verdict.STALLED, reason)
+            radius[live[~falling]] = np.nan
+        if not len(live := live[going]):
+            break
 
     return outcome._replace(
         params=local.params,
@@ -89,10 +94,20 @@ def _step(
     """Try one step, updating `local` in place; return the new radius and who has come to rest."""
     reach = norms(scales * local.params)
     radius = np.where(np.isnan(radius), 0.3 * np.where(reach > 0, reach, 1), radius)
-    step, predicted = _within(local, scales, radius)
-    trial = local.params + step
-    actual = 1 - (norms(curves.residuals(trial)) / local.norm) ** 2
-    quality = np.nan_to_num(actual / predicted, nan=-1.0)
+    step, predicted, root = _within(local, scales, radius)
+    trial, length = local.params + step, norms(scales * step)
+    residuals = curves.residuals(trial)
+    quality = _quality(residuals, local.norm, predicted)
+    if len(bent := np.flatnonzero(quality < 0.75)):
+        # Take out the model's curvature along the step, to follow a bending valley.
+        some, root = curves.take(bent), root[bent]
+        both = some.linearised(local.params[bent], local.steps[bent])
+        curvature = residuals[bent] - both[:, -1] + apply(both[:, :-1].mT, step[bent])
+        correction = apply(root.mT, apply(root, apply(both[:, :-1], curvature)))
+        corrected = trial[bent] + correction
+        second = _quality(some.residuals(corrected), local.norm[bent], predicted[bent])
+        helps = (second > quality[bent]) & (norms(scales[bent] * correction) < 0.4 * length[bent])
+        trial[bent[helps]], quality[bent[helps]] = corrected[helps], second[helps]
     # Below this the sum of squares cannot tell a better point from a worse one.
     resting = ~(predicted > local.rounding(y_norm) / local.norm / curves.y.shape[1] ** 0.5)
 
@@ -100,19 +115,27 @@ def _step(
         there = pick(local, better).moved(curves.take(better), trial[better])
         put(local, better[there.finite], pick(there, there.finite))
         quality[better[~there.finite]] = -1
-    length = norms(scales * step)
     shrunk = np.where(quality < -1, 0.25, 0.5) * np.fmin(radius, length)
     grown = np.where(quality > 0.75, np.maximum(radius, 2 * length), radius)
     return np.where(quality < 0.25, shrunk, grown), resting
 
 
-def _within(local: Local, scales: Array, radius: Array) -> tuple[Array, Array]:
-    """Return the best linearised step inside the radius, and the share of the RSS it removes."""
+def _quality(residuals: Array, norm: Array, predicted: Array) -> Array:
+    """Return the share of the predicted fall in the RSS that came true."""
+    return np.fmax((1 - (norms(residuals) / norm) ** 2) / predicted, -np.inf)
+
+
+def _within(local: Local, scales: Array, radius: Array) -> tuple[Array, Array, Array]:
+    """Return the best linearised step inside the radius, and the share of the RSS it removes.
+
+    Also return W such that WᵀW is the inverse of JᵀJ with the step's damping.
+    """
+    root = local.root
     target = np.nan_to_num(local.explained / local.norm[:, None])
-    step, share = apply(local.root.mT, local.explained), np.vecdot(target, target)
+    step, share = apply(root.mT, local.explained), np.vecdot(target, target)
     far = ~(norms(scales * step) <= radius)
     if not far.any():
-        return step, share
+        return step, share, root
 
     slopes = (local.values * local.kept)[..., None] * local.directions
     slopes = (slopes * (local.sizes / scales / local.norm[:, None])[:, None])[far]
@@ -129,5 +152,7 @@ def _within(local: Local, scales: Array, radius: Array) -> tuple[Array, Array]:
         slope = np.vecdot(along / length, along / length / (values**2 + damping))[:, None]
         damping += np.where(length > 1.05 * limit, (length / limit - 1) / slope, 0)
     step[far] = apply(right.mT, along) / scales[far]
+    root[far] = right / np.sqrt(values**2 + damping)[..., None]
+    root[far] /= (scales * local.norm[:, None])[far, None]
     share[far] = np.vecdot(values * along, 2 * target - values * along)
-    return step, share
+    return step, share, root

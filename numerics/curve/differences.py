@@ -45,6 +45,8 @@ def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: A
             )
             smooth = norms(ahead - behind) <= MAX_BEND * norms(ahead)
             column[precise] = np.where(smooth[:, None], (ahead + behind) / 2, np.nan)
+    # A change that is mostly rounding would send the parameter far away.
+    out[(norms(out) * steps.T < 1e-13 * norms(values))] = 0
     return values
 
 

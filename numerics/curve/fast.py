@@ -9,21 +9,35 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.curve import differences
-from numerics.curve.curves import Curves, Outcome, pick
-from numerics.curve.function import generic
-from numerics.inputs import Array, Mask
-from numerics.matrices import EPS, apply, column_squares, diagonal, in_range, inverse_root, norms
+from numerics.curve.curves import Curves, Outcome
+from numerics.curve.function import generic, nearby
+from numerics.inputs import Array, Indices, Mask
+from numerics.matrices import (
+    EPS,
+    SMALLEST,
+    apply,
+    column_squares,
+    diagonal,
+    in_range,
+    inverse_root,
+    norms,
+)
 
 MAX_INFLATION = 1e7
-TOLERANCE = 3e-10  # in standard errors
+TOLERANCE = 2e-9  # in standard errors
 DIFFERENCES_TOLERANCE = 1e-8
-FIRST_DAMPING = 1e-2
+FIRST_DAMPING = 1.0  # bolder first steps land in a wrong basin more often
 LEAST_DAMPING = 1e-13
-NEAR = 1e-2  # a Gauss-Newton step that removes so little of the residual's norm is the endgame
+FASTEST_SHRINK = 0.1
+LEAST_QUALITY = 0.05  # the share of its predicted gain that a step must deliver
+NEAR = 3e-2  # a Gauss-Newton step that removes so little of the residual's norm is the endgame
+NEARLY_EXACT = 1e-4  # and so is a residual this small beside y
 KICK = 1e5  # in tolerances
 
 
 class State(NamedTuple):
+    """The unfinished problems. Arrays are in Fortran order, so inner loops run over the batch."""
+
     problem: Any
     params: Array
     gram: Array  # of [J r]
@@ -36,110 +50,134 @@ class State(NamedTuple):
     kicked: Mask
 
 
-def descend(curves: Curves, start: Array, max_steps: int) -> tuple[Outcome, Array]:
+class Plan(NamedTuple):
+    step: Array
+    predicted: Array  # the fall in the RSS
+    allowance: Array  # a rise in the RSS that would not count against the step
+    near: Mask
+
+
+def descend(
+    curves: Curves, start: Array, max_steps: int, damping: float = FIRST_DAMPING
+) -> tuple[Outcome, Array]:
     """Return the outcome, and how many steps each problem took."""
-    count, p = start.shape
-    rows = curves.y.shape[1]
-    tolerance = TOLERANCE if curves.function.has_slopes else DIFFERENCES_TOLERANCE
-    outcome, taken = Outcome.blank(start), np.zeros(count, int)
+    outcome, taken = Outcome.blank(start), np.zeros(len(start), int)
+    state = _first_state(curves, start, damping)
+    for steps in range(max_steps + 1):
+        plan, leaving = _plan(curves, state, outcome, last=steps == max_steps)
+        if leaving.any():
+            taken[state.problem[leaving]] = steps
+            if not len(stay := np.flatnonzero(~leaving)):
+                break
+            state, plan, curves = _keep(state, stay), _keep(plan, stay), curves.take(stay)
+        state = _try_step(curves, state, plan)
+    return outcome, taken
+
+
+def _first_state(curves: Curves, start: Array, damping: float) -> State:
+    count = len(start)
     never = np.zeros(count, bool)
-    state = State(
+    gram = _gram(curves, start, np.abs(start), never)
+    steep = np.isfinite(gram[:, -1, -1]) & ~np.isfinite(gram[:, -1, :-1]).all(axis=-1)
+    if steep.any():  # such as √a at a = 0
+        start = np.where(steep[:, None], nearby(start), start)
+        gram = _gram(curves, start, np.abs(start), never)
+    start = np.array(start, order="F")
+    return State(
         np.arange(count),
         start,
-        _gram(curves, start, np.abs(start), never),
+        gram,
         norms(curves.weighted(curves.y.copy())),
-        np.full(count, FIRST_DAMPING),
+        np.full(count, damping),
         np.full(count, 4.0),
-        np.zeros((count, p)),
+        np.full_like(start, SMALLEST**2),
         np.abs(start),
         np.zeros(count),
         never,
     )
-    for steps in range(max_steps + 1):
-        normal, gradient, rss = state.gram[:, :p, :p], state.gram[:, p, :p], state.gram[:, p, p]
-        squares, norm = diagonal(normal), np.sqrt(rss)
-        metric = np.maximum(state.metric, squares)
-        ridge = state.damping[:, None] * np.where(metric > 0, metric, 1)
-        root, damped = inverse_root(normal), inverse_root(normal + ridge[..., None] * np.eye(p))
-        explained = apply(root, gradient)
-        gain = np.sqrt(_dot(explained, explained))
-        step = apply(damped.mT, apply(damped, gradient))
-        predicted = _dot(step, gradient + ridge * step)
 
-        rounding = 2 * EPS * (state.y_norm + _dot(np.abs(state.params), np.sqrt(squares)))
-        enough = np.maximum(tolerance * norm / rows**0.5, rounding)
-        variances = column_squares(root)
-        safe = (_dot(squares, variances) <= MAX_INFLATION) & (rounding <= 1e-9 * state.y_norm)
-        rate = gain / state.last_gain
-        remaining = gain * np.where(rate < 0.5, np.maximum(2 * rate, 0.03), 2)
-        done = safe & state.kicked & (remaining <= enough)
-        near = (gain <= NEAR * norm) | (norm <= 1e-5 * state.y_norm)
-        near &= safe & (predicted >= 0.9 * gain**2)
-        noise = norm * rounding
-        stuck = ~(
-            near | (predicted > np.where(safe, noise, 1e-9 * rss)) | (safe & (state.growth == 4))
-        )
-        stuck |= (state.growth > np.where(near, 8, 1e4)) | ~np.isfinite(predicted)
 
-        if (leaving := done | stuck | (steps == max_steps)).any():
-            done[done] = in_range(np.sqrt(squares[done])).all(axis=-1)
-            outcome.params[state.problem[leaving]] = state.params[leaving]
-            taken[state.problem[leaving]] = steps
-            finished = state.problem[done]
-            outcome.params[finished] += apply(root[done].mT, explained[done])
-            outcome.residual_norm[finished] = np.sqrt(np.maximum(rss - gain**2, 0))[done]
-            outcome.unit_error[finished], outcome.reason[finished] = np.sqrt(variances[done]), ""
-            if leaving.all():
-                break
+def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tuple[Plan, Mask]:
+    """Choose the next steps, and write into `outcome` the problems that leave instead."""
+    normal, gradient, rss = state.gram[:, :-1, :-1], state.gram[:, -1, :-1], state.gram[:, -1, -1]
+    squares, norm = diagonal(normal), np.sqrt(rss)
+    ridge = state.damping[:, None] * np.maximum(state.metric, squares, out=state.metric)
+    damped = normal.copy(order="F")
+    np.einsum("bii->bi", damped)[...] += ridge
+    root, damped = inverse_root(normal), inverse_root(damped)
+    explained, variances = apply(root, gradient), column_squares(root)
+    gain = np.sqrt(_dot(explained, explained))
+    step = apply(damped.mT, apply(damped, gradient))
+    predicted = _dot(step, gradient + ridge * step)
 
+    tolerance = TOLERANCE if curves.function.has_slopes else DIFFERENCES_TOLERANCE
+    rounding = 2 * EPS * (state.y_norm + _dot(np.abs(state.params), np.sqrt(squares)))
+    enough = np.maximum(tolerance * norm / curves.y.shape[1] ** 0.5, rounding)
+    safe = (_dot(squares, variances) <= MAX_INFLATION) & (rounding <= 1e-9 * state.y_norm)
+    # What will remain after one more step, if the gain goes on shrinking at its last rate.
+    rate = gain / state.last_gain
+    remaining = gain * np.where(rate < 0.5, np.maximum(2 * rate, 0.03), 2)
+    state.last_gain[...] = gain
+    done = safe & state.kicked & (remaining <= enough)
+
+    on_course = state.growth == 4
+    near = (predicted <= NEAR**2 * rss) | (norm <= NEARLY_EXACT * state.y_norm)
+    near &= safe & on_course & (predicted >= 0.9 * gain**2)
+    allowance = norm * rounding
+    hopeful = (predicted > np.where(safe, allowance, 1e-9 * rss)) | (safe & on_course)
+    leaving = done | last | ~(hopeful & np.isfinite(predicted)) | (state.growth > 1e4)
+    if leaving.any():
+        done[done] = in_range(np.sqrt(squares[done])).all(axis=-1)
+        gone, finished = state.problem[leaving], state.problem[done]
+        outcome.params[gone] = (state.params + _where(done, apply(root.mT, explained), 0))[leaving]
+        outcome.residual_norm[gone] = np.sqrt(np.maximum(rss - _where(done, gain**2, 0), 0))[
+            leaving
+        ]
+        outcome.unit_error[finished], outcome.reason[finished] = np.sqrt(variances[done]), ""
+
+    if near.any():
         # Gauss-Newton reaches a saddle only along a line of symmetry. A push off any such line,
         # which then has to die away, shows that the point attracts from all sides.
-        kicking = near & ~state.kicked
-        if kicking.any():
-            kick = np.where(kicking, np.clip(KICK * enough, 0, NEAR * norm), 0)
-            step += kick[:, None] * np.where(kicking[:, None], generic(p) @ root, 0)
-            noise = noise + 4 * kick**2
-
-        state = state._replace(metric=metric, last_gain=gain)
-        if leaving.any():
-            stay = np.flatnonzero(~leaving)
-            state, curves = pick(state, stay), curves.take(stay)
-            step, predicted, noise, near = step[stay], predicted[stay], noise[stay], near[stay]
-        state = _try_step(curves, state, step, predicted, noise, near)
-    return outcome, taken
+        kick = np.where(near & ~state.kicked, np.minimum(KICK * enough, NEAR * norm), 0)
+        pushed = explained + np.outer(generic(step.shape[1]), kick).T
+        step, allowance = _where(near, apply(root.mT, pushed), step), allowance + 4 * kick**2
+    return Plan(step, predicted, allowance, near), leaving
 
 
-def _try_step(
-    curves: Curves, state: State, step: Array, predicted: Array, noise: Array, near: Mask
-) -> State:
-    trial = state.params + step
-    gram = _gram(curves, trial, state.largest, near | state.kicked)
-    quality = (state.gram[:, -1, -1] - gram[:, -1, -1] + noise) / predicted
-    accepted = (quality > 0.05) & np.isfinite(np.einsum("bii->b", gram))
-    shrink = np.where(near, 1e-3, np.maximum(1 - (2 * np.minimum(quality, 1) - 1) ** 3, 0.1))
-    if not accepted.all():
-        trial[~accepted], gram[~accepted] = state.params[~accepted], state.gram[~accepted]
-    damping = state.damping * np.where(accepted, shrink, state.growth)
+def _try_step(curves: Curves, state: State, plan: Plan) -> State:
+    trial = state.params + plan.step
+    gram = _gram(curves, trial, state.largest, plan.near | state.kicked)
+    quality = (state.gram[:, -1, -1] - gram[:, -1, -1] + plan.allowance) / plan.predicted
+    accepted = (quality > LEAST_QUALITY) & np.isfinite(np.einsum("bii->b", gram))
+    centred = 2 * np.minimum(quality, 1) - 1
+    shrink = np.maximum(1 - centred * centred * centred, FASTEST_SHRINK)  # Nielsen's rule
+    if len(back := np.flatnonzero(~accepted)):
+        trial[back], gram[back] = state.params[back], state.gram[back]
     return state._replace(
         params=trial,
         gram=gram,
-        damping=np.maximum(damping, LEAST_DAMPING),
+        damping=np.maximum(state.damping * np.where(accepted, shrink, state.growth), LEAST_DAMPING),
         growth=np.where(accepted, 4, 2 * state.growth),
         largest=np.maximum(state.largest, np.abs(trial)),
-        kicked=np.where(accepted, near | state.kicked, state.kicked),
+        kicked=state.kicked | (accepted & plan.near),
     )
 
 
 def _gram(curves: Curves, params: Array, largest: Array, precise: Mask) -> Array:
-    if curves.function.has_slopes:
-        return curves.gram(params, None)
-    sizes = np.maximum(np.abs(params), 0.03 * largest)
-    sizes[sizes == 0] = 1
-
     def by(some: slice, out: Array) -> Array:
-        return differences.quick(curves.function, params[some], sizes[some], precise[some], out)
+        sizes = np.maximum(np.abs(params[some]), 0.03 * largest[some])
+        sizes[sizes == 0] = 1
+        return differences.quick(curves.function, params[some], sizes, precise[some], out)
 
-    return curves.gram(params, by)
+    return np.asfortranarray(curves.gram(params, None if curves.function.has_slopes else by))
+
+
+def _keep(record: Any, problems: Indices) -> Any:
+    return type(record)(*(field.T.take(problems, axis=-1).T for field in record))
+
+
+def _where(problems: Mask, chosen: Array, other: Any) -> Array:
+    return np.where(problems, chosen.T, np.transpose(other)).T
 
 
 def _dot(a: Array, b: Array) -> Array:

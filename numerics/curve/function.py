@@ -159,4 +159,4 @@ def generic(size: int) -> Array:
 
 def nearby(params: Array) -> Array:
     """Return a close point at which no parameter is zero, as a zero can hide a whole term."""
-    return params + 1e-3 * np.abs(generic(len(params))) * np.where(params == 0, 1, params)
+    return params + 1e-3 * np.abs(generic(params.shape[-1])) * np.where(params == 0, 1, params)

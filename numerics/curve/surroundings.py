@@ -41,6 +41,11 @@ class Surroundings:
                 wild = ~(bend[long] < 0.01 * self.local.norm[live])
                 probe[live] *= np.where(wild, 1e-3, 0.5 / np.sqrt(excess[long]))[:, None]
 
+    def _lengths(self) -> Array:
+        """Return how much each probe changes the linearised model."""
+        local = self.local
+        return np.vecdot(self.probes * local.sizes[:, None], local.directions) * local.values
+
     def _gradients(self, steps: Array) -> tuple[Array, Array]:
         """Return Jᵀr / ‖r‖ ahead and behind along each probe, (b, probes, p)."""
         local, sides = self.local, []
@@ -55,7 +60,10 @@ class Surroundings:
     def escapes(self) -> Iterator[Array]:
         """Yield steps that may lead down: along negative curvature, and Newton's."""
         local = self.local
-        ahead, behind = self._gradients(local.steps)
+        steps = local.steps
+        if not self.curves.function.has_slopes:  # a slope that is zero here may not be there
+            steps = np.where(steps > 0, steps, 1e-3 * np.abs(self.probes).max(axis=1))
+        ahead, behind = self._gradients(steps)
         self._change = (behind - ahead) / 2  # the Hessian times each probe, over ‖r‖
         hessian = _symmetric(self._change @ self.probes.mT / local.norm[:, None, None])
         curvatures, axes = np.linalg.eigh(hessian)
@@ -71,8 +79,7 @@ class Surroundings:
     def newton_correction(self) -> Array:
         """Return the inverse Hessian in coordinates where JᵀJ is the identity; after `escapes`."""
         local = self.local
-        lengths = np.vecdot(self.probes * local.sizes[:, None], local.directions) * local.values
-        hessian = self._change @ local.root.mT * (local.norm[:, None] / lengths)[..., None]
+        hessian = self._change @ local.root.mT * (local.norm[:, None] / self._lengths())[..., None]
         both_kept = local.kept[:, :, None] & local.kept[:, None, :]
         identity = np.eye(hessian.shape[-1])
         curvatures, axes = np.linalg.eigh(_symmetric(np.where(both_kept, hessian, identity)))
@@ -84,25 +91,22 @@ class Surroundings:
         That is so if the gradient jumps, the sum of squares rises on both sides of every jump,
         and no gradient is left along the kinks.
         """
-        local, reach = self.local, self.reach[:, None, None]
-        root = local.root
-        short = np.minimum(local.steps, 0.1 * reach[:, 0] / local.sizes)
-        # Probes long enough to cross a kink, where the gradient is compared in units of the model.
-        ahead, behind = (
-            side @ root.mT * local.norm[:, None, None] for side in self._gradients(short)
-        )
-        jumps = np.nan_to_num(ahead - behind)
-        lengths = norms(jumps)[..., None]
-        jumped = lengths > 10 * reach
-        _, strengths, normals = np.linalg.svd(np.where(jumped, jumps / lengths, 0))
-        along = normals * (strengths < 0.1)[..., None]
-        tangential = apply(along.mT, apply(along, local.explained))
-
-        bar = (local.norm + self.rounding)[:, None]
+        local, root = self.local, self.local.root
         sides = [sign * probe for sign in (1, -1) for probe in self.probes.swapaxes(0, 1)]
         heights = np.array([norms(self.curves.residuals(local.params + step)) for step in sides])
-        rises = (heights.T > bar).reshape(len(bar), 2, -1).all(axis=1)
-        held = jumped.any(axis=(1, 2)) & (rises | ~jumped[..., 0]).all(axis=-1)
+        rises = (heights > local.norm + self.rounding).T.reshape(len(root), 2, -1)
+
+        # Gradients in units of the model, less the part that a smooth model would change by.
+        short = np.minimum(local.steps, 0.1 * self.reach[:, None] / local.sizes)
+        jumps = np.subtract(*self._gradients(np.nan_to_num(short))) @ root.mT
+        jumps *= local.norm[:, None, None]
+        jumps += 2 * (self._lengths() * local.kept)[..., None] * np.eye(root.shape[1])
+        sizes = norms(jumps)
+        jumped = (sizes > 2 * self.reach[:, None]) & np.isfinite(sizes) & rises.any(axis=1)
+        _, strengths, axes = np.linalg.svd(np.where(jumped[..., None], jumps / sizes[..., None], 0))
+        along = axes * (strengths < 0.1)[..., None]
+        tangential = apply(along.mT, apply(along, local.explained))
+        held = jumped.any(axis=-1) & (rises.all(axis=1) | ~jumped).all(axis=-1)
         held &= norms(tangential) <= self.reach
 
         slide = apply(root.mT, tangential)

@@ -1,13 +1,13 @@
 """Decide whether a point of rest is a minimum; if a lower point is close by, move there."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from numerics.curve.curves import Curves, pick, put
 from numerics.curve.function import generic
 from numerics.curve.local import Local
+from numerics.curve.plateaus import History, has_strayed, is_dead, ran_away
 from numerics.curve.surroundings import Surroundings
 from numerics.inputs import Array, Mask
 from numerics.matrices import apply, norms
@@ -36,12 +36,6 @@ TOLERANCE = 1e-6  # in standard errors; polishing goes far below it where roundi
 COARSEST = 1e-4  # a model with more relative noise than this is not believed
 
 
-class History(NamedTuple):
-    start: Array
-    y_norm: Array
-    top_rank: Any  # the highest rank that J has had
-
-
 def judge(curves: Curves, local: Local, history: History, has_steps: Mask) -> Any:
     """Return each problem's verdict. `local` moves, in place, to the best point found."""
     reason = np.where(local.finite, OUT_OF_STEPS, NOT_FINITE).astype(object)
@@ -58,33 +52,33 @@ def judge(curves: Curves, local: Local, history: History, has_steps: Mask) -> An
 
 def _examine(curves: Curves, local: Local, history: History, rounding: Array) -> Any:
     around = Surroundings(curves, local, rounding, history.y_norm)
-    lower = _lowest(curves, local, around.escapes(), rounding)
-    moved = (lower != local.params).any(axis=-1)
+    escapes = [local.params + step for step in around.escapes()]
     _polish(curves, local, around.newton_correction(), rounding)
+    lowest = _lowest(curves, local, escapes, rounding)
 
     error = local.norm / curves.y.shape[1] ** 0.5
     weakest = np.where(local.kept, local.values, 1).min(axis=-1)
     blur = np.minimum(4 * local.errors.max(axis=-1) / weakest, 0.01)
     level = local.gain <= (TOLERANCE + blur) * error + 4 * rounding
-    # Polishing may have gone where the escape would; only what lies lower still counts.
-    moved &= norms(curves.residuals(lower)) < local.norm - _margin(local, rounding)
-
-    if len(rough := np.flatnonzero(~level & ~moved)):
+    if len(rough := np.flatnonzero(~level)):
         some, here = curves.take(rough), pick(local, rough)
-        steps, level[rough] = Surroundings(
-            some, here, rounding[rough], history.y_norm[rough]
-        ).kinks()
-        lower[rough] = _lowest(some, here, steps, rounding[rough])
-        moved[rough] = (lower[rough] != here.params).any(axis=-1)
+        around = Surroundings(some, here, rounding[rough], history.y_norm[rough])
+        steps, held = around.kinks()
+        # To straight probes, the narrow bending valley of a runaway looks like a kink.
+        valley = (weakest[rough] < 1e-4) & has_strayed(here, pick(history, rough)).any(axis=-1)
+        level[rough] = held & ~valley
+        points = [lowest[rough], *(here.params + step for step in steps)]
+        lowest[rough] = _lowest(some, here, points, rounding[rough])
+    moved = (lowest != local.params).any(axis=-1)
 
     reason = np.where(level, MINIMUM, STALLED).astype(object)
+    reason[~level & (weakest < 1e-4) & has_strayed(local, history).any(axis=-1)] = RUNAWAY
     if len(deficient := np.flatnonzero(~moved & ~local.kept.all(axis=-1))):
-        dead, runaway = _degenerate(
-            curves.take(deficient), pick(local, deficient), pick(history, deficient)
-        )
-        reason[deficient[runaway]], reason[deficient[dead]] = RUNAWAY, NO_EFFECT
+        some, here, past = curves.take(deficient), pick(local, deficient), pick(history, deficient)
+        reason[deficient[ran_away(some, here, past)]] = RUNAWAY
+        reason[deficient[is_dead(some, here, past, _margin(here, rounding[deficient]))]] = NO_EFFECT
     if moved.any():
-        put(local, moved, Local.afresh(curves.take(moved), lower[moved]))
+        put(local, moved, Local.afresh(curves.take(moved), lowest[moved]))
         reason[moved] = MOVED
     return reason
 
@@ -102,13 +96,13 @@ def _margin(local: Local, rounding: Array) -> Array:
     return rounding + 1e-13 * local.norm
 
 
-def _lowest(curves: Curves, local: Local, steps: Iterable[Array], rounding: Array) -> Array:
-    """Return the best point that the steps lead to, if it is lower beyond doubt."""
+def _lowest(curves: Curves, local: Local, points: list[Array], rounding: Array) -> Array:
+    """Return the best of the points if it is lower beyond doubt, or else the present one."""
     best, bar = local.params.copy(), local.norm - _margin(local, rounding)
-    for step in steps:
-        norm = norms(curves.residuals(local.params + step))
+    for point in points:
+        norm = norms(curves.residuals(point))
         lower = norm < bar
-        best[lower], bar[lower] = (local.params + step)[lower], norm[lower]
+        best[lower], bar[lower] = point[lower], norm[lower]
     return best
 
 
@@ -126,33 +120,3 @@ def _polish(curves: Curves, local: Local, correction: Array, rounding: Array) ->
             put(local, live[better], pick(there, better))
             if not len(live := live[better & (there.gain > 1e-13 * there.norm)]):
                 break
-
-
-def _degenerate(curves: Curves, local: Local, history: History) -> tuple[Mask, Mask]:
-    """Tell a plateau and a runaway from parameters that are merely redundant."""
-    silent = local.sizes == 0
-    loose = ~local.spectrum.identified() & ~silent
-    columns = curves.linearised(local.params, local.steps)[:, :-1] / local.sizes[..., None]
-    one_or_two_rows = (columns**4).sum(axis=-1) > 0.4
-    spike = (loose & one_or_two_rows).any(axis=-1) & (curves.y.shape[1] > 2 * silent.shape[1])
-
-    change = np.abs(local.params / history.start)
-    drifted = (history.start != 0) & ((change > 1e3) | (change < 1e-3))
-    cancelling = np.abs(local.params) * local.sizes > 10 * history.y_norm[:, None]
-    lost_rank = local.kept.sum(axis=-1) < history.top_rank
-    runaway = spike | (lost_rank & (loose & (drifted | cancelling)).any(axis=-1))
-
-    dead = silent.all(axis=-1)
-    if silent.any():
-        # A parameter that matters at no size at all is simply unused.
-        residuals, base = (
-            curves.residuals(local.params),
-            np.where(history.start == 0, 1, history.start),
-        )
-        for chosen in (silent, *(silent & one for one in np.eye(silent.shape[1], dtype=bool))):
-            for factor in (0, *np.outer((1, -1), 100.0 ** np.arange(-8, 9)).ravel()):
-                if not (chosen.any(axis=-1) & ~dead).any():
-                    break
-                elsewhere = np.where(chosen, factor * base, local.params)
-                dead |= (curves.residuals(elsewhere) != residuals).any(axis=-1)
-    return dead, runaway

@@ -1,0 +1,67 @@
+"""Where J lacks rank, tell a plateau or a runaway from parameters that are merely redundant."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numerics.curve.curves import Curves
+from numerics.curve.function import nearby
+from numerics.curve.local import Local
+from numerics.inputs import Array, Mask
+from numerics.matrices import norms
+
+FAR_AND_WIDE = (0, *np.outer((1, -1), 100.0 ** np.arange(-8, 9)).ravel())
+
+
+class History(NamedTuple):
+    start: Array
+    y_norm: Array
+    top_rank: Any  # the highest rank that J has had
+
+
+def has_strayed(local: Local, history: History) -> Mask:
+    """Which parameters have changed size a thousandfold, or make terms that cancel."""
+    change = np.abs(local.params / history.start)
+    drifted = (history.start != 0) & ((change > 1e3) | (change < 1e-3))
+    return drifted | (np.abs(local.params) * local.sizes > 10 * history.y_norm[:, None])
+
+
+def ran_away(curves: Curves, local: Local, history: History) -> Mask:
+    """Whether parameters merged only by heading for a limit, or by closing in on one row."""
+    loose = ~local.spectrum.identified() & (local.sizes > 0)
+    suspect = (loose & has_strayed(local, history)).any(axis=-1)
+    if suspect.any():
+        # A redundancy in the model itself would have shown all the way from the start.
+        first = Local.afresh(curves, nearby(history.start))
+        rank = np.maximum(history.top_rank, first.kept.sum(axis=-1))
+        hidden = _is_spike(curves, first) | (first.sizes == 0).any(axis=-1)
+        suspect &= hidden | (local.kept.sum(axis=-1) < rank)
+    return suspect | _is_spike(curves, local)
+
+
+def is_dead(curves: Curves, local: Local, history: History, margin: Array) -> Mask:
+    """Whether a parameter has no slope here, yet matters elsewhere and is not at a minimum."""
+    base = np.where(history.start == 0, 1, history.start)
+    silent = local.sizes == 0
+    dead = silent.all(axis=-1)
+    each = np.eye(silent.shape[1], dtype=bool)
+    for one in each[silent.any(axis=0)]:
+        sides = (norms(curves.residuals(local.params + k * base * one)) for k in (1e-3, -1e-3))
+        silent &= ~(one & (np.minimum(*sides) > local.norm + margin)[:, None])
+    dead &= silent.any(axis=-1)
+
+    residuals = curves.residuals(local.params)
+    for chosen in (silent, *(silent & one for one in each)):
+        for factor in FAR_AND_WIDE:
+            if not (chosen.any(axis=-1) & ~dead).any():
+                break
+            elsewhere = np.where(chosen, factor * base, local.params)
+            dead |= (curves.residuals(elsewhere) != residuals).any(axis=-1)
+    return dead
+
+
+def _is_spike(curves: Curves, local: Local) -> Mask:
+    """Whether a parameter that is not identified acts on only one or two of many rows."""
+    columns = curves.linearised(local.params, local.steps)[:, :-1] / local.sizes[..., None]
+    narrow = ((columns**4).sum(axis=-1) > 0.4) & ~local.spectrum.identified()
+    return narrow.any(axis=-1) & (curves.y.shape[1] > 2 * local.params.shape[1])
