@@ -70,7 +70,7 @@ def _among(rows: Rows, mean: Mean, inputs: list[int]) -> Leftover:
         edges = sparse.csr_array((products, (starts, ends)), shape=(count, count))
         error = np.sqrt(np.sum((edges + edges.T).data ** 2) / 2) / len(products)
         fitting = np.sum(hat[:k] * residual**2) / len(products)
-        reach = np.mean(np.exp(-(distances[:, :k] ** 2) / 2))
+        reach = float(np.mean(np.exp(-(distances[:, :k] ** 2) / 2)))
         return Leftover(float(products.mean() + fitting), float(error) or 1.0, reach, follows_time)
 
     # Several neighbours see faint structure; the nearest alone sees fine structure.

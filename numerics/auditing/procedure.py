@@ -140,7 +140,7 @@ class _Exposed:
         in_time, share = [], 1.0
         if not noiseless and (by_time := rows.take(mean.informative).by_time()) is not None:
             series = reference.standardised[by_time]
-            in_time = dependence(series)
+            in_time = dependence(series, mean.smooth.basis.rank)
             if in_time and in_time[0].established:
                 share = min(independent_share(series), 0.99)
         return cls(reference, leftover(rows, mean, inputs, bent), in_time, share, noiseless)

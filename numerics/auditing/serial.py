@@ -14,16 +14,19 @@ MAX_LAG = 60
 STRETCHES = 6
 
 
-def dependence(noise: Array) -> list[Departure]:
-    """Look for memory and drift, in the noise and in its size. The four share one test's level."""
+def dependence(noise: Array, rank: int) -> list[Departure]:
+    """Look for memory and drift, in the noise and in its size. The four share one test's level.
+
+    `rank` is that of the model whose residuals these are.
+    """
     level = clipped(noise - noise.mean())
     if len(level) < 3 * STRETCHES or not np.abs(level).std():
         return []
-    memory, drift = _memory(level, "The noise", share=0.6), _drift(level)
+    memory, drift = _memory(level, "The noise", rank, share=0.6), _drift(level)
     if memory.established:  # which by itself makes the level wander and the size cluster
         return [memory]
     size = np.sqrt(np.abs(level))
-    return [memory, drift, _memory(size, "The noise's size", share=0.1), _changing_size(level)]
+    return [memory, drift, _memory(size, "The noise's size", 1, share=0.1), _changing_size(level)]
 
 
 def lag_one(series: Array) -> float:
@@ -58,11 +61,13 @@ def p_despite_memory(explained: Array, left: Array, freedom: int) -> float:
     return p
 
 
-def _memory(series: Array, what: str, *, share: float) -> Departure:
+def _memory(series: Array, what: str, rank: int, *, share: float) -> Departure:
     rows = len(series)
     lags = min(rows // 5, MAX_LAG)
     correlations = _autocorrelations(series, lags)
-    each = 2 * special.ndtr(-np.abs(correlations + 1 / rows) * np.sqrt(rows))
+    # Fitting alone can make residuals this much anticorrelated.
+    correlations += np.clip(-correlations, 0, rank / max(rows - rank, 1))
+    each = 2 * special.ndtr(-np.abs(correlations) * np.sqrt(rows))
     each *= np.where(np.arange(lags) == 0, 2, 2 * lags) / share
     lag = int(np.abs(correlations).argmax() if each.min() < 1e-6 else each.argmin())
     words = f"{what} is autocorrelated in time: {correlations[lag]:+.2f} at lag {lag + 1}."

@@ -45,7 +45,7 @@ def judge_test_set(
     if noisy and kept.sum() >= len(test.names) + 2 * MIN_ROWS:
         noise, by_time = _test_noise(test.take(kept), fitted[kept], reference)
         if by_time is not None:
-            departures += dependence(noise[by_time])
+            departures += dependence(noise[by_time], mean.smooth.basis.rank)
             share = independent_share(noise[by_time])
     if (by_time := training.take(mean.informative).by_time()) is not None:
         share = min(share, independent_share(reference.standardised[by_time]))
