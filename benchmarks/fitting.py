@@ -4,6 +4,7 @@ python -m benchmarks.fitting [ROW ...]     (--help lists the rows)
 """
 
 import argparse
+import contextlib
 import time
 import tracemalloc
 import warnings
@@ -132,11 +133,16 @@ def curves(formula: Callable[..., Any], count: int, n: int, *, symbolic: bool) -
             lambda at, _: formula(jnp, x, *at) - data, solver, first, throw=False
         ).value
 
+    def loop() -> None:
+        for row in y:
+            with contextlib.suppress(RuntimeError):  # it gives up on a few
+                scipy.optimize.curve_fit(function, x, row, start)
+
     compiled, on_device = jax.jit(jax.vmap(one)), jnp.asarray(y)
     return {
         OURS: lambda: fit_curve(model, x, y if count > 1 else y[0], start),
         "Optimistix": lambda: compiled(on_device).block_until_ready(),
-        "SciPy curve_fit": lambda: [scipy.optimize.curve_fit(function, x, row, start) for row in y],
+        "SciPy curve_fit": loop,
     }
 
 
@@ -217,7 +223,7 @@ def main() -> None:
     chosen = parser.parse_args().rows or known
     if unknown := [name for name in chosen if name not in known]:
         parser.error(f"no such row: {', '.join(unknown)}; choose from {', '.join(known)}")
-    warnings.filterwarnings("ignore", module="scipy|statsmodels")
+    warnings.simplefilter("ignore")  # the peers' own, on the hard rows
     if rows := [ROWS[name] for name in chosen if name in ROWS]:
         print_table(["Work", OURS, "Fastest peer", "Speed-up", "Target"], map(measure, rows))
     if "scaling" in chosen:

@@ -26,7 +26,7 @@ def descend(
     """
     outcome = Outcome.blank(origin)
     local = Local.afresh(curves, origin)
-    y_norm = norms(curves.weighted(curves.y.copy()))
+    y_norm = curves.y_norm()
     y_norm = np.where(y_norm > 0, y_norm, norms(curves.residuals(start)))
     top_rank = local.kept.sum(axis=-1)
     metric, radius = local.sizes.copy(), np.full(len(start), np.nan)
@@ -51,7 +51,10 @@ def descend(
 
         if local.steps[live].any() or not curves.function.has_slopes:
             put(local, live, Local.afresh(curves.take(live), local.params[live]))
-        falling = np.isin(live, walking) & (local.norm[live] < (1 - CRAWL) * before[live])
+        # Where terms cancel a thousandfold, a slow fall is nearly always a runaway.
+        cancelling = np.vecdot(np.abs(local.params), local.sizes)[live] > 1e3 * y_norm[live]
+        crawl = np.where(cancelling, 100 * CRAWL, CRAWL)
+        falling = np.isin(live, walking) & (local.norm[live] < (1 - crawl) * before[live])
         # Gauss-Newton zigzags when residuals are large, so Newton gets a try now and then.
         judged = ~falling | (round_number.bit_count() == 1)
         going = falling.copy()
@@ -59,12 +62,14 @@ def descend(
             here, history = pick(local, some), History(start[some], y_norm[some], top_rank[some])
             reason = verdict.judge(curves.take(some), here, history, budget[some] > 0)
             put(local, some, here)
-            rests[some] += ~falling[judged]
+            rests[some] += (~falling * np.where(cancelling, MAX_RESTS // 2, 1))[judged]
             moved = reason == verdict.MOVED
             going[judged] = np.where(
                 moved, rests[some] < MAX_RESTS, falling[judged] & (reason != "")
             )
-            outcome.reason[some] = np.where(moved, verdict.STALLED, reason)
+            outcome.reason[some] = np.where(
+                moved, np.where(cancelling[judged], verdict.RUNAWAY, verdict.STALLED), reason
+            )
             radius[live[~falling]] = np.nan
         if not len(live := live[going]):
             break

@@ -9,7 +9,7 @@ import numpy as np
 from numerics.curve import differences
 from numerics.curve.function import ALL, Function
 from numerics.inputs import Array, Mask
-from numerics.matrices import times, triangle
+from numerics.matrices import norms, times, triangle
 from numerics.parallel import even_slices, parallel_map
 
 BLOCK = 1 << 15  # values of the model computed at once
@@ -69,6 +69,9 @@ class Curves:
             if self.has_gaps:
                 np.copyto(array, 0.0, where=self.scale[problems, rows] == 0)
         return array
+
+    def y_norm(self) -> Array:
+        return norms(self.y if self.scale is None else self.y * self.scale)
 
     def residuals(self, params: Array) -> Array:
         return self.weighted(self.y - self.function.values(params))

@@ -20,13 +20,12 @@ from numerics.matrices import (
     diagonal,
     in_range,
     inverse_root,
-    norms,
 )
 
 MAX_INFLATION = 1e7
 TOLERANCE = 2e-9  # in standard errors
 DIFFERENCES_TOLERANCE = 1e-8
-FIRST_DAMPING = 1.0  # bolder first steps land in a wrong basin more often
+FIRST_DAMPING = 0.1  # bolder first steps land in a wrong basin more often
 LEAST_DAMPING = 1e-13
 FASTEST_SHRINK = 0.1
 LEAST_QUALITY = 0.05  # the share of its predicted gain that a step must deliver
@@ -46,6 +45,7 @@ class State(NamedTuple):
     growth: Array  # of the damping, at the next rejected step
     metric: Array  # the largest squared norm that each column of J has had
     largest: Array  # the largest size that each parameter has had
+    restraint: Array  # zero for a parameter whose start gives no size
     last_gain: Array
     kicked: Mask
 
@@ -87,11 +87,12 @@ def _first_state(curves: Curves, start: Array, damping: float) -> State:
         np.arange(count),
         start,
         gram,
-        norms(curves.weighted(curves.y.copy())),
+        curves.y_norm(),
         np.full(count, damping),
         np.full(count, 4.0),
         np.full_like(start, SMALLEST**2),
         np.abs(start),
+        np.where(start == 0, 0.0, 1.0),
         np.zeros(count),
         never,
     )
@@ -101,7 +102,11 @@ def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tupl
     """Choose the next steps, and write into `outcome` the problems that leave instead."""
     normal, gradient, rss = state.gram[:, :-1, :-1], state.gram[:, -1, :-1], state.gram[:, -1, -1]
     squares, norm = diagonal(normal), np.sqrt(rss)
-    ridge = state.damping[:, None] * np.maximum(state.metric, squares, out=state.metric)
+    metric = np.maximum(state.metric, squares, out=state.metric)
+    # Damping relative changes too stops a weak parameter from being flung away or across zero.
+    ridge = state.damping[:, None] * (
+        metric + state.restraint * rss[:, None] / (state.largest**2 + SMALLEST**2)
+    )
     damped = normal.copy(order="F")
     np.einsum("bii->bi", damped)[...] += ridge
     root, damped = inverse_root(normal), inverse_root(damped)

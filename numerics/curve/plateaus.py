@@ -26,6 +26,13 @@ def has_strayed(local: Local, history: History) -> Mask:
     return drifted | (np.abs(local.params) * local.sizes > 10 * history.y_norm[:, None])
 
 
+def is_faint(local: Local, start: Array, least: Array) -> Mask:
+    """Whether some parameter has not shrunk, yet doubling it would change next to nothing."""
+    faint = np.abs(local.params) * local.sizes < least[:, None]
+    grown = np.abs(local.params) >= np.where(start == 0, 1, np.abs(start))
+    return (faint & grown & (local.sizes > 0)).any(axis=-1)
+
+
 def ran_away(curves: Curves, local: Local, history: History) -> Mask:
     """Whether parameters merged only by heading for a limit, or by closing in on one row."""
     loose = ~local.spectrum.identified() & (local.sizes > 0)

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from numerics.batches import Batched
-from numerics.curve import careful, fast, single, verdict
+from numerics.curve import amplitudes, careful, fast, single, verdict
 from numerics.curve.curves import Curves, Outcome, pick, put
 from numerics.curve.function import Function
 from numerics.inputs import Array, Indices
-from numerics.matrices import norms, power_of_two_above
+from numerics.matrices import power_of_two_above
 from numerics.parallel import even_slices, parallel_map
 
 CHUNK = 1 << 18  # entries of y, or of the p × p matrices
 STEPS = 1000
-FAST_STEPS = 40
+FAST_STEPS = 60
 OTHER_DAMPINGS = (1e3, 1e-3)
 LARGE = 1 << 22  # n·p², from which QR costs too much to change routes while there is progress
 
@@ -30,7 +30,7 @@ def solve(
     max_steps: int | None,
 ) -> Outcome:
     count, rows, width = math.prod(batch), y.shape[-1], start.shape[-1]
-    ys, starts = Batched(y, batch, 1), Batched(start, batch, 1)[slice(0, count)]
+    ys, starts = Batched(y, batch, 1), Batched(start, batch, 1)[slice(0, count)].copy()
     ws = None if weights is None else Batched(weights, batch, 1)
     has_gaps = weights is not None and not weights.min() > 0
     budget, large = max_steps or STEPS, rows * width**2 >= LARGE
@@ -41,19 +41,18 @@ def solve(
         return Curves(function, ys[problems].astype(np.float64, copy=False), scale, has_gaps)
 
     is_small = count == 1 and rows * width <= single.MAX_ENTRIES and budget >= single.MAX_STEPS
-    if (
-        is_small
-        and function.has_slopes
-        and (found := single.descend(curves_of(slice(0, 1)), starts[0]))
-    ):
-        outcome.params[0], outcome.unit_error[0], rss = found
-        outcome.residual_norm[0], outcome.reason[0] = math.sqrt(rss), ""
-        return outcome
 
     def quickly(problems: slice) -> None:
-        steps = budget if large else min(budget, FAST_STEPS)
-        found, taken[problems] = fast.descend(curves_of(problems), starts[problems], steps)
-        put(outcome, problems, found)
+        curves = curves_of(problems)
+        starts[problems] = first = amplitudes.sized_up(curves, starts[problems])
+        if is_small and function.has_slopes and (found := single.descend(curves, first[0])):
+            outcome.params[0], outcome.unit_error[0], outcome.residual_norm[0] = found
+            outcome.reason[0] = ""
+            return
+        ended, taken[problems] = fast.descend(
+            curves, first, budget if large else min(budget, FAST_STEPS)
+        )
+        put(outcome, problems, ended)
 
     def persistently(problems: Indices) -> None:
         curves, first, best = curves_of(problems), starts[problems], pick(outcome, problems)
@@ -84,7 +83,7 @@ def solve(
 
 def _carefully(curves: Curves, start: Array, origin: Array, budget: Array, retry: bool) -> Outcome:
     """Go on from `origin`, with y scaled to length 1; where that fails, begin again."""
-    unit = power_of_two_above(norms(curves.weighted(curves.y.copy())))[:, None]
+    unit = power_of_two_above(curves.y_norm())[:, None]
     scale = np.broadcast_to((1 if curves.scale is None else curves.scale) / unit, curves.y.shape)
     curves = Curves(curves.function, curves.y, scale, curves.has_gaps)
 

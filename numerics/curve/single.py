@@ -19,7 +19,7 @@ MAX_STEPS = 30
 
 
 def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
-    """Return the minimiser, its errors for unit noise and the RSS, if all goes smoothly."""
+    """Return the minimiser, its errors for unit noise and the residual's norm, if all goes smoothly."""
     function, y, p = curves.function, curves.y, len(start)
     block = np.empty((p + 1, *y.shape))
     slopes, residuals, both = block[:-1], block[-1], block[:, 0]
@@ -29,15 +29,17 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
         curves.weighted(block)
         return both.dot(both.T)
 
-    y_norm = float(np.linalg.norm(curves.weighted(y.copy())))
+    y_norm = curves.y_norm().item()
     params, gram, identity = start, gram_at(start), np.eye(p)
     damping, growth, metric = fast.FIRST_DAMPING, 4.0, np.full(p, SMALLEST**2)
+    largest = np.where(start == 0, np.inf, 0)  # squared
     last_gain, kicked = 0.0, False
     for _ in range(MAX_STEPS):
         normal, gradient, rss = gram[:p, :p], gram[p, :p], gram.item(p, p)
         squares, norm = normal.diagonal(), math.sqrt(rss)
         metric = np.maximum(metric, squares)
-        ridge = damping * metric
+        largest = np.maximum(largest, params * params)
+        ridge = damping * (metric + rss / largest)
         _, step, failed = dposv(normal + identity * ridge, gradient)
         predicted = float(step.dot(gradient + ridge * step))
         if failed or not 0 <= predicted < LARGEST**2:
@@ -59,7 +61,11 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
             if kicked and gain * share <= enough:
                 if not all(SMALLEST < size < LARGEST for size in sizes.tolist()):
                     return None
-                return params + root.dot(explained), np.sqrt(variances), max(rss - gain**2, 0.0)
+                return (
+                    params + root.dot(explained),
+                    np.sqrt(variances),
+                    max(rss - gain**2, 0) ** 0.5,
+                )
             near, noise, last_gain = predicted >= 0.9 * gain**2, norm * rounding, gain
             if near:
                 kick = 0 if kicked else min(fast.KICK * enough, fast.NEAR * norm)

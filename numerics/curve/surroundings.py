@@ -88,7 +88,7 @@ class Surroundings:
     def kinks(self) -> tuple[list[Array], Mask]:
         """Return steps that may lead down along any kinks, and where a kink holds a minimum.
 
-        That is so if the gradient jumps, the sum of squares rises on both sides of every jump,
+        That is so if the gradient jumps and reverses, the sum of squares rises on both sides of every jump,
         and no gradient is left along the kinks.
         """
         local, root = self.local, self.local.root
@@ -98,15 +98,18 @@ class Surroundings:
 
         # Gradients in units of the model, less the part that a smooth model would change by.
         short = np.minimum(local.steps, 0.1 * self.reach[:, None] / local.sizes)
-        jumps = np.subtract(*self._gradients(np.nan_to_num(short))) @ root.mT
-        jumps *= local.norm[:, None, None]
-        jumps += 2 * (self._lengths() * local.kept)[..., None] * np.eye(root.shape[1])
+        scale = root.mT * local.norm[:, None, None]
+        smooth = (self._lengths() * local.kept)[..., None] * np.eye(root.shape[1])
+        ahead, behind = self._gradients(np.nan_to_num(short))
+        ahead, behind = ahead @ scale + smooth, behind @ scale - smooth
+        jumps = ahead - behind
         sizes = norms(jumps)
         jumped = (sizes > 2 * self.reach[:, None]) & np.isfinite(sizes) & rises.any(axis=1)
         _, strengths, axes = np.linalg.svd(np.where(jumped[..., None], jumps / sizes[..., None], 0))
         along = axes * (strengths < 0.1)[..., None]
         tangential = apply(along.mT, apply(along, local.explained))
-        held = jumped.any(axis=-1) & (rises.all(axis=1) | ~jumped).all(axis=-1)
+        reverses = np.vecdot(ahead, jumps) * np.vecdot(behind, jumps) < 0
+        held = (jumped & reverses).any(axis=-1) & (rises.all(axis=1) | ~jumped).all(axis=-1)
         held &= norms(tangential) <= self.reach
 
         slide = apply(root.mT, tangential)

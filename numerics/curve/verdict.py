@@ -7,7 +7,7 @@ import numpy as np
 from numerics.curve.curves import Curves, pick, put
 from numerics.curve.function import generic
 from numerics.curve.local import Local
-from numerics.curve.plateaus import History, has_strayed, is_dead, ran_away
+from numerics.curve.plateaus import History, has_strayed, is_dead, is_faint, ran_away
 from numerics.curve.surroundings import Surroundings
 from numerics.inputs import Array, Mask
 from numerics.matrices import apply, norms
@@ -66,7 +66,7 @@ def _examine(curves: Curves, local: Local, history: History, rounding: Array) ->
         steps, held = around.kinks()
         # To straight probes, the narrow bending valley of a runaway looks like a kink.
         valley = (weakest[rough] < 1e-4) & has_strayed(here, pick(history, rough)).any(axis=-1)
-        level[rough] = held & ~valley
+        level[rough] = held & ~valley & ~is_faint(here, history.start[rough], around.reach)
         points = [lowest[rough], *(here.params + step for step in steps)]
         lowest[rough] = _lowest(some, here, points, rounding[rough])
     moved = (lowest != local.params).any(axis=-1)
