@@ -1,22 +1,35 @@
-"""The look that the figures share. It is set on each figure, never in Matplotlib's settings."""
+"""What these figures add to the pages' look."""
 
-from matplotlib.axes import Axes
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-# From the Okabe-Ito palette, which colour-blind readers can tell apart.
-BLUE, ORANGE = "#0072b2", "#d55e00"
-INK, GREY, WASH = "#222222", "#888888", "#e8eef3"
+from lossproof.pages.figures import RULE, page_style
+
+Arguments = ParamSpec("Arguments")
+
+SHADE: dict[str, Any] = {"color": RULE, "alpha": 0.5, "linewidth": 0, "zorder": 0}
+_STYLE: Any = {
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "figure.dpi": 110,
+    "legend.fontsize": 9,
+    "legend.handlelength": 1.4,
+    "legend.handletextpad": 0.5,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+}
 
 
-def blank(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), dpi=110, layout="constrained", facecolor="white")
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Make `draw` use the pages' look, and leave Matplotlib's settings as they were."""
 
+    @wraps(draw)
+    def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with page_style(), rc_context(_STYLE):
+            return draw(*args, **kwargs)
 
-def dress(axes: Axes, title: str) -> None:
-    axes.set_title(title, loc="left", fontsize=11)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=9)
-
-
-def legend(axes: Axes, where: str, *, columns: int = 1) -> None:
-    axes.legend(loc=where, ncols=columns, fontsize=9, frameon=False)  # type: ignore[call-overload]
+    return in_style

@@ -5,11 +5,13 @@ from matplotlib.figure import Figure
 from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
-from lossproof.figures.style import BLUE, GREY, INK, ORANGE, WASH, blank, dress, legend
+from lossproof.figures.style import SHADE, styled
+from lossproof.pages.figures import BLUE, INK, MUTED, RED
 from numerics import fit_linear
 from numerics.noise import mse, mse_bounds
 
 
+@styled
 def shared_optimum(*, seed: int = 0) -> Figure:
     """The likelihood and the squared error of the line y = θx, on one θ axis.
 
@@ -26,9 +28,9 @@ def shared_optimum(*, seed: int = 0) -> Figure:
     def surprise(theta: float, sigma: float) -> float:
         return -norm.logpdf(y, theta * x, sigma).sum()
 
-    figure = blank(6.4, 5.2)
+    figure = Figure(figsize=(6.4, 5.2))
     likelihood, error = figure.subplots(2, sharex=True)
-    dress(likelihood, "The likelihood of y = θx, relative to its peak: σ sets only the width")
+    likelihood.set_title("The likelihood of y = θx, relative to its peak: σ sets only the width")
     for sigma, dashes in ((0.5, ":"), (1, "-"), (2, "--")):
         peak = minimize_scalar(surprise, args=(sigma,))
         heights = np.exp(peak.fun + norm.logpdf(y, np.outer(thetas, x), sigma).sum(axis=1))
@@ -36,19 +38,20 @@ def shared_optimum(*, seed: int = 0) -> Figure:
         likelihood.plot(thetas, heights, dashes, color=BLUE, label=label)
         likelihood.plot(peak.x, 1, "o", color=BLUE)
     likelihood.set_ylim(0, 1.25)
-    legend(likelihood, "upper left")
+    likelihood.legend(loc="upper left")
 
-    dress(error, "The squared error, ½ Σ (y − θx)²")
+    error.set_title("The squared error, ½ Σ (y − θx)²")
     halves = ((y - np.outer(thetas, x)) ** 2).sum(axis=1) / 2
-    error.plot(thetas, halves, color=ORANGE, label=f"argmin {trough:.4f}")
-    error.plot(trough, fit.rss / 2, "o", color=ORANGE)
+    error.plot(thetas, halves, color=RED, label=f"argmin {trough:.4f}")
+    error.plot(trough, fit.rss / 2, "o", color=RED)
     error.set_xlabel("θ")
-    legend(error, "lower left")
+    error.legend(loc="lower left")
     for axes in (likelihood, error):
-        axes.axvline(trough, color=GREY, linewidth=1, zorder=0)
+        axes.axvline(trough, color=MUTED, linewidth=1, zorder=0)
     return figure
 
 
+@styled
 def mse_convergence(*, seed: int = 0) -> Figure:
     """The training MSE of linear fits to fresh samples of growing size, in its exact χ² band."""
     rng = np.random.default_rng(seed)
@@ -61,15 +64,16 @@ def mse_convergence(*, seed: int = 0) -> Figure:
         y = design @ truth + rng.normal(0, sigma, rows)
         return mse(fit_linear(design, y).predict(design), y)
 
-    figure = blank(6.4, 3.8)
+    figure = Figure(figsize=(6.4, 3.8))
     axes = figure.subplots()
-    dress(axes, f"The MSE closes on σ²: linear fits with p = {rank} parameters")
+    axes.set_title(f"The MSE closes on σ²: linear fits with p = {rank} parameters")
     low, high = mse_bounds(sigma, sizes, rank=rank, false_alarm=false_alarm)
-    axes.fill_between(sizes, low, high, color=WASH, label=f"exact {1 - false_alarm:.1%} χ² band")
+    axes.fill_between(sizes, low, high, label=f"exact {1 - false_alarm:.1%} χ² band", **SHADE)
     axes.axhline(sigma**2, color=INK, linewidth=1, label=f"σ² = {sigma**2:g}")
-    axes.plot(sizes, sigma**2 * (1 - rank / sizes), "--", color=ORANGE, label="σ² (N − p) / N")
+    axes.plot(sizes, sigma**2 * (1 - rank / sizes), "--", color=RED, label="σ² (N − p) / N")
     errors = [training_mse(rows) for rows in sizes]
     axes.plot(sizes, errors, "o", color=BLUE, markersize=3.5, label="a fresh sample of N points")
     axes.set(xscale="log", xlabel="N", ylabel="training MSE")
-    legend(axes, "upper right")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.legend(loc="upper right")
     return figure

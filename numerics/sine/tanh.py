@@ -11,6 +11,7 @@ from numerics.sine.data import Array, Sample
 
 WIDTHS = range(2, 13)
 BINS = 256
+STEPS = 80  # a width that suits the data needs about 50; one with spare units may never stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ def _descend(sample: Sample, start: Array, weights: Array | None = None) -> Tanh
     # Not strict: with a spare unit the loss often keeps falling as weights grow without bound.
     fit = fit_curve(
         curve, sample.x, sample.y, start,
-        weights=weights, jacobian=jacobian, max_steps=300, strict=False,
+        weights=weights, jacobian=jacobian, max_steps=STEPS, strict=False,
     )  # fmt: skip
     return TanhNetwork(fit.params, bool(fit.converged))
 

@@ -133,9 +133,9 @@ def test_multiplicative_noise_inflates_the_fit():
 def test_heavy_tails_keep_least_squares_centred_and_make_it_wasteful():
     """Assumption 6, Gaussian noise: one point in ten has ten times the noise.
 
-    Least squares stays centred, with the variance σ²/N that it has under any noise of variance
-    σ². But it is no longer the best estimate: the median misses by 0.3 in 3% of runs, the mean
-    in 35%. Control: each rate is rejected for the other estimate. False alarms: 3e-9.
+    Least squares stays centred on the truth. But it is no longer the best estimate: it misses by
+    0.3 in 35% of runs, and the median in 3%. Control: each rate is rejected for the other
+    estimate. False alarms: 3e-9.
     """
     rng = np.random.default_rng(307)
     runs, n = 4000, 101

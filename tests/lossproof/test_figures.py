@@ -1,10 +1,10 @@
-import io
 from math import pi
 
 import numpy as np
 import pytest
 
 from lossproof import figures
+from lossproof.pages.figures import inline_svg
 from numerics.sine import run_experiment
 
 
@@ -63,8 +63,7 @@ def test_every_figure_renders_without_a_warning(run, recwarn):
         figures.shared_optimum(),
         figures.mse_convergence(),
     ):
-        svg = io.StringIO()
-        figure.savefig(svg, format="svg")
+        svg = inline_svg(figure, name="figure", description="")
         assert figure.canvas.manager is None  # pyplot does not hold it
-        assert 10_000 < svg.tell() < 300_000
+        assert 5000 < len(svg) < 300_000 and "$" not in svg  # no unrendered mathtext
     assert not recwarn.list
