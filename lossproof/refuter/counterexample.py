@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
 
-from sympy import Basic, Dict, Lambda
+from sympy import Dict, Lambda, default_sort_key
 
 
 @dataclass(frozen=True)
@@ -23,31 +23,29 @@ class Counterexample:
     reason: str
 
     def __str__(self) -> str:
-        pairs = [_equation(name, value) for name, value in self.values.items()]
-        tables = [pair for pair in pairs if pair.startswith("p(")]
+        lines = [", ".join(map(" = ".join, self._entries(name))) for name in self.values]
+        pairs, tables = ([x for x in lines if x.startswith("p(") == kind] for kind in (False, True))
         # Lines break between values, never inside one.
-        rest = ", ".join(pair.replace(" ", "\0") for pair in pairs if pair not in tables)
+        rest = ", ".join(pair.replace(" ", "\0") for pair in pairs)
         listing = fill(rest, 88, break_long_words=False, break_on_hyphens=False)
         lines = [listing.replace("\0", " "), *tables]
         lines += [f"left:  {self.lhs}", f"right: {self.rhs}", self.reason]
         return "\n".join(filter(None, lines))
 
     def as_json(self) -> dict[str, Any]:
-        values = dict(_named(name, value) for name, value in self.values.items())
+        values = dict(entry for name in self.values for entry in self._entries(name))
         return {"values": values, "lhs": self.lhs, "rhs": self.rhs, "reason": self.reason}
 
-
-def _named(name: str, value: Basic) -> tuple[str, str]:
-    if isinstance(value, Dict):
-        rows = sorted(value.items(), key=lambda row: str(row[0]))
-        return name, ", ".join(f"{chance} at {outcome}" for outcome, chance in rows)
-    if not isinstance(value, Lambda):
-        return name, str(value)
-    arguments = ", ".join(map(str, value.variables))
-    if name.endswith("*]"):
-        return f"{name.partition('[')[0]}[{arguments}]", str(value.expr)
-    return (name if name.startswith("p(") else f"{name}({arguments})"), str(value.expr)
-
-
-def _equation(name: str, value: Basic) -> str:
-    return " = ".join(_named(name, value))
+    def _entries(self, name: str) -> list[tuple[str, str]]:
+        """A value as one or more equations in plain text."""
+        value, array = self.values[name], name.partition("[")[0]
+        if isinstance(value, Dict):
+            variable, bar, known = name[2:-1].partition(" | ")
+            rows = sorted(value.items(), key=lambda row: default_sort_key(row[0]))
+            return [(f"p({variable}={at}{bar}{known})", str(chance)) for at, chance in rows]
+        if isinstance(value, Lambda):
+            arguments = ", ".join(map(str, value.variables))
+            label = f"{array}[{arguments}]" if name.endswith("*]") else f"{name}({arguments})"
+            return [(label, str(value.expr))]
+        is_alone = sum(other.startswith(f"{array}[") for other in self.values) == 1
+        return [(name.replace("*", "any" if is_alone else "other"), str(value))]

@@ -14,10 +14,10 @@ from lossproof.kernel.language import Random
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.probability.tables import tables
 from lossproof.refuter.questions import Outcome
-from lossproof.refuter.reals import Ball, Real, enclose
+from lossproof.refuter.reals import Ball, Real, enclose, without_integrals
 from lossproof.refuter.search import Search
 from lossproof.refuter.shapes import WRAPPERS, Shape
-from lossproof.refuter.work import BITS, GAVE_UP, NO_VALUE, Undefined
+from lossproof.refuter.work import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
 from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Cell, Key, Point, Tail, World
 
 _SYMBOLIC = SimpleNamespace(exp=sympy.exp, floor=sympy.floor, divide=lambda a, b: a / b)
@@ -37,6 +37,8 @@ _OPERATIONS: dict[str, Any] = {
 
 def to_sympy(value: Real) -> Basic:
     if type(value) is not Ball:
+        if value.height_bits() > 14_000:
+            raise Abstain("a number too long for Python to print")
         return sympy.Rational(int(value.p), int(value.q))
     operation = _OPERATIONS.get(value.operation) or getattr(sympy, value.operation)
     return operation(*map(to_sympy, value.args))
@@ -87,9 +89,14 @@ def _label(name: str, key: Key, kind: str) -> str:
     return f"{name}[{indices}]" if key else name
 
 
+def _lambda(symbols: tuple, formula: Basic) -> Lambda:
+    # Lambda itself would rename the argument of x ↦ x.
+    return sympy.Expr.__new__(Lambda, sympy.Tuple(*symbols), formula)
+
+
 def _tail(tail: Tail) -> Lambda:
     constants = {symbol: to_sympy(value) for symbol, value in tail.constants.items()}
-    return Lambda(tuple(tail.indices), tail.formula.xreplace(constants))
+    return _lambda(tail.indices, tail.formula.xreplace(constants))
 
 
 def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
@@ -105,7 +112,7 @@ def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
         names = [f"u{k + 1}" for k in range(arity)]
     symbols = tuple(map(Symbol, names))
     terms = [to_sympy(factor) * sympy.Mul(*(symbols[k] for k in by)) for factor, by in shape.terms]
-    return Lambda(symbols, shape.scale * WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC))
+    return _lambda(symbols, shape.scale * WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC))
 
 
 def _text(value: Any, digits: int) -> str:
@@ -125,18 +132,10 @@ def _text(value: Any, digits: int) -> str:
     return box.str(digits, radius=False)
 
 
-def _without_integrals(value: Any) -> Any:
-    if type(value) is not Ball or not value.varying:
-        return value
-    if value.operation == "positive":
-        return fmpq(1)
-    return Ball(value.operation, *map(_without_integrals, value.args))
-
-
 def _texts(pair: list[Any], bits: int) -> list[str]:
     """Two values, with enough digits to tell them apart."""
     if any(type(value) is Ball and value.varying for value in pair):
-        scaled = _texts([_without_integrals(value) for value in pair], bits)
+        scaled = _texts([without_integrals(value) for value in pair], bits)
         return [f"{text} with the evidence taken as 1" for text in scaled]
     digits = 6
     if all(type(value) in (fmpq, Ball) for value in pair):

@@ -22,7 +22,7 @@ from lossproof.refuter.shrink import shrink
 from lossproof.refuter.work import GAVE_UP, NO_VALUE, Abstain, budget, meter
 from lossproof.refuter.world import Point, World
 
-_QUICK, _QUICK_WITH_DENSITIES, _THOROUGH = 2_000, 8_000, 400_000
+_QUICK, _QUICK_WITH_DENSITIES, _THOROUGH = 2_000, 4_000, 400_000
 
 
 def has_example(statement: Statement) -> bool:
@@ -42,7 +42,7 @@ def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexamp
     if not has_example(statement):
         return None
     try:
-        with budget(2 * _THOROUGH if thorough else 20 * _QUICK_WITH_DENSITIES):
+        with budget(2 * _THOROUGH if thorough else _THOROUGH // 2):
             question = Question(statement)
             search = Search(question, _related(statement, question))
             quick = _QUICK_WITH_DENSITIES if question.has_densities else _QUICK
@@ -58,7 +58,7 @@ def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexamp
 
 def _related(statement: Statement, question: Question) -> list[Component]:
     """The other components have examples, and share nothing with the statement."""
-    related = []
+    related: list[Component] = []
     for component in components(statement.given, question.parameters, tuple(question.programs)):
         if isinstance(component, Model) and question.has_densities:
             if any(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import sympy
 from sympy import Basic, Indexed
 
-from lossproof.kernel.language import Given
+from lossproof.kernel.language import Given, strict
 from lossproof.refuter.conditions import Condition, parameter_name
 from lossproof.refuter.repair import repair
 from lossproof.refuter.sampling import STYLES, Sampler
@@ -18,7 +18,7 @@ from lossproof.refuter.work import budget, meter
 from lossproof.refuter.world import SECOND, Variable, World, merge_variables
 
 POOL = 3 * len(STYLES)
-_WITNESS_WORK, _EXAMPLE_WORK = 1_000_000, 25_000
+_WITNESS_WORK, _EXAMPLE_WORK = 700_000, 25_000
 
 
 class Component:
@@ -67,6 +67,10 @@ class Component:
         meter.spent += cost // 8  # most steps of a derivation find it ready
         return world
 
+    def doubtful(self, world: World) -> list[Condition]:
+        """The conditions that are worth checking at each move of a search."""
+        return self.conditions
+
     def is_valid(self, world: World) -> bool:
         """Any check too slow to make at each move."""
         return True
@@ -79,20 +83,22 @@ class Component:
             for key in product(range(1, min(length, max(5 - rank, 1)) + 1), repeat=rank):
                 world.tables[name][key] = world.draw(name, key)
 
-    def attempt(self, seed: int, style: str, *, listed: bool) -> World | None:
+    def attempt(
+        self, seed: int, style: str, *, listed: bool, is_final: bool = False
+    ) -> World | None:
         world = World(self.variables, self.closed, Sampler(seed, style))
         self.prepare(world, seed, listed)
-        rounds = 8 + len(self.conditions) // 2
-        return world if repair(world, self.conditions, rounds=rounds) else None
+        rounds = 8 + len(self.conditions)
+        conditions = self.conditions if is_final else self.doubtful(world)
+        return world if repair(world, conditions, rounds=rounds) else None
 
     def _find_witness(self) -> World | None:
-        styles = self.witness_styles
         with budget(_WITNESS_WORK):
             if not is_inhabited(self.variables):
                 return None
-            for seed in range(60):
+            for seed, style in zip(range(60), cycle(self.witness_styles)):
                 with meter.at_most(_WITNESS_WORK // 3):
-                    world = self.attempt(seed, styles[seed % len(styles)], listed=seed % 5 == 4)
+                    world = self.attempt(seed, style, listed=seed % 5 == 4, is_final=True)
                     if world and self.is_valid(world):
                         return world
         return None
@@ -111,7 +117,7 @@ def conjuncts(given: tuple[Given, ...]) -> Iterator[Given]:
         if isinstance(each.condition, sympy.And):
             yield from conjuncts(tuple(Given(part, each.every) for part in each.condition.args))
         else:
-            yield each
+            yield Given(strict(each.condition), each.every)
 
 
 def connected(items: list[tuple[Any, set[str]]]) -> list[tuple[tuple[Any, ...], set[str]]]:

@@ -15,7 +15,7 @@ from sympy.core.relational import Relational
 
 from lossproof.kernel.language import Density, Each, Event, Named, Random
 from lossproof.refuter.domains import domain_of
-from lossproof.refuter.functions import CONSTANTS, FUNCTIONS, integer, power
+from lossproof.refuter.functions import CONSTANTS, FUNCTIONS, integer, pi, power
 from lossproof.refuter.jets import Value, add, differentiate, multiply, side
 from lossproof.refuter.work import Abstain, Undefined, meter
 from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Point, Variable
@@ -176,13 +176,14 @@ class Program:
         function = FUNCTIONS[type(node)]
         runs, size = self._each(node.args, scope)
         compares = isinstance(node, sympy.Max | sympy.Min | sympy.KroneckerDelta)
-        harmless = isinstance(node, sympy.exp)
+        harmless, has_poles = isinstance(node, sympy.exp), isinstance(node, sympy.tan | sympy.sec)
 
         def run(point: Point) -> Value:
             args = [run(point) for run in runs]
             if point.guards is not None and not harmless:
                 pairs = combinations(args[:6], 2)
                 point.guards += [a - b for a, b in pairs] if compares else args
+                point.guards += [2 * args[0] - pi()] if has_poles else []
             return function(*args)
 
         return Code(run, size + (1 if function is power else 2))

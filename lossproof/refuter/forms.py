@@ -12,6 +12,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from lossproof.refuter.reals import (
     EXACT_BITS,
     ONE,
+    ZERO,
     Ball,
     Real,
     add_reals,
@@ -86,7 +87,9 @@ class Forms:
         if operation == "whole_power" and abs(args[1]) <= _DEGREE:
             return _raised(self.of(args[0]), int(args[1].p))
         if operation == "far":
-            return Form(self._new(ball, ()).top * args[1] + args[0])
+            distance = Ball("far", ZERO, ONE)
+            self._known[distance] = self._new(distance, ())
+            return Form(self._known[distance].top * args[1] + args[0])
         if operation == "unknown":
             return self._new(ball, ())
         if operation in ("exp", "power") and self.of(args[-1]).bottom.is_one():

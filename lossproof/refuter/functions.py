@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import sympy
 from flint import fmpq
@@ -107,8 +108,23 @@ log = _smooth(
     outside="the log of a number that is not positive",
     undoes="exp",
 )
-sin: Unary = _smooth("sin", lambda x: cos(x), undoes="asin")
-cos: Unary = _smooth("cos", lambda x: -sin(x), (0, 1))
+
+
+def _wave(function: Unary, first_zero: fmpq) -> Unary:
+    """Makes the value exact at its zeros, which are `first_zero` half turns on."""
+
+    def wave(x: Value) -> Value:
+        value = function(x)
+        if type(value) is Ball and not value.varying and value.box.contains(0):
+            with suppress(Abstain):
+                return ZERO if is_whole(divide(x, pi()) - first_zero) else value
+        return value
+
+    return wave
+
+
+sin: Unary = _wave(_smooth("sin", lambda x: cos(x), undoes="asin"), ZERO)
+cos: Unary = _wave(_smooth("cos", lambda x: -sin(x), (0, 1)), HALF)
 atan = _smooth("atan", lambda x: inverse(1 + x * x))
 asinh = _smooth("asinh", lambda x: power(1 + x * x, -HALF))
 erf = _smooth("erf", lambda x: 2 * divide(exp(-x * x), sqrt(pi())))

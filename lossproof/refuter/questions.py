@@ -10,7 +10,7 @@ from sympy import Basic
 from lossproof.kernel.language import ArgMax, Optimum, Statement
 from lossproof.refuter.conditions import point_in, with_second_values
 from lossproof.refuter.expressions import RELATIONS, Program, compiled
-from lossproof.refuter.reals import Real, rough
+from lossproof.refuter.reals import Real, rough, without_integrals
 from lossproof.refuter.signs import sign, sign_within
 from lossproof.refuter.work import BITS, GAVE_UP, Abstain, Undefined, meter
 from lossproof.refuter.world import Cell, World, merge_variables
@@ -70,6 +70,13 @@ class Question:
             return self._rank(outcome, gaps) if self.parameters else self._compare(outcome, *gaps)
         except GAVE_UP:
             return outcome
+
+    def second_scores(self, world: World) -> list[Real] | None:
+        """Both objectives at the second parameter values, signed so that larger is better."""
+        values = [_value(program, world, self.parameters, {}, None) for program in self.programs]
+        if any(value is None or isinstance(value, Undefined) for value in values):
+            return None
+        return [without_integrals(v) * sense for v, sense in zip(values, self.senses, strict=True)]
 
     def _compare(self, outcome: Outcome, gap: Real) -> Outcome:
         allowed = RELATIONS[self.statement.relation]

@@ -18,10 +18,20 @@ Real = Any  # fmpq or Ball
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 EXACT_BITS = 4096  # a longer rational is carried as a ball
 
+
+def _whole_power(base: arb, exponent: arb) -> arb:
+    # flint gives up on a base that may be zero.
+    return (
+        arb(0, base.abs_upper() ** exponent)
+        if exponent > 0 and base.contains(0)
+        else base**exponent
+    )
+
+
 _OPERATIONS: dict[str, Callable[..., arb]] = {
     "add": lambda first, *rest: sum(rest, first),
     "mul": lambda first, *rest: math.prod(rest, start=first),
-    "whole_power": lambda base, exponent: base**exponent,
+    "whole_power": _whole_power,
     "power": lambda base, exponent: base**exponent,
     "long": lambda value: value,
     "unknown": lambda value: value,
@@ -159,6 +169,22 @@ def positive_power(base: Real, exponent: Real) -> Real:
             if root**degree == base:
                 return whole_power(root, int(exponent.p))
     return Ball("power", base, exponent)
+
+
+def afresh(value: Any, done: dict[Ball, Ball]) -> Any:
+    """A copy at the starting precision, whatever precision the original has reached."""
+    if type(value) is Ball and value not in done:
+        done[value] = Ball(value.operation, *(afresh(arg, done) for arg in value.args))
+    return done[value] if type(value) is Ball else value
+
+
+def without_integrals(value: Real) -> Real:
+    """The value if each "positive" number in it were 1."""
+    if type(value) is not Ball or not value.varying:
+        return value
+    if value.operation == "positive":
+        return ONE
+    return Ball(value.operation, *map(without_integrals, value.args))
 
 
 def rough(value: Real) -> float:

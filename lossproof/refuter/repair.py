@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from typing import Any
 
 from flint import fmpq
 
 from lossproof.refuter.conditions import Condition, Instance
 from lossproof.refuter.equations import solve_together
-from lossproof.refuter.reals import ONE, Ball, Real
+from lossproof.refuter.reals import ONE, Ball, Real, rough
 from lossproof.refuter.roots import around, roots
 from lossproof.refuter.shapes import constant, random_shape, simple_shapes
 from lossproof.refuter.tails import tails
 from lossproof.refuter.work import NO_VALUE, meter
-from lossproof.refuter.world import Cell, Point, Tail, World
+from lossproof.refuter.world import Cell, Point, World
 
 Change = dict[Cell, Any]  # None removes an entry
 _CELLS_TRIED = 6
@@ -36,23 +37,31 @@ class _Repairer:
     def __init__(self, world: World, pinned: Collection[Cell]) -> None:
         self.world, self.pinned, self.random = world, pinned, world.sampler.random
         self.readers: dict[Cell, list[Instance]] = {}  # the instances that hold so far
+        self.pushed: set[Cell] = set()
         self.edges: dict[Cell, list[Real]] = {}  # where some condition starts or stops holding
 
     def one_pass(self, conditions: Sequence[Condition]) -> bool:
-        self.readers, clean = {}, True
-        for condition in conditions:
-            for instance in condition.instances(self.world):
-                meter.spend(1)
-                holds, point = instance.run(self.world)
-                if not holds:
-                    clean = False
-                    self._mend(instance, point)
-                    holds, point = instance.run(self.world)
-                if not holds:
-                    return False
-                for cell in point.reads:
-                    self.readers.setdefault(cell, []).append(instance)
-        return clean
+        self.readers = {}
+        failing = [
+            instance
+            for condition in conditions
+            for instance in condition.instances(self.world)
+            if not self._note(instance)[0]
+        ]
+        for instance in failing:
+            holds, point = self._note(instance)
+            if not holds:
+                self._mend(instance, point)
+                if not self._note(instance)[0]:
+                    break
+        return not failing
+
+    def _note(self, instance: Instance) -> tuple[bool, Point]:
+        meter.spend(1)
+        holds, point = instance.run(self.world)
+        for cell in point.reads if holds else ():
+            self.readers.setdefault(cell, []).append(instance)
+        return holds, point
 
     def _mend(self, instance: Instance, point: Point) -> None:
         for _ in range(3):
@@ -72,12 +81,30 @@ class _Repairer:
             if is_equation and solve_together(self.world, instance, self.readers, self.pinned):
                 return
             if fallbacks:
-                self._apply(self.random.choice(fallbacks))
+                self._push(fallbacks, point)
                 return
             self._simplify(cells)
             holds, point = instance.run(self.world)
             if holds:
                 return
+
+    def _push(self, changes: list[Change], point: Point) -> None:
+        """Pass the trouble on to another condition: by a short move, and not straight back."""
+
+        def distance(change: Change) -> float:
+            (cell, value), *others = change.items()
+            if others or type(value) is not fmpq or type(point.reads.get(cell)) is not fmpq:
+                return inf
+            return abs(rough(value - point.reads[cell]))
+
+        onward = [change for change in changes if self.pushed.isdisjoint(change)]
+        if not onward:
+            self.pushed.clear()
+        choices = onward or changes
+        is_short = self.random.random() < 0.7
+        change = min(choices, key=distance) if is_short else self.random.choice(choices)
+        self.pushed.update(change)
+        self._apply(change)
 
     def _reluctance(self, cell: Cell) -> int:
         """Leave alone sizes, functions, and whatever other conditions rest on."""
@@ -158,11 +185,13 @@ class _Repairer:
             yield from near[len(edges) :] if self.random.random() < 0.7 else ()
             yield from near
             yield from domain.simple_values()
+            if len(domain.tests) > 1:  # primes and the like lie further apart
+                yield from (value + k for value in near[:4] for k in range(-12, 13))
             for mark in islice(instance.condition.program.constants, 4):
                 yield from (mark, mark + 1, mark - 1)
 
         for value in candidates():
-            if type(value) is not Tail and domain.allows(value):
+            if domain.allows(value):
                 yield {cell: value}
 
     def _scalings(self, instance: Instance, group: Change) -> Iterator[Change]:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count
 from math import inf
 from typing import Any
 
 from flint import fmpq
 
-from lossproof.refuter.conditions import all_hold
+from lossproof.refuter.conditions import Condition, all_hold
 from lossproof.refuter.examples import Component
 from lossproof.refuter.questions import Outcome, Question
-from lossproof.refuter.reals import HALF, Ball
+from lossproof.refuter.rankings import Rankings
+from lossproof.refuter.reals import HALF, Ball, afresh
 from lossproof.refuter.repair import repair
 from lossproof.refuter.roots import around, roots
 from lossproof.refuter.sampling import STYLES, Sampler
-from lossproof.refuter.work import BITS, NO_VALUE, meter
+from lossproof.refuter.work import BITS, meter
 from lossproof.refuter.world import SECOND, Cell, World, merge_variables
 
 Found = tuple[World, Outcome]
@@ -44,14 +44,30 @@ class Search:
 
     def confirm(self, world: World, bits: int, pinned: tuple[Cell, ...] = ()) -> Found | None:
         """The one gate: every assumption holds, and the statement fails, in the same world."""
-        if not repair(world, self.conditions, pinned, rounds=3):
+        if not repair(world, self.doubtful(world), pinned, rounds=3):
             return None
         outcome = self.question.ask(world, bits)
-        certain = outcome.failure and all_hold(self.conditions, world) and self.is_valid(world)
-        return (world, outcome) if certain else None
+        return (world, outcome) if outcome.failure and self.is_certain(world) else None
 
-    def is_valid(self, world: World) -> bool:
-        return all(component.is_valid(world) for component in self.components)
+    def doubtful(self, world: World) -> list[Condition]:
+        return [each for component in self.components for each in component.doubtful(world)]
+
+    def is_certain(self, world: World) -> bool:
+        """Whether the world certainly meets every assumption."""
+        return all_hold(self.conditions, world) and all(c.is_valid(world) for c in self.components)
+
+    def small_failures(self) -> Iterator[Found]:
+        """Failures among small integers, for when a first one will not shrink."""
+        for seed in range(200):
+            world = World(self.variables, self.closed, Sampler(seed, "small"))
+            parts = [component.attempt(seed, "small", listed=True) for component in self.components]
+            if meter.left <= 0:
+                return
+            if all(parts):
+                for part in filter(None, parts):
+                    world.adopt(part)
+                if found := self._try(world)[0]:
+                    yield found
 
     def _trials(self, thorough: bool) -> Iterator[Found | None]:
         warm_up = len(STYLES) if thorough else 6
@@ -69,12 +85,29 @@ class Search:
                 yield from self._sizes(world, outcome, beyond=())
             if number == 2 * len(STYLES):
                 yield from self._sizes(world, outcome, beyond=_LONG_RANGES)
-            if number >= warm_up:
+            if self.question.has_densities and thorough and number >= 2:
+                yield from self._variations(world)
+            if number >= warm_up and not (self.question.has_densities and number % 4):
                 yield from self._needles(world, outcome)
-                if self.question.parameters:
-                    yield from self._level_crossing(world, outcome)
-                elif outcome.margin < inf and number % 3 == 0:
-                    yield from self._descend(world, outcome)
+            if self.question.parameters and (number >= warm_up or (thorough and outcome.order)):
+                yield from self._rankings(world, outcome, depth=60 if number % 7 == 2 else 10)
+            if outcome.margin < inf and number >= warm_up and number % 3 == 0:
+                yield from self._descend(world, outcome)
+
+    def _variations(self, world: World) -> Iterator[Found | None]:
+        """The same graph with other tables, functions and sizes. Building a graph costs more."""
+        random = world.sampler.random
+        for _ in range(3 if world.network.structure.ruled else 8):
+            trial = world.copy()
+            trial.sampler = Sampler(random.randrange(2**30), "generic")
+            trial.network = world.network.reshuffled(random.randrange(1000))
+            for name, variable in self.variables.items():
+                if variable.kind == "function":
+                    trial.tables[name] = {}
+                elif variable.kind == "symbol" and variable.domain.whole:
+                    size = fmpq(random.choice((2, 3, 3)))
+                    trial.tables[name] |= {(): size} if variable.domain.allows(size) else {}
+            yield self._try(trial)[0]
 
     def _fresh(self, number: int) -> World:
         meter.spent += 20
@@ -83,6 +116,10 @@ class Search:
         for component in self.components:
             if example := component.example(number) or component.witness():
                 world.adopt(example)
+        # Examples are shared between calls, so no call may sharpen their balls.
+        done: dict[Ball, Ball] = {}
+        for table in world.tables.values():
+            table.update({key: afresh(value, done) for key, value in table.items()})
         return world
 
     def _try(
@@ -152,46 +189,11 @@ class Search:
             elif random.random() < 0.5:
                 stride /= 2
 
-    def _level_crossing(self, world: World, outcome: Outcome) -> Iterator[Found | None]:
-        """Bisect between a better and a worse second value.
-
-        Where one objective passes the level of the first value, an objective that is only
-        slightly different has not passed it yet.
-        """
-        cells = [
-            cell
-            for cell in self._numbers(outcome)
-            if cell[0].endswith(SECOND) and not self.variables[cell[0]].domain.whole
-        ]
-        ends = {outcome.order: [outcome.reads[cell] for cell in cells]}
-        sampler = Sampler(world.sampler.random.randrange(2**30), "generic")
-        for attempt in range(48 if cells else 0):
-            if 1 in ends and -1 in ends:
-                values = [(a + b) / 2 for a, b in zip(ends[1], ends[-1], strict=True)]
-            elif attempt < 6:
-                sampler.style = ("generic", "large", "tiny")[attempt % 3]
-                values = [sampler.number(name, self.variables[name].domain) for name, _ in cells]
-            else:
-                return
-            trial = world.copy()
-            for (name, key), value in zip(cells, values, strict=True):
-                if not self.variables[name].domain.allows(value):
-                    return
-                trial.tables[name][key] = value
-            found, after = self._try(trial)
-            yield found
-            if after.order is None and attempt >= 6:
-                return
-            ends[after.order] = values
-            with suppress(*NO_VALUE):
-                if attempt > 14 and self._is_first_value(after, cells):
-                    return
-
-    @staticmethod
-    def _is_first_value(outcome: Outcome, cells: list[Cell]) -> bool:
-        """The crossing that every objective has, at the first value itself."""
-        pairs = [
-            (outcome.reads.get((n.removesuffix(SECOND), k)), outcome.reads.get((n, k)))
-            for n, k in cells
-        ]
-        return all(type(a) is type(b) is fmpq and abs(a - b) * 8 <= abs(a) + HALF for a, b in pairs)
+    def _rankings(self, world: World, outcome: Outcome, depth: int) -> Iterator[Found | None]:
+        cells = [(name, key) for name, key in self._numbers(outcome) if name.endswith(SECOND)]
+        # Tables that no formula touches do not care what their outcomes are.
+        is_idle = self.question.has_densities and not world.network.structure.ruled
+        if cells and not (is_idle and depth < 60):
+            with meter.at_most(_TRIAL_WORK):
+                suspects = list(Rankings(self.question, world.copy(), cells).suspects(depth))
+            yield from (self._try(suspect, self.bits)[0] for suspect in suspects)

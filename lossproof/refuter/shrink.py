@@ -18,15 +18,37 @@ from lossproof.refuter.work import budget, meter
 from lossproof.refuter.world import Cell, Tail, World
 
 _LONGEST_LISTING, _WORK = 6, 200_000
+_ROUND = 15  # the size of a value that is no trouble by hand
 
 
 def shrink(search: Search, found: Found) -> Found:
+    best = _shrink(search, found)
+    if max(_sizes(best), default=0) > _ROUND:
+        with budget(_WORK // 4):
+            others = list(islice(search.small_failures(), 4))
+        others = [each for each in others if each[1].failure == best[1].failure]
+        if others:
+            other = _shrink(search, min(others, key=lambda each: sum(_sizes(each))))
+            return min(best, other, key=lambda each: sum(_sizes(each)))
+    return best
+
+
+def _sizes(found: Found) -> list[int]:
+    world, outcome = found
+    return [
+        1 + _size(world.tables[name][key])
+        for name, key in outcome.reads
+        if key in world.tables[name]
+    ]
+
+
+def _shrink(search: Search, found: Found) -> Found:
     """The slow checks wait until the end, unless they then fail."""
     for careful in (False, True):
         with budget(_WORK):
             smaller = _Shrinker(search, found, careful=careful).run()
         with budget(_WORK):
-            if careful or search.is_valid(smaller[0]):
+            if careful or search.is_certain(smaller[0]):
                 break
     return smaller
 
@@ -87,7 +109,8 @@ class _Shrinker:
         if meter.left <= 0:
             return False
         search, bits = self.search, self.outcome.bits
-        if (shorter or self.has_equations) and not repair(trial, search.conditions, pinned, 2):
+        conditions = search.conditions if self.careful else search.doubtful(trial)
+        if (shorter or self.has_equations) and not repair(trial, conditions, pinned, 2):
             return False
         if self.has_equations and not shorter and self._total(trial) >= self._total(self.world):
             return False
@@ -95,9 +118,7 @@ class _Shrinker:
         # A wrong value says more than an undefined side, so it is never traded for one.
         if outcome.failure not in (self.outcome.failure, "values", "ranking"):
             return False
-        if not all_hold(search.conditions, trial):
-            return False
-        if self.careful and not search.is_valid(trial):
+        if not (search.is_certain(trial) if self.careful else all_hold(conditions, trial)):
             return False
         self.world, self.outcome = trial, outcome
         return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import sympy
@@ -12,6 +13,7 @@ from sympy import Basic, Indexed
 from lossproof.refuter.conditions import Condition
 from lossproof.refuter.expressions import compiled
 from lossproof.refuter.reals import ONE, Real
+from lossproof.refuter.sampling import Sampler
 from lossproof.refuter.world import Point, Tail, World
 
 _INDICES = sympy.symbols("i j k l", integer=True)
@@ -27,11 +29,14 @@ def tails(condition: Condition, name: str, rank: int, point: Point) -> Iterator[
             if (
                 isinstance(entry, Indexed)
                 and entry.base.name == name
-                and set(entry.indices) == set(condition.every)
+                and len(set(entry.indices)) == rank
+                and set(entry.indices) == set(compress(condition.every, condition.program.uses))
                 and name not in compiled(other, entry.indices).variables
             ):
                 for shift in (0,) if condition.is_equation else (1, -1):
-                    yield _tail(other + shift, entry.indices, {}, world.copy())
+                    frozen = world.copy()
+                    frozen.sampler = Sampler(0, "simplest")
+                    yield _tail(other + shift, entry.indices, {}, frozen)
     if rank > len(_INDICES):
         return
     indices, frozen = _INDICES[:rank], World({}, frozenset(), world.sampler)

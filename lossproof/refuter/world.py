@@ -129,11 +129,10 @@ class Point:
         elif (name, key) in self.second_entries:
             return self.read(name + SECOND, key)
         table = self.world.tables[name]
-        if key in table or not (name in self.world.closed or (None,) * len(key) in table):
-            return self.read(name, key)
-        for pattern in product(*((index, None) for index in key)):
-            if pattern in table:
-                break
+        pattern = key
+        if key not in table and (name in self.world.closed or (None,) * len(key) in table):
+            patterns = product(*((index, None) for index in key))
+            pattern = next((each for each in patterns if each in table), (None,) * len(key))
         value = self.read(name, pattern)
         if type(value) is Tail:
             value = value.at(indices)

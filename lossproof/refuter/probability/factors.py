@@ -58,13 +58,14 @@ def _mix(salt: int, name: str, *numbers: int) -> int:
 
 
 def table_row(salt: int, name: str, states: list[int], length: int, *, gapped: bool) -> list[fmpq]:
-    weights = [_mix(salt, name, *states, k) % 3 + (not gapped) for k in range(length)]
+    choices = (0, 1, 2) if gapped else (1, 2, 4)
+    weights = [choices[_mix(salt, name, *states, k) % 3] for k in range(length)]
     weights[0] += not any(weights)
     return [fmpq(weight, sum(weights)) for weight in weights]
 
 
 def centre(salt: int, name: str, states: list[int]) -> fmpq:
-    return fmpq(_mix(salt, name, *states) % 3 - 1 if states else 0)
+    return fmpq((-2, 0, 2)[_mix(salt, name, *states) % 3] if states else 0)
 
 
 def free_density(value: Any, middle: fmpq, *, gapped: bool) -> Value:

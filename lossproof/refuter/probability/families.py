@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Basic, Dummy, Symbol
@@ -31,7 +31,7 @@ class Family:
         self.name, self.kind, self.rank = name, kind, rank
         self.is_continuous = kind == "continuous"
         self.indices: tuple[Symbol, ...] = ()
-        self.rule: Basic | None = None  # the law or the equation
+        self.rule: Any = None  # the law or the equation
         self.formula: Program | None = None
         self.where: Program | None = None
         self.parents: list[Parent] = []
@@ -42,6 +42,13 @@ class Family:
     @property
     def is_table(self) -> bool:
         return self.rule is None and not self.is_continuous
+
+    @property
+    def has_full_support(self) -> bool:
+        if isinstance(self.rule, Law):
+            return self.is_continuous and self.rule.where is sympy.true
+        is_onto = self.is_continuous and all(kind is not sympy.exp for kind, _ in self.route)
+        return self.kind != "discrete" if self.rule is None else is_onto
 
     @property
     def has_law(self) -> bool:

@@ -10,12 +10,12 @@ import sympy
 from sympy import Basic, Symbol
 
 from lossproof.kernel.language import Independent, MutuallyIndependent, Random
+from lossproof.refuter.expressions import RELATIONS
 from lossproof.refuter.probability.families import Parent, walk
 from lossproof.refuter.work import Abstain
 
 Node = tuple[str, tuple[Any, ...]]  # a family and its subscripts
 Query = tuple[tuple[Node, ...], tuple[Node, ...], tuple[Node, ...]]  # first ⊥ second | given
-_COMPARISONS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
 class Graph(NamedTuple):
@@ -78,15 +78,19 @@ def queries(claim: Independent | MutuallyIndependent, ranks: dict[str, int]) -> 
             yield _renumbered((first, second, _nodes(claim.given, known, ranks)))
 
 
+def _is_offset(node: Basic) -> bool:
+    return isinstance(node, sympy.Integer) and abs(int(node)) <= 4
+
+
 def _linear(index: Basic) -> tuple[Symbol | None, int] | None:
     """A subscript as a symbol plus a constant."""
     if isinstance(index, Symbol):
         return index, 0
-    if isinstance(index, sympy.Integer):
+    if _is_offset(index):
         return None, int(index)
     if isinstance(index, sympy.Add) and len(index.args) == 2:
         constant, symbol = index.args
-        if isinstance(constant, sympy.Integer) and isinstance(symbol, Symbol):
+        if _is_offset(constant) and isinstance(symbol, Symbol):
             return symbol, int(constant)
     return None
 
@@ -94,13 +98,13 @@ def _linear(index: Basic) -> tuple[Symbol | None, int] | None:
 def _symbols(variables: Iterable[Random]) -> list[Symbol]:
     parts = [_linear(index) for variable in variables for index in variable.indices]
     if None in parts:
-        raise Abstain("independence with a subscript that is not a symbol plus a constant")
+        raise Abstain("independence with a subscript that is not a symbol plus at most 4")
     return list(dict.fromkeys(part[0] for part in parts if part and part[0] is not None))
 
 
 def _span(claim: Basic, symbols: int) -> range:
     """Room for every way in which so many subscripts can coincide or be ordered."""
-    offset = max((abs(int(n)) for n in walk(claim) if isinstance(n, sympy.Integer)), default=0)
+    offset = max((abs(int(n)) for n in walk(claim) if _is_offset(n)), default=0)
     reach = symbols * (2 * offset + 1) + 2 * offset
     has_zero = any(node is sympy.S.Zero for node in walk(claim))
     return range(-reach, reach + 1) if offset or has_zero else range(max(symbols, 1))
@@ -126,7 +130,7 @@ def _may_hold(where: Basic, values: dict[Any, int]) -> bool:
     if isinstance(where, sympy.Rel):
         left, right = (_at(side, values) for side in where.args)
         if left is not None and right is not None:
-            return (left > right) - (left < right) in _COMPARISONS[where.rel_op]
+            return (left > right) - (left < right) in RELATIONS[where.rel_op]
     return where is not sympy.false
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from sympy import Basic, Indexed, Symbol
+from sympy import Basic, Indexed, S, StrictGreaterThan, Symbol
 
-from lossproof.kernel.language import Given
+from lossproof.kernel.language import Density, Given
 from lossproof.refuter.conditions import Condition, parameter_name, with_second_values
 from lossproof.refuter.examples import Component
 from lossproof.refuter.expressions import Program, compiled, compiled_value
@@ -101,12 +101,24 @@ class Model(Component):
         design = structure.design(seed % 40) if listed else Design(structure.base, seed)
         world.network = Network(structure, design, self.sources, self.parameters)
 
+    def doubtful(self, world: World) -> list[Condition]:
+        """Where no outcome is impossible, each density is positive without any help."""
+        if world.network.design.gapped or not self.structure.has_full_support:
+            return self.conditions
+        return [each for each in self.conditions if not _is_positivity(each.program.expression)]
+
     def is_valid(self, world: World) -> bool:
         laws = [each for each in self.conditions if isinstance(each, Rule) and each.family.has_law]
         try:
             return all(law.has_mass_one(world) for law in laws)
         except NO_VALUE:
             return False
+
+
+def _is_positivity(condition: Basic) -> bool:
+    return isinstance(condition, StrictGreaterThan) and (
+        isinstance(condition.lhs, Density) and condition.rhs is S.Zero
+    )
 
 
 model_of = lru_cache(maxsize=128)(Model)

@@ -53,6 +53,9 @@ class Network(NamedTuple):
             raise Undefined("a density given conditions whose own density is zero")
         return divide(self._joint(point, targets + known), below)
 
+    def reshuffled(self, salt: int) -> Network:
+        return self._replace(design=self.design._replace(salt=salt))
+
     def simpler(self) -> Iterator[Network]:
         """Networks with one choice less. Fewer edges never mean less independence."""
         design, graph = self.design, self.design.graph
@@ -66,7 +69,8 @@ class Network(NamedTuple):
         return (self._replace(design=choice) for choice in choices if choice != design)
 
     def _joint(self, point: Point, events: Events) -> Value:
-        families, observed = self.structure.families, {}
+        families = self.structure.families
+        observed: dict[Node, Any] = {}
         for node, value in events:
             family = families[node[0]]
             if len(node[1]) != family.rank or (node in observed and family.is_continuous):

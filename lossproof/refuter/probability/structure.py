@@ -56,12 +56,16 @@ class Structure:
         self.variables = merge_variables(
             program.variables for f in self.ruled for program in (f.formula, f.where) if program
         )
+        self.has_full_support = all(f.has_full_support for f in self.families.values())
         self.base = Graph({name: tuple(family.parents) for name, family in self.families.items()})
         ranks = {name: family.rank for name, family in self.families.items()}
         claims = [each.condition for each in given if each not in rules]
-        self._queries = list(dict.fromkeys(q for claim in claims for q in queries(claim, ranks)))
-        if len(self._queries) > 500:
-            raise Abstain("independence in too many cases")
+        self._queries: dict[Query, None] = {}
+        size = 0
+        for query in (query for claim in claims for query in queries(claim, ranks)):
+            self._queries[query] = None
+            if (size := size + sum(map(len, query))) > 30_000 or len(self._queries) > 500:
+                raise Abstain("independence in too many cases")
         self._identical = [claim for claim in claims if isinstance(claim, IID)]
         self.constant_arrays = [each for claim in self._identical for each in self._alike(claim)]
         if not self._allows(self.base):
@@ -103,9 +107,8 @@ class Structure:
                 for part in walk(program.expression, stop=(Random, Indexed)) if program else ():
                     if isinstance(part, Indexed) and index in part.indices:
                         conditions.append(_constant_along(part, index))
-                    elif not isinstance(part, Random) and part.is_Atom | isinstance(part, Indexed):
-                        if index in walk(part):
-                            raise Abstain("a rule that changes from row to row")
+                    elif isinstance(part, Symbol | Indexed) and index in walk(part):
+                        raise Abstain("a rule that changes from row to row")
         return conditions
 
     def _above(self, graph: Graph, claim: IID) -> list[str]:
@@ -117,10 +120,11 @@ class Structure:
         random = Generator(number)
         free = [f for f in self.families.values() if f.rule is None and f.name not in SWITCH_NAMES]
         graph = self.base
-        if number % 4 == 3:
+        if number % 4 >= 2:
+            # A tied family takes no parents, which costs a free one more than one with a law.
             rows = [f for f in self.families.values() if f.rank == 1 and self._can_lean(f)]
-            rows = [family for family in rows if not family.parents]
-            tied = graph._replace(tied=random.choice(rows).name) if rows else graph
+            rows = [f for f in rows if not f.parents and (f.has_law or number % 8 == 3)]
+            tied = graph._replace(tied=rows[-1 - number // 8 % len(rows)].name) if rows else graph
             graph = tied if self._allows(tied) else graph
         edges = self._optional_edges(coins=number % 2 == 1 or number % 3 == 2)
         random.shuffle(edges)
@@ -134,11 +138,12 @@ class Structure:
         free = [family for family in free if family.name != graph.tied]
         alike = {name for claim in self._identical for name in self._above(graph, claim)}
         rows = [family for family in free if family.rank and family.name not in alike]
+        gapped = number > 6 and number % 3 == 2
         return Design(
             graph,
             salt=number,
             spare=number % 5 != 4,
-            gapped=random.choice(free).name if free and number % 3 == 1 else None,
+            gapped=free[-1 - number // 9 % len(free)].name if free and gapped else None,
             uneven=random.choice(rows).name if rows and number % 2 == 0 else None,
         )
 
