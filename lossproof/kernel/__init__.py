@@ -1,0 +1,21 @@
+"""The trusted part: it alone can make a proved fact, and it imports nothing else of ours.
+
+Read it in this order: language, terms, logic, rules, calculus, probability, reading.
+"""
+
+from lossproof.kernel.limits import TooLarge
+from lossproof.kernel.logic import Proof, Theorem, conclude, derive, replay, suppose
+from lossproof.kernel.reading import read
+from lossproof.kernel.terms import KernelError
+
+__all__ = [
+    "KernelError",
+    "Proof",
+    "Theorem",
+    "TooLarge",
+    "conclude",
+    "derive",
+    "read",
+    "replay",
+    "suppose",
+]

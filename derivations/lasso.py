@@ -1,0 +1,21 @@
+"""Lasso: ½ Σ (y − f)² + λ Σ |θⱼ|, for real y, f and θ, with λ = σ²/b.
+
+It drops the normalisers, the evidence and the scale 1/σ².
+"""
+
+from sympy import Abs, Product, Sum, Symbol, exp
+
+from lossproof import ArgMin, Derivation, Law
+
+from ._shared import Weights, features, weights, with_prior
+from .least_squares import M, Theta, h, i, j, m, rows, sigma, theta, x, y
+
+b = Symbol("b", positive=True)
+f = h(x[i], weights, m)
+prior = Law(Weights, Product(exp(-Abs(Weights[j]) / b) / (2 * b), features), given=M)
+penalty = sigma**2 / b * Sum(Abs(weights[j]), features)
+
+d = Derivation("lasso", "A Laplace prior gives the lasso penalty")
+most_probable = with_prior(d, {theta: weights, Theta: Weights}, prior)
+d.step("theorem", most_probable, ArgMin(Sum((y[i] - f) ** 2, rows) / 2 + penalty, weights))
+d.as_loss("theorem", prediction=f, target=y[i], extra=(weights[j],), fixed={sigma: 1, b: 1})

@@ -1,0 +1,149 @@
+"""Check one statement: the kernel may prove it, the refuter may break it, and both get a turn."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from sympy import false
+
+from lossproof.errors import InternalError
+from lossproof.kernel import KernelError, TooLarge, read
+from lossproof.kernel.language import Given, Optimum, Statement
+from lossproof.kernel.reading import Declared
+from lossproof.printing import show, show_claim
+from lossproof.refuter import find_counterexample, has_example
+from lossproof.search import Outcome, search
+from lossproof.statements import as_conditions, as_relation, as_side, quantify, require_small
+from lossproof.translation import to_relation, to_sympy
+from lossproof.verdict import Location, Status, Verdict
+
+MAX_SHOWN = 400  # characters of what is left over
+_STACK = 6000  # frames that the deepest permitted expression needs
+_SIGNS = {1: "< 0", 2: "= 0", 3: "≤ 0", 4: "> 0", 5: "≠ 0", 6: "≥ 0"}
+
+
+def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdict:
+    """Check that both sides are defined, real and equal wherever the assumptions allow.
+
+    The sides are SymPy expressions, or two optima. A condition with a free index, such as
+    `p[i] < 1`, holds for every index.
+
+    >>> from sympy import Abs, sqrt, symbols
+    >>> a, b = symbols("a b", real=True)
+    >>> root = sqrt(a**2 - 2*a*b + b**2)
+    >>> print(prove(root, a - b).status, prove(root, Abs(a - b)).status)
+    refuted proved
+    >>> prove(root, a - b, given=[a >= b, b > 1]).uses
+    (a >= b,)
+    """
+    sides, conditions = (as_side(lhs, "lhs"), as_side(rhs, "rhs")), as_conditions(given)
+    relation, location = as_relation(relation), caller()
+    try:
+        require_small(*sides, *conditions)
+    except TooLarge as error:
+        return Verdict(Status.UNKNOWN, None, str(error), location=location)
+    verdict = check(Statement(sides[0], relation, sides[1], quantify(conditions, sides)))
+    return replace(verdict, uses=tuple(g.condition for g in verdict.uses), location=location)
+
+
+def caller() -> Location:
+    """Where the function that asks this was called from."""
+    frame = sys._getframe(2)
+    return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def check(
+    statement: Statement, earlier: tuple[Given, ...] = (), failed: frozenset[Given] = frozenset()
+) -> Verdict:
+    """The verdict's `uses` are `Given`s, and may include the `earlier` steps.
+
+    A statement that rests on a `failed` step is at best unknown, and `uses` that step.
+    """
+    with _room_to_recurse():
+        try:
+            problem = read(replace(statement, given=statement.given + earlier))
+        except (KernelError, TooLarge) as error:
+            return _unreadable(statement, error)
+        counterexample = find_counterexample(statement, thorough=False)
+        outcome = search(problem, thorough=counterexample is None)
+        sources = [a.source for a in outcome.theorem.uses] if outcome.theorem else []
+        doubts = [s for s in (*sources, *(a.source for a in outcome.consulted)) if s in failed]
+        if outcome.theorem and not doubts:
+            if counterexample:
+                raise InternalError(
+                    f"{show_claim(statement)} was proved, and yet:\n{counterexample}"
+                )
+            if has_example(statement):
+                uses = tuple(dict.fromkeys(s for s in sources if isinstance(s, Given)))
+                declared = (
+                    f"{show(s.name)} {_SIGNS[s.signs]}" for s in sources if isinstance(s, Declared)
+                )
+                return Verdict(
+                    Status.PROVED,
+                    statement,
+                    "",
+                    None,
+                    uses,
+                    tuple(dict.fromkeys(declared)),
+                    None,
+                    outcome.theorem,
+                )
+        if counterexample := counterexample or find_counterexample(statement, thorough=True):
+            if outcome.theorem and not doubts:
+                raise InternalError(
+                    f"{show_claim(statement)} was proved, and yet:\n{counterexample}"
+                )
+            return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)
+        if doubts:
+            return Verdict(
+                Status.UNKNOWN, statement, "it rests on a step that fails", uses=(*doubts,)
+            )
+        return Verdict(Status.UNKNOWN, statement, _reason(statement, outcome))
+
+
+def _unreadable(statement: Statement, error: Exception) -> Verdict:
+    """What the kernel has no rules for may still be false."""
+    counterexample = None
+    if "not supported" in str(error):
+        counterexample = find_counterexample(statement, thorough=True)
+    if counterexample:
+        return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)
+    return Verdict(Status.UNKNOWN, statement, str(error))
+
+
+def _reason(statement: Statement, outcome: Outcome) -> str:
+    if any(given.condition is false for given in statement.given):
+        return (
+            "an assumption is plainly False: it contradicts a symbol's declaration, or it was "
+            "written with == where Eq belongs"
+        )
+    if outcome.theorem or not has_example(statement):
+        return "no example meets all the assumptions at once, so they may contradict each other"
+    if outcome.limit:
+        return outcome.limit
+    if outcome.needs:
+        return f"needs {_short(show(to_relation(outcome.needs)))} for both sides to be defined"
+    if isinstance(statement.lhs, Optimum):
+        reason = "no increasing map was found from one objective to the other"
+    else:
+        reason = f"left over: lhs - rhs = {_short(show(to_sympy(outcome.left_over)))}"
+    missing = [_short(show(to_relation(claim))) for claim in outcome.missing]
+    return reason + (f"; could not show {', '.join(missing)}" if missing else "")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= MAX_SHOWN else text[:MAX_SHOWN] + " ..."
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _STACK)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

@@ -1,0 +1,476 @@
+"""Read a SymPy statement into terms, with the goals that make each side defined and real."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+
+from lossproof.kernel import language
+from lossproof.kernel.calculus import differentiate, integrate
+from lossproof.kernel.language import Given, Optimum, Random, Statement
+from lossproof.kernel.limits import budget
+from lossproof.kernel.logic import Assumption, Claim, Goal, Problem
+from lossproof.kernel.probability import INDEX, OTHER, distinct, is_random, joint, settled, singles
+from lossproof.kernel.rules import equal, in_order, within
+from lossproof.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    ZERO,
+    Atom,
+    Name,
+    Term,
+    add,
+    bind,
+    leaf,
+    lift,
+    make,
+    multiply,
+    require,
+    substitute,
+)
+
+SIGNS = {"==": ZERO, "!=": NONZERO, "<": NEG, "<=": NONPOS, ">": POS, ">=": NONNEG}
+MAX_ORDER = 12
+MAX_WORK = 200_000
+
+
+class Declared(NamedTuple):
+    """The source of an assumption that came from `Symbol("sigma", positive=True)` or the like."""
+
+    name: str
+    signs: int
+
+
+@budget(MAX_WORK)
+def read(statement: Statement) -> Problem:
+    """The goals that prove a statement. A `Given` may hold an earlier `Statement`."""
+    over, reader = _parameters(statement), _Reader()
+    claim = reader.statement(statement)
+    assumptions, declared = [], dict(reader.declared)
+    for given in statement.given:
+        require(_parameters(given.condition) in (over, set()), "a ranking of other parameters")
+        # A ranking compares two parameter values, and both meet the assumptions.
+        first, *second = (_read_given(given, primed) for primed in {frozenset(): 0, over: 0})
+        require(
+            all(other[0] == first[0] for other in second) or first[0][0].kind == "claim",
+            "a parameter appears in an assumption about random variables: use the random "
+            "variable there (Theta, not theta), and condition on it",
+        )
+        for more, declarations, names in (first, *second):
+            assumptions += more
+            declared |= declarations
+            for thing in names.values():
+                reader.note(thing)
+    goals = (*dict.fromkeys(reader.smooth + reader.defined), Goal(claim))
+    return Problem((*declared, *assumptions), goals)
+
+
+def _parameters(statement: Any) -> frozenset:
+    ranks = isinstance(statement, Statement) and isinstance(statement.lhs, Optimum)
+    return frozenset(statement.lhs.over if ranks else ())
+
+
+@lru_cache(maxsize=4096)
+@budget(MAX_WORK)
+def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict, dict]:
+    reader, condition = _Reader(primed), given.condition
+    every = tuple(reader.variable(symbol, True, "every") for symbol in given.every)
+    guards = [Goal(Claim(v.term, _signs(s))) for v, s in zip(every, given.every, strict=True)]
+    guards = [guard for guard in guards if guard.claim.signs != ANY]
+    require(all(map(_only_signs, given.every)), "an index may declare its sign, and no more")
+
+    def assumed(kind: str, *terms: Term, signs: int = 0, where: Any = sp.true) -> Assumption:
+        support = map(Goal, reader.claims(where))
+        # An assumption says that its sides are defined, but our derivative may still be wrong
+        # at a kink. An earlier step was shown to be smooth.
+        smooth = [] if isinstance(condition, Statement) else reader.smooth
+        return Assumption(kind, every, (*guards, *support, *smooth), terms, signs, given)
+
+    def listed(variables: Sequence[Random]) -> Term:
+        return multiply(map(reader.term, variables))
+
+    if isinstance(condition, language.Law):
+        terms = *map(reader.term, condition.args[:2]), listed(condition.given)
+        found = [assumed("law", *terms, where=condition.where)]
+    elif isinstance(condition, language.Independent):
+        found = [assumed("independent", *map(listed, condition.args[:3]), where=condition.where)]
+    elif isinstance(condition, language.MutuallyIndependent):
+        conditions = listed(condition.given)
+        require(not condition.given.has(condition.index), "what is given depends on the index")
+        for symbol in (u for v in condition.variables for u in v.indices if u.is_Symbol):
+            if not condition.given.has(symbol):
+                reader.bound[symbol] = INDEX if symbol == condition.index else OTHER
+        names = [variable.name for variable in condition.variables]
+        require(len(set(names)) == len(names), "a random variable is listed twice")
+        found = [assumed("mutual", listed(condition.variables), conditions)]
+    elif isinstance(condition, sp.Eq) and isinstance(condition.lhs, Random):
+        found = [assumed("equation", *map(reader.term, condition.args))]
+    else:
+        earlier = isinstance(condition, Statement)
+        claims = [reader.statement(condition)] if earlier else reader.claims(condition)
+        require(not reader.loose, "write a random variable's equation as Eq(Y[i], ...)")
+        found = [assumed("claim", c.left, c.right, signs=c.signs) for c in claims or [equal(0, 0)]]
+    return found, reader.declared, reader.names
+
+
+def _signs(thing: Any) -> int:
+    excluded = (thing.is_negative, NEG), (thing.is_zero, ZERO), (thing.is_positive, POS)
+    return sum(sign for possible, sign in excluded if possible is not False)
+
+
+def _only_signs(symbol: sp.Symbol) -> bool:
+    return symbol.is_zero or (
+        symbol.is_even is None and not symbol.is_composite and not symbol.is_prime
+    )
+
+
+class _Reader:
+    def __init__(self, primed: frozenset = frozenset()) -> None:
+        self.primed = primed
+        self.bound: dict[sp.Symbol, Term] = {}
+        self.place = Goal(equal(0, 0))  # the ranges and branches around the current position
+        self.varying: frozenset[Atom] = frozenset()
+        self.defined: list[Goal] = []
+        self.smooth: list[Goal] = []
+        self.declared: dict[Assumption, None] = {}
+        self.names: dict[str, Any] = {}
+        self.loose = False  # was a random variable met outside a density?
+        self.expand = False
+
+    def statement(self, statement: Statement) -> Claim:
+        sides = statement.lhs, statement.rhs
+        if not any(isinstance(side, Optimum) for side in sides):
+            claim = Claim(self.term(sides[0]), SIGNS[statement.relation], self.term(sides[1]))
+        else:
+            require(all(isinstance(s, Optimum) for s in sides), "only one side is an optimum")
+            require(statement.relation == "==", "optima can only be equal")
+            require({*sides[0].over} == {*sides[1].over}, "the optima have different parameters")
+            claim = equal(*map(self.ranking, sides))
+        require(not self.loose, "a random variable stands outside a density")
+        return claim
+
+    def ranking(self, optimum: Optimum) -> Term:
+        entries = [parameter for parameter in optimum.over if isinstance(parameter, sp.Indexed)]
+        require(not entries, "an optimum runs over a whole array, such as w, not one entry")
+        self.primed = frozenset()
+        first, goals = self.term(optimum.objective), (len(self.defined), len(self.smooth))
+        self.primed = frozenset(optimum.over)
+        second = self.term(optimum.objective)
+        del self.defined[goals[0] :], self.smooth[goals[1] :]  # the same goals, renamed
+        return make("order", first, second) * (1 if isinstance(optimum, language.ArgMax) else -1)
+
+    def need(self, term: Term, signs: int, *when: Claim) -> Term:
+        hypotheses = self.place.hypotheses + when
+        self.defined.append(Goal(Claim(term, signs), hypotheses, self.place.fresh))
+        return term
+
+    @contextmanager
+    def inside(self, *hypotheses: Claim) -> Iterator[None]:
+        place, bound = self.place, dict(self.bound)
+        self.place = place._replace(hypotheses=place.hypotheses + hypotheses)
+        yield
+        self.place, self.bound = place, bound
+
+    def variable(self, symbol: Any, integer: bool, tag: str = "local") -> Atom:
+        """Bind a symbol until the enclosing `inside` ends."""
+        require(isinstance(symbol, sp.Symbol), f"{symbol} cannot be a bound variable")
+        if not isinstance(symbol, sp.Dummy):
+            self.note(symbol)
+        depth = len(self.bound) if tag == "every" else len(self.place.fresh)
+        variable = leaf("var", Name(f"{symbol.name}#{depth}", integer, tag))
+        self.bound[symbol] = variable.term
+        if tag != "every":
+            self.place = self.place._replace(fresh=(*self.place.fresh, variable))
+        return variable
+
+    def note(self, thing: Any) -> None:
+        same = self.names.setdefault(thing.name, thing) == thing
+        require(same, f"two different symbols are both named {thing.name}")
+
+    def named(self, thing: Any, sample: Any, arity: int = 0) -> Term:
+        """A free symbol, array or function; `sample` is one of its values."""
+        self.note(thing)
+        require(sample.is_real, f"{thing.name} is not known to be real: declare it with real=True")
+        name = Name(thing.name, bool(sample.is_integer), "'" if thing in self.primed else "")
+        base = leaf("var" if isinstance(thing, sp.Symbol) else "map", name).term
+        if _signs(sample) != ANY and (arity or isinstance(thing, sp.Symbol)):
+            every = tuple(leaf("var", Name(f"#{n}", False, "every")) for n in range(arity))
+            value = make("apply", base, *(v.term for v in every), label=()) if arity else base
+            source = Declared(thing.name, _signs(sample))
+            self.declared[
+                Assumption("claim", every, (), (value, lift(0)), source.signs, source)
+            ] = None
+        return base
+
+    def factor(self, expression: sp.Expr) -> Term:
+        term = self.term(expression)
+        return term if self.expand else make("group", term)
+
+    def argument(self, expression: sp.Expr) -> Term:
+        whole = isinstance(expression, sp.IndexedBase)
+        return self.named(expression, expression) if whole else self.term(expression)
+
+    def integer(self, expression: sp.Expr) -> Term:
+        term = self.term(expression)
+        require(term.integer, f"{expression} is not known to be an integer")
+        return term
+
+    def term(self, e: Any) -> Term:
+        if isinstance(e, sp.Rational):
+            return lift(Fraction(int(e.p), int(e.q)))
+        if isinstance(e, sp.Float):
+            exact = sp.Rational(e) if abs(e) < 2**53 and (e == 0 or abs(e) > 2**-11) else sp.S.Zero
+            short = exact.q <= 1024 and exact.p.bit_length() <= 40 and (exact != 0 or e.is_zero)
+            require(short, f"the float {e!s:.12} is not exact: write it with Rational")
+            return self.term(exact)
+        if isinstance(e, sp.Symbol):
+            return self.bound[e] if e in self.bound else self.named(e, e)
+        if isinstance(e, sp.Indexed):
+            require(isinstance(e.base, sp.IndexedBase), f"{e.base} is not an IndexedBase")
+            base = self.named(e.base, e.base, len(e.indices))
+            return make("apply", base, *map(self.integer, e.indices), label=())
+        if isinstance(e, AppliedUndef):
+            base = self.named(e.func, e, len(e.args))
+            return make("apply", base, *map(self.argument, e.args), label=())
+        if isinstance(e, Random):
+            self.note(Random(e.name, e.kind))
+            self.loose, base = True, leaf("random", Name(e.name, False, e.kind)).term
+            return (
+                make("apply", base, *map(self.integer, e.indices), label=()) if e.indices else base
+            )
+        if type(e) in _STRUCTURES:
+            return _STRUCTURES[type(e)](self, e)
+        what = f"the function {type(e).__name__}" if e.args else str(e)
+        require(type(e) in _FUNCTIONS, f"{what} is not supported: only real, finite values are")
+        return _FUNCTIONS[type(e)](self, *map(self.term, e.args))
+
+    def inverse(self, u: Term) -> Term:
+        return make("inv", self.need(u, NONZERO))
+
+    def log(self, u: Term) -> Term:
+        return make("log", self.need(u, POS))
+
+    def gamma(self, u: Term) -> Term:
+        return make("gamma", self.need(u, POS))
+
+    def power(self, base: Term, exponent: Term) -> Term:
+        n = exponent.number
+        if type(n) is int:
+            whole = base if self.expand else make("group", base)
+            return whole**n if n >= 0 else self.inverse(base) ** -n
+        if not exponent.integer:
+            self.need(base, NONNEG if self.varying.isdisjoint(base.free) else POS)
+        self.need(base, NONZERO, Claim(exponent, NEG))
+        return make("pow", base, exponent)
+
+    def binomial(self, n: Term, k: Term) -> Term:
+        if type(k.number) is int and 0 <= k.number <= MAX_ORDER:
+            return multiply(make("group", (n - j) * Fraction(1, j + 1)) for j in range(k.number))
+        return self.gamma(n + 1) * multiply(make("inv", make("gamma", u + 1)) for u in (k, n - k))
+
+    def polygamma(self, n: Term, u: Term) -> Term:
+        require(n.number in range(MAX_ORDER), "the order of polygamma must be a small number")
+        return make("polygamma", self.need(u, POS), label=n.number)
+
+    def ranged(self, head: str, limits: Sequence[Any], body: Callable[[], Term]) -> Term:
+        """The first limits are the innermost, as in SymPy."""
+        if not limits:
+            return body()
+        symbol, low, high = limits[-1]
+        require(not limits[-1].has(sp.oo, -sp.oo), "infinite ranges are not supported")
+        require(_only_signs(symbol), "an index may declare its sign, and no more")
+        low, high = self.integer(low), self.integer(high)
+        self.need(in_order(low, high).gap, NONNEG)
+        with self.inside():
+            index = self.variable(symbol, True)
+            with self.inside(*within(index, low, high)):
+                self.need(index.term, _signs(symbol))  # SymPy may already have relied on it
+                return bind(head, index, low, high, self.ranged(head, limits[:-1], body))
+
+    def claims(self, condition: Any) -> list[Claim]:
+        if isinstance(condition, Relational):
+            return [
+                Claim(self.term(condition.lhs), SIGNS[condition.rel_op], self.term(condition.rhs))
+            ]
+        if isinstance(condition, sp.And):
+            return [claim for part in condition.args for claim in self.claims(part)]
+        return [] if condition is sp.true else [Claim(self.indicator(condition), POS)]
+
+    def indicator(self, condition: Any, holds: bool = True) -> Term:
+        """1 where the condition's truth is `holds`, and 0 elsewhere."""
+        if isinstance(condition, Relational):
+            (claim,) = self.claims(condition)
+            return make("test", claim.gap, label=claim.signs if holds else ANY - claim.signs)
+        if isinstance(condition, sp.Not):
+            return self.indicator(condition.args[0], not holds)
+        if condition in (sp.true, sp.false):
+            return lift(int(bool(condition) == holds))
+        require(isinstance(condition, sp.And | sp.Or), f"{condition} is not a supported condition")
+        every = isinstance(condition, sp.And)
+        unanimous = multiply(self.indicator(part, every) for part in condition.args)
+        return unanimous if holds == every else make("group", 1 - unanimous)
+
+    def piecewise(self, e: sp.Piecewise) -> Term:
+        branches, reached = [], lift(1)
+        for value, condition in e.args:
+            with self.inside(*_holding(reached)):
+                taken = reached * self.indicator(condition)
+                reached *= self.indicator(condition, False)
+            with self.inside(*_holding(taken)):
+                branches.append(taken * self.factor(value))
+        self.need(reached, ZERO)
+        return add(branches)
+
+    def exact(self, goals: list[Goal], value: Term) -> Term:
+        _, hypotheses, fresh = self.place
+        self.smooth += [Goal(g.claim, hypotheses + g.hypotheses, fresh + g.fresh) for g in goals]
+        return value
+
+    def derivative(self, e: sp.Derivative) -> Term:
+        variables, outer = [], self.varying
+        for by, count in e.variable_count:
+            require(isinstance(by, sp.Symbol | sp.Indexed), f"cannot differentiate by {by}")
+            require(count in range(MAX_ORDER), "the order of a derivative must be a small number")
+            variables += self.term(by).atoms * int(count)
+        self.varying = outer.union(*(variable.free for variable in variables))
+        term, self.varying = self.term(e.expr), outer
+        for variable in variables:
+            require(
+                outer.isdisjoint(a for u in variable.args[1:] for a in u.free), "a moving entry"
+            )
+            term = self.exact(*differentiate(term, variable, term.free | {*self.place.fresh}))
+        return term
+
+    def at_point(self, e: sp.Subs) -> Term:
+        points = list(map(self.term, e.point))
+        require(all(self.varying.isdisjoint(u.free) for u in points), "Subs inside a derivative")
+        with self.inside():
+            values = {self.variable(v, False): u for v, u in zip(e.variables, points, strict=True)}
+            with self.inside(*(equal(v.term, u) for v, u in values.items())):
+                for symbol, variable in zip(e.variables, values, strict=True):
+                    require(not symbol.is_integer, f"{symbol} is an integer")
+                    self.need(variable.term, _signs(symbol))
+                return substitute(self.term(e.expr), values)
+
+    def integral(self, e: sp.Integral) -> Term:
+        (symbol, *ends), *more = e.limits
+        whole, expand = ends == [-sp.oo, sp.oo], self.expand
+        require(not more and (whole or ends == [0, sp.oo]), "an integral must end at infinity")
+        fits = _signs(symbol) == ANY or (not whole and _signs(symbol) & POS)
+        require(
+            fits and not symbol.is_rational, f"{symbol} is declared to leave out part of the range"
+        )
+        with self.inside():
+            z, self.expand = self.variable(symbol, False), True
+            with self.inside(Claim(z.term, ANY if whole else POS)):
+                integrand, self.expand = self.term(e.function), expand
+        return self.exact(*integrate(integrand, z, whole))
+
+    def events(self, events: Sequence[language.Events]) -> Term:
+        return multiply(
+            make("event", self.term(e.variable), self.argument(e.value))
+            if isinstance(e, language.Event)
+            else self.ranged("each", [e.limits], lambda e=e: self.events(e.events))  # type: ignore[misc]
+            for e in events
+        )
+
+    def density(self, e: language.Density) -> Term:
+        loose, targets, conditions = self.loose, self.events(e.targets), self.events(e.conditions)
+        self.loose = loose
+        for claim in distinct(targets * conditions):
+            self.need(claim.gap, claim.signs)
+        for event, _ in singles(targets, targets.free | conditions.free):
+            settled(event.args[1], conditions)
+        for event, _ in singles(conditions, conditions.free):
+            require(not is_random(event.args[1]), "what is given must have a plain value")
+        self.need(joint(conditions), POS)
+        return make("density", targets, conditions)
+
+
+def _holding(indicator: Term) -> list[Claim]:
+    """What is so where a product of indicators is 1."""
+    if len(indicator.parts) != 1:
+        return [Claim(indicator, POS)]
+    tests = indicator.atoms
+    return [Claim(a.args[0], a.label) if a.head == "test" else Claim(a.term, POS) for a in tests]
+
+
+def _extreme(signs: int, first: Term, *others: Term) -> Term:
+    for other in others:
+        wins, loses = (make("test", other - first, label=s) for s in (signs, ANY - signs))
+        first = wins * make("group", other) + loses * make("group", first)
+    return first
+
+
+def _exps(u: Term, sign: int) -> Term:
+    return make("group", (make("exp", u) + make("exp", -u) * sign) * Fraction(1, 2))
+
+
+_STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
+    sp.Add: lambda r, e: add(map(r.term, e.args)),
+    sp.Mul: lambda r, e: multiply(map(r.factor, e.args)),
+    sp.Sum: lambda r, e: r.ranged("sum", e.limits, lambda: r.factor(e.function)),
+    sp.Product: lambda r, e: r.ranged("prod", e.limits, lambda: r.term(e.function)),
+    sp.Piecewise: _Reader.piecewise,
+    sp.Derivative: _Reader.derivative,
+    sp.Subs: _Reader.at_point,
+    sp.Integral: _Reader.integral,
+    language.Named: lambda r, e: r.term(e.value),
+    language.Density: _Reader.density,
+    language.Likelihood: _Reader.density,
+}
+
+_HALF = lift(Fraction(1, 2))
+_FUNCTIONS: dict[type, Callable[..., Term]] = {
+    type(sp.pi): lambda r: make("pi"),
+    type(sp.E): lambda r: make("exp", 1),
+    type(sp.EulerGamma): lambda r: -make("polygamma", 1, label=0),
+    sp.UnevaluatedExpr: lambda r, u: u,
+    sp.Pow: _Reader.power,
+    sp.exp: lambda r, u: make("exp", u),
+    sp.log: lambda r, u, *base: multiply([r.log(u), *(r.inverse(r.log(b)) for b in base)]),
+    sp.Abs: lambda r, u: make("abs", u),
+    sp.sign: lambda r, u: make("test", u, label=POS) - make("test", u, label=NEG),
+    sp.Heaviside: lambda r, u, at: make("test", u, label=POS) + at * make("test", u, label=ZERO),
+    sp.KroneckerDelta: lambda r, a, b, *_: make("test", a - b, label=ZERO),
+    sp.Max: lambda r, *us: _extreme(POS, *us),
+    sp.Min: lambda r, *us: _extreme(NEG, *us),
+    sp.floor: lambda r, u: make("floor", u),
+    sp.ceiling: lambda r, u: -make("floor", -u),
+    sp.Mod: lambda r, a, b: a - b * make("floor", a * r.inverse(b)),
+    sp.sinh: lambda r, u: _exps(u, -1),
+    sp.cosh: lambda r, u: _exps(u, 1),
+    sp.tanh: lambda r, u: _exps(u, -1) * make("inv", _exps(u, 1)),
+    sp.coth: lambda r, u: _exps(u, 1) * r.inverse(_exps(u, -1)),
+    sp.sech: lambda r, u: make("inv", _exps(u, 1)),
+    sp.atanh: lambda r, u: (r.log(1 + u) - r.log(1 - u)) * _HALF,
+    sp.asinh: lambda r, u: make("log", u + make("pow", make("group", u) ** 2 + 1, _HALF)),
+    sp.sin: lambda r, u: make("sin", u),
+    sp.cos: lambda r, u: make("cos", u),
+    sp.tan: lambda r, u: make("sin", u) * r.inverse(make("cos", u)),
+    sp.atan: lambda r, u: make("atan", u),
+    sp.erf: lambda r, u: make("erf", u),
+    sp.erfc: lambda r, u: 1 - make("erf", u),
+    sp.gamma: _Reader.gamma,
+    sp.loggamma: lambda r, u: make("log", r.gamma(u)),
+    sp.factorial: lambda r, u: r.gamma(u + 1),
+    sp.beta: lambda r, a, b: r.gamma(a) * r.gamma(b) * make("inv", make("gamma", a + b)),
+    sp.RisingFactorial: lambda r, u, n: r.gamma(u + n) * make("inv", r.gamma(u)),
+    sp.harmonic: lambda r, n, *order: (
+        require(not order, "harmonic takes one argument")  # type: ignore[func-returns-value]
+        or r.polygamma(lift(0), n + 1) - make("polygamma", 1, label=0)
+    ),
+    sp.binomial: _Reader.binomial,
+    sp.polygamma: _Reader.polygamma,
+}

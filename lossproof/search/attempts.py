@@ -1,0 +1,173 @@
+"""Plan the attempts at a statement: which assumptions and earlier steps each may use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lossproof.kernel import Theorem, TooLarge, conclude, suppose
+from lossproof.kernel.language import Given, Statement
+from lossproof.kernel.limits import budget
+from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
+from lossproof.kernel.probability import is_random
+from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term
+from lossproof.search import decide, ranking, signing
+from lossproof.search.facts import Stuck, infer
+from lossproof.search.scope import Means, Schema, Scope
+from lossproof.search.shapes import inside, is_closed
+
+MAX_WORK = 300_000
+MAX_LEMMAS = 8
+MAX_MISSING = 3
+
+
+class Outcome(NamedTuple):
+    theorem: Theorem | None
+    consulted: tuple[Assumption, ...] = ()  # earlier steps that the search went through
+    needs: Claim | None = None  # a condition for being defined that could not be shown
+    left_over: Term | None = None
+    missing: tuple[Claim, ...] = ()  # conditions for simplifying what is left over
+    limit: str = ""
+
+
+def search(problem: Problem, *, thorough: bool = True) -> Outcome:
+    """Look for a proof. Unless `thorough`, only compare normal forms."""
+    plan = _Plan(problem, decide.DEEP if thorough else 0)
+    try:
+        with budget(MAX_WORK if thorough else MAX_WORK // 20):
+            return plan.run()
+    except TooLarge as error:
+        return Outcome(None, tuple(plan.consulted), limit=str(error))
+
+
+class _Plan:
+    def __init__(self, problem: Problem, depth: int) -> None:
+        self.problem, self.depth = problem, depth
+        self.consulted: dict[Assumption, None] = {}
+        self.scopes: dict[tuple, Scope] = {}
+        assumptions = list(dict.fromkeys(problem.assumptions))
+        self.steps = [a for a in reversed(assumptions) if _is_step(a)]
+        self.laws = tuple(a for a in reversed(assumptions) if a.kind != "claim")
+        self.claims = [a for a in assumptions if a.kind == "claim" and not _is_step(a)]
+        main = problem.goals[-1].claim
+        self.atoms = list(inside(main.left, main.right))
+        self.random = any(a.head == "density" for a in self.atoms)
+
+    def run(self) -> Outcome:
+        *conditions, main = self.problem.goals
+        facts = []
+        for goal in conditions:
+            fact = self.first(goal, [((), (), ()), *self.last_resorts()])
+            if fact is None:
+                return Outcome(None, needs=goal.claim)
+            facts.append(fact)
+        fact = self.first(main, list(self.stages()))
+        if fact is None:
+            return self.stuck(main.claim)
+        return Outcome(conclude(self.problem, [*facts, fact]), tuple(self.consulted))
+
+    def stages(self) -> Iterator[tuple]:
+        """(laws, cited steps, lemmas), least first, so that a proof uses no more than it needs."""
+        cited = tuple(a for a in self.steps if a.signs == ZERO and is_random(a.terms[0]))
+        if self.random and cited:
+            yield (), cited, ()
+        yield (), (), ()
+        if self.random:
+            yield from (((law,), (), ()) for law in self.laws)
+            yield self.laws, cited, ()
+        yield from self.last_resorts()
+
+    def last_resorts(self) -> Iterator[tuple]:
+        laws = self.laws if self.random else ()
+        yield laws, (), ()
+        free = self.problem.goals[-1].free
+        plain = (a for a in self.steps if not ranking.is_ranking(Claim(a.terms[0], 0)))
+        lemmas = [a for a in plain if not a.free.isdisjoint(free)][:MAX_LEMMAS]
+        if lemmas and self.depth:
+            yield laws, (), tuple(reversed(lemmas))
+
+    def first(self, goal: Goal, stages: list[tuple]) -> Fact | None:
+        stages = list(dict.fromkeys(stages))
+        depths = [0, self.depth] if goal.claim.signs == ZERO and len(stages) > 1 else [self.depth]
+        for depth in dict.fromkeys(depths):
+            for stage in stages:
+                if stage[2] and not depth:
+                    continue
+                scope = self.scope(*stage)
+                before = dict(scope.means.consulted)
+                try:
+                    if scope.absurd:
+                        return scope.absurd
+                    if ranking.is_ranking(goal.claim):
+                        return ranking.prove(scope, goal.claim, depth)
+                    return decide.solve(scope, goal, depth=depth, effort=signing.FULL + bool(depth))
+                except Stuck:
+                    continue
+                finally:
+                    self.consulted |= {a: None for a in scope.means.consulted if a not in before}
+        return None
+
+    def scope(self, laws: tuple, cited: tuple, lemmas: tuple) -> Scope:
+        if (laws, cited, lemmas) not in self.scopes:
+            events = [a for a in self.atoms if a.head == "event" and is_closed(a)]
+            means = Means(laws, cited, events)
+            reach = self.problem.goals[-1].free.union(*(a.free for a in (*laws, *cited, *lemmas)))
+            reach = reach.union(*(goal.free for goal in self.problem.goals))
+            chosen = [*_relevant(self.claims, reach), *lemmas]
+            plain = [
+                _schema(a)
+                for a in chosen
+                if all(not g.hypotheses and not g.fresh for g in a.guards)
+            ]
+            scope = Scope.knowing(means, [s for s in plain if s.variables or not s.guards])
+            # An assumption about a derivative holds once its function is shown to be smooth.
+            smooth = [scope.attempt("instance", a) for a in chosen if a.guards and not a.every]
+            if any(smooth):
+                scope = Scope.knowing(means, scope.sources + [Schema(f) for f in smooth if f])
+            means.consulted.clear()
+            scope.memo.clear()
+            self.scopes[laws, cited, lemmas] = scope
+        return self.scopes[laws, cited, lemmas]
+
+    def stuck(self, claim: Claim) -> Outcome:
+        if not self.depth:
+            return Outcome(None, tuple(self.consulted))
+        scope = self.scope(self.laws if self.random else (), (), ())
+        rest = scope.tidy(claim.gap)
+        # The normal form leaves these atoms alone only for want of a sign.
+        wanted = {"pow": POS, "abs": NONNEG, "inv": NONZERO, "log": NONZERO}
+        blocked = (
+            Claim(a.args[0], wanted[a.head])
+            for a in inside(rest)
+            if a.head in wanted and is_closed(a) and a.args[0].number is None
+            if all(v.label.tag != "'" for v in a.free)
+        )
+        missing = [c for c in blocked if not signing.has(scope, c.gap, c.signs)]
+        return Outcome(None, tuple(self.consulted), None, rest, tuple(missing[:MAX_MISSING]))
+
+
+def _is_step(assumption: Assumption) -> bool:
+    source = assumption.source
+    return isinstance(source, Given) and isinstance(source.condition, Statement)
+
+
+def _schema(assumption: Assumption) -> Schema:
+    guards = tuple(guard.claim for guard in assumption.guards)
+    values = (variable.term for variable in assumption.every)
+    fact = infer("instance", (assumption, *values), [suppose(guard) for guard in guards])
+    return Schema(fact, assumption.every, guards)
+
+
+def _relevant(assumptions: Sequence[Assumption], reach: frozenset[Atom]) -> list[Assumption]:
+    """Those linked to the statement by shared symbols. Sharing only a count, like N, is no link."""
+
+    def linked(assumption: Assumption) -> bool:
+        real = {a for a in assumption.free if not (a.head == "var" and a.integer)}
+        return not assumption.free or not (real or assumption.free).isdisjoint(reach)
+
+    while True:
+        chosen = list(filter(linked, assumptions))
+        wider = reach.union(*(a.free for a in chosen))
+        if wider == reach:
+            return chosen
+        reach = wider

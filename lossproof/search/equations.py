@@ -1,0 +1,127 @@
+"""Turn an assumed equation into a rule for rewriting."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Term, make
+from lossproof.search import factoring, normal, signing
+from lossproof.search.facts import (
+    cancel,
+    combine,
+    congruence,
+    forward,
+    informative,
+    isolate,
+    signs,
+    times,
+    value,
+)
+from lossproof.search.shapes import NIL, by_power, inside, leading, select, term_of
+
+if TYPE_CHECKING:
+    from lossproof.search.scope import Schema, Scope
+
+
+def adopt(scope: Scope, source: Schema) -> list[Schema]:
+    """Add the rule to a scope. Return what was known about the sign of what it eliminates."""
+    fact, variables, guards = source
+    place = scope.assume(guards, variables) if guards else scope
+    preferred = fact.claim.left.atom
+    zero = forward(fact, normal.form(place, fact.claim.gap))
+    if zero.claim.gap.number is not None:
+        scope.learn(zero)
+        return []
+    rule = _solve(place, zero, preferred, variables)
+    if rule is None:
+        zero = _simplest(place, zero)
+        if zero.claim.gap.number is not None:
+            scope.learn(zero)
+            return []
+        rule = _solve(place, zero, preferred, variables)
+    if rule is None and _is_safe(zero.claim.gap, head := leading(zero.claim.gap), variables):
+        rule = isolate(term_of(head), zero)
+    if rule is None:
+        return []
+    known = signing.sign(place, rule.claim.left, effort=1)
+    (head,) = rule.claim.left.parts
+    scope.rules.append((head, source._replace(fact=rule)))
+    return [source._replace(fact=forward(known, rule))] * informative(known)
+
+
+def _solve(
+    scope: Scope, zero: Fact, first: Atom | None, variables: tuple[Atom, ...]
+) -> Fact | None:
+    """Solve for an atom that appears just once, to the first power."""
+    gap = zero.claim.gap
+    nested = set(inside(*(arg for a in gap.atoms for arg in a.args)))
+    options = []
+    for atom in gap.atoms:
+        powers = by_power(gap, atom)
+        if atom in nested or atom.head in ("exp", "inv", "pi") or powers.keys() - {0} != {1}:
+            continue
+        slope, rest = powers[1], powers.get(0, NIL)
+        if atom.head == "var" and atom.integer and not (slope.number in (1, -1) and rest.integer):
+            continue
+        if _is_safe(gap, ((atom, 1),), variables):
+            order = (slope.number is None, atom is not first, atom.head != "var", -atom.key)
+            options.append((order, atom, slope, rest))
+    for _, atom, slope, rest in sorted(options, key=lambda option: option[0]):
+        if slope.number is not None:
+            return isolate(atom.term, zero)
+        if unit := scope.unit(slope):
+            inverse = make("inv", slope)
+            return combine(atom.term, -rest * inverse, (inverse, zero), (-atom.term, unit))
+    return None
+
+
+def _simplest(scope: Scope, zero: Fact) -> Fact:
+    """Drop denominators and factors that are not zero, and take logs of exponentials."""
+    equation, factors = factoring.factor(scope, zero.claim.gap)
+    found = [(signing.sign(scope, base, effort=2), n) for base, n in factors]
+    open_ = [(fact, n) for fact, n in found if signs(fact) & ZERO]
+    if len(open_) < len(found):
+        closed = times(*((fact, n) for fact, n in found if not signs(fact) & ZERO))
+        zero = cancel(times(*open_).claim.gap, closed, forward(zero, equation))
+    if len(open_) == 1 and open_[0][1] > 1:
+        zero = _root(scope, zero, open_[0][0].claim.gap, open_[0][1])
+    gap = zero.claim.gap
+    if gap.atom and gap.atom.head == "abs":
+        return signing.argument_sign(scope, gap.atom, zero)
+    plus = select(gap, lambda m: gap.parts[m] > 0)
+    sides = plus, plus - gap
+    if any(a.head == "exp" for a in gap.atoms) and all(signing.has(scope, u, POS) for u in sides):
+        logs = congruence(lambda u: make("log", u), combine(*sides, (1, zero)))
+        return forward(logs, normal.form(scope, logs.claim.gap))
+    return zero
+
+
+def _root(scope: Scope, zero: Fact, base: Term, n: int) -> Fact:
+    """base = 0 from base^n = 0."""
+    return signing.by_contraposition(scope, base, zero, lambda known: times((known, n)))
+
+
+def _is_safe(gap: Term, head: Monomial, variables: tuple[Atom, ...]) -> bool:
+    """A rule for every index must bind each index, and must not feed itself as x[i] → x[i - 1]."""
+    if not variables:
+        return True
+    atoms = [a for a, _ in head]
+    if not any(a.free >= set(variables) & gap.free for a in atoms):
+        return False
+    arrays = {a.args[0] for a in atoms if a.head == "apply"}
+    others = (a for a in inside(gap) if a.head == "apply" and a not in atoms)
+    return all(a.args[0] not in arrays for a in others)
+
+
+def rules_for(scope: Scope, atom: Atom) -> list[Fact]:
+    """The assumed equations whose left side holds this atom, with their right sides tidied."""
+    found = []
+    for head, schema in scope.rules:
+        for pattern, _ in head:
+            if fact := scope.specialise(schema, pattern, atom):
+                tidy = normal.form(scope, value(fact)) if len(head) > 1 or head[0][1] != 1 else None
+                found.append(
+                    combine(fact.claim.left, value(tidy), (1, fact), (1, tidy)) if tidy else fact
+                )
+    return [fact for fact in found if len(fact.claim.left.parts) == 1]

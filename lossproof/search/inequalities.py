@@ -1,0 +1,229 @@
+"""Ways to find the sign of a term in normal form when its shape does not show it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from lossproof.kernel.limits import spend
+from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    ZERO,
+    Atom,
+    Term,
+    add,
+    make,
+)
+from lossproof.search import decide, functions, signing, sums
+from lossproof.search.facts import (
+    backward,
+    cancel,
+    combine,
+    infer,
+    informative,
+    meet,
+    scaled,
+    signs,
+    times,
+    unknown_sign,
+)
+from lossproof.search.shapes import (
+    NIL,
+    by_factors,
+    by_power,
+    divide,
+    primitive,
+    select,
+    term_of,
+)
+
+if TYPE_CHECKING:
+    from lossproof.search.scope import Scope
+
+Method = Callable[["Scope", Term, int, int], Fact | None]
+MAX_TERMS = 60
+
+
+def methods(effort: int) -> list[Method]:
+    found: list[Method] = [_from_bounds]
+    if effort > 1:
+        found += [_through_exp, _complete_square]
+    if effort > 2:
+        found += [_term_by_term, _by_cases]
+    return found + [_tangent] * (effort > signing.FULL)
+
+
+def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
+    """Facts `g ≥ 0` or `g > 0` in which the atom takes part."""
+    found, u = scope.bounds_on(atom), atom.args[0] if atom.args else NIL
+    if atom.head in ("pi", "floor", "erf"):
+        found += [functions.known(f"{atom.head} {side}", u) for side in ("above", "below")]
+    if atom.head == "exp" and atom.args[0].atom and atom.args[0].atom.head == "log":
+        return found
+    if atom.head in ("exp", "log"):
+        found.append(_against_one(scope, atom))
+    if atom.head == "abs":
+        found += [signing.sign(scope, atom.term, NONNEG)]
+    return [signing.tightened(f) for f in found if f and signs(f) & NONZERO in (NEG, POS)]
+
+
+def _against_one(scope: Scope, atom: Atom) -> Fact:
+    return signing.sign(scope, atom.term - 1 if atom.head == "exp" else atom.term, 0, 2)
+
+
+def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """Divide by a known g ≥ 0: if term = q g + r, and q and r have one sign, so has the term."""
+    if len(term.parts) > MAX_TERMS:
+        return None
+    bounds = {atom: _bounds(scope, atom) for atom in term.atoms}
+    for atom, known in bounds.items():
+        powers = by_power(term, atom)
+        unbounded = not known and not atom.args and powers.keys() - {0} == {1}
+        if unbounded and powers[1].number is not None and atom.head != "pi":
+            return None
+    best = unknown_sign(term)
+    for bound in dict.fromkeys(fact for known in bounds.values() for fact in known):
+        gap = bound.claim.gap
+        for monomial, c in gap.parts.items():
+            spend(1 + len(term.parts) // 4)
+            ratio = divide(term, monomial) * (Fraction(1) / c) if monomial else NIL
+            rest = term - ratio * gap
+            if not ratio or (len(gap.parts) == 1 and not rest):
+                continue
+            factor = signing.sign(scope, ratio, 0, effort - 1)
+            side = NONPOS if signs(factor) & NEG else NONNEG
+            if signs(factor) & ~side or (wanted and not side & wanted & ~ZERO):
+                continue
+            product = times((factor, 1), (bound, 1))
+            strict = signs(product) & ZERO and not wanted & ZERO
+            remainder = signing.sign(scope, rest, side & ~ZERO if strict else side, effort - 1)
+            if signs(remainder) & ~side and strict:
+                remainder = signing.sign(scope, rest, side, effort - 1)
+            best = meet(best, combine(term, NIL, (1, product), (1, remainder)))
+            if signing.is_settled(best, wanted):
+                return best
+    return best
+
+
+def _through_exp(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """a - b has the sign of exp a - exp b. Use that to remove logarithms or exponentials."""
+    atoms = term.atoms
+    if all(len(m) < 2 for m in term.parts) and all(a.head == "log" for a in atoms):
+        return _order(scope, term, term, NIL, wanted, effort, up=True)
+    plus = select(term, lambda m: term.parts[m] > 0)
+    if any(a.head == "exp" for a in atoms) and len(term.parts) == 2:
+        if all(signing.has(scope, u, POS, 1) for u in (plus, plus - term)):
+            logs = make("log", plus), make("log", plus - term)
+            return _order(scope, term, *logs, wanted, effort, up=False)
+    return None
+
+
+def _order(
+    scope: Scope, term: Term, a: Term, b: Term, wanted: int, effort: int, *, up: bool
+) -> Fact | None:
+    plain, mapped = (a, b), (make("exp", a), make("exp", b))
+    known, sought = (mapped, plain) if up else (plain, mapped)
+    found = signing.sign(scope, known[0] - known[1], wanted, effort - 1)
+    if not informative(found):
+        return None
+    order = infer("order_sign", (*known, signs(found), True), [found])
+    link = infer("order_increasing", ("exp", a, b))
+    order = combine(make("order", *sought), NIL, (1, order), (-1 if up else 1, link))
+    result = infer("order_sign", (*sought, signs(found), False), [order])
+    same = decide.equal(scope, term, result.claim.gap, depth=0)
+    return same and backward(same, result)
+
+
+def _complete_square(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """4a (a u² + b u + c) = (2a u + b)² + 4ac - b²."""
+    if len(term.parts) > MAX_TERMS:
+        return None
+    for atom in term.atoms:
+        powers = by_power(term, atom)
+        if atom.head == "exp" or powers.keys() - {0} != {1, 2}:
+            continue
+        a, b, c = powers[2], powers[1], powers.get(0, NIL)
+        scale = signing.sign(scope, a * 4, 0, 1)
+        if signs(scale) in (NEG, POS):
+            # With many squares, each costs no effort: the number of atoms falls.
+            rest = signing.sign(scope, a * c * 4 - b * b, 0, effort)
+            if signs(rest) & NEG:
+                return None
+            whole = combine(
+                term * a * 4, NIL, (1, signing.square(a * atom.term * 2 + b)), (1, rest)
+            )
+            return cancel(term, scale, whole)
+    return None
+
+
+def _term_by_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """Draw the sums together again, and look at one term."""
+    if term.atom or not (ends := sums.ends(term)):
+        return None
+    equation, span, body, rest = sums.regroup(scope, term, ends[0])
+    counted = divide(rest, next(iter(ends[0].parts))) if ends[0].atom else NIL
+    best = unknown_sign(term)
+    for moved in dict.fromkeys((counted, NIL)):
+        total = signing.over_range(scope, "sum", span, body + moved, 0, effort - 1)
+        if total and informative(total):
+            others = signing.sign(scope, rest - moved * ends[0], 0, effort)
+            best = meet(best, combine(term, NIL, (1, equation), (1, total), (1, others)))
+        if signing.is_settled(best, wanted):
+            return best
+    if absorbed := sums.absorbing(scope, span, body, rest):
+        total = signing.over_range(scope, "sum", span, absorbed[1], wanted, effort - 1)
+        best = meet(best, total and backward(equation, backward(absorbed[0], total)))
+    return best
+
+
+def _by_cases(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    split = decide.choose_split(scope, term, nested=False)
+    if split is None or (term.atom and term.atom.head != "pow"):
+        return None
+    cover, branches = split
+    found, union = [], 0
+    for branch in branches:
+        inner = scope.assume([Claim(cover.claim.gap, branch)])
+        found.append(inner.absurd or signing.sign(inner, term, wanted, effort))
+        union |= signs(found[-1])
+        if union == ANY:
+            return None
+    return infer("cases", (Claim(term, union), cover.claim.gap, *branches), [cover, *found])
+
+
+def _tangent(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """Bound q log u by q (1 - 1/u), or q exp u by q (1 + u)."""
+    direction = -1 if wanted & NEG else 1
+    goal = term * direction
+    logs = {m: c for m, c in by_factors(goal, lambda a: a.head == "log").items() if m}
+    options = [
+        (c, add(a.args[0] * n for a, n in m))
+        for m, c in by_factors(goal, lambda a: a.head == "exp").items()
+        if m
+    ]
+    if logs and len({primitive(c)[1] for c in logs.values()}) == 1:
+        scales = {m: Fraction(primitive(c)[0]) for m, c in logs.items()}
+        shared = primitive(next(iter(logs.values())))[1]
+        for size in dict.fromkeys(
+            side * abs(scale) for scale in scales.values() for side in (1, -1)
+        ):
+            options.append(
+                (shared * size, add(term_of(m, -scale / size) for m, scale in scales.items()))
+            )
+    for weight, u in options:
+        factor = signing.sign(scope, weight, NONNEG)
+        if signs(factor) & NEG:
+            continue
+        strict = scope.attempt("exp_tangent", u, True) if not wanted & ZERO else None
+        bound = times((factor, 1), (strict or infer("exp_tangent", (u, False)), 1))
+        rest = signing.sign(scope, goal - bound.claim.gap, NONNEG)
+        if not signs(rest) & NEG:
+            return scaled(combine(goal, NIL, (1, bound), (1, rest)), direction)
+    return None

@@ -1,0 +1,226 @@
+"""What is known at one place in a proof: signs, rewriting rules, and what has been worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from lossproof.kernel import KernelError, suppose
+from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
+from lossproof.kernel.rules import Range, within
+from lossproof.kernel.terms import NEG, POS, ZERO, Atom, Monomial, Term, make, unbind
+from lossproof.search import decide, equations, factoring, normal, signing
+from lossproof.search.facts import (
+    Stuck,
+    cancel,
+    forward,
+    infer,
+    informative,
+    meet,
+    scaled,
+    signs,
+    times,
+    unknown_sign,
+    value,
+)
+from lossproof.search.shapes import match, primitive
+
+
+class Schema(NamedTuple):
+    """A fact that holds for all values of the variables that meet the guards."""
+
+    fact: Fact
+    variables: tuple[Atom, ...] = ()
+    guards: tuple[Claim, ...] = ()
+
+
+@dataclass
+class Means:
+    """What one attempt at a proof may draw on, beyond the ordinary assumptions."""
+
+    laws: Sequence[Assumption] = ()  # about random variables
+    cited: Sequence[Assumption] = ()  # earlier steps about densities, latest first
+    events: Sequence[Atom] = ()
+    consulted: dict[Assumption, None] = field(default_factory=dict)
+
+
+class Scope:
+    def __init__(self, means: Means, parent: Scope | None = None, own: Sequence[Atom] = ()) -> None:
+        self.means, self.parent = means, parent
+        self.own = frozenset(own)  # if any, this scope knows only about these indices
+        self.taken: frozenset[Atom] = self.own | (parent.taken if parent else frozenset())
+        self.sources: list[Schema] = list(parent.sources) if parent else []
+        self.absurd: Fact | None = None
+        self.table: dict[Term, Fact] = {}
+        self.bounds: dict[Atom, list[Fact]] = {}
+        self.schemas: list[Schema] = list(parent.schemas) if parent else []
+        self.rules: list[tuple[Monomial, Schema]] = parent.rules if parent else []
+        self.memo: dict[Any, Any] = {}
+
+    @classmethod
+    def knowing(cls, means: Means, sources: Sequence[Schema]) -> Scope:
+        scope = cls(means)
+        scope.sources = list(sources)
+        scope.taken = frozenset().union(*(s.fact.claim.free for s in sources))
+        inequalities = [s for s in sources if signs(s.fact) != ZERO]
+        inequalities.sort(key=lambda s: (s.fact.claim.gap.key >> 64, not s.variables))
+        equalities = [s for s in sources if signs(s.fact) == ZERO]
+        scope._register(inequalities)
+        equalities += [Schema(f) for f in scope.table.values() if signs(f) == ZERO]
+        for source in equalities:
+            inequalities += equations.adopt(scope, source)
+            scope.memo.clear()
+        if equalities:
+            scope._register(inequalities)
+        return scope
+
+    def _register(self, sources: Sequence[Schema]) -> None:
+        for fact, variables, guards in sources:
+            place = self.assume(guards, variables) if guards else self
+            tidy = forward(fact, normal.form(place, fact.claim.gap))
+            if variables:
+                self.schemas.append(Schema(tidy, variables, guards))
+            else:
+                self.learn(tidy)
+            self.memo.clear()
+
+    def assume(self, claims: Sequence[Claim], own: Sequence[Atom] = ()) -> Scope:
+        """A scope in which the claims hold too. `own` promises that they only bound these."""
+        key = ("assume", tuple(claims), tuple(own))
+        if key not in self.memo:
+            inner = Scope(self.means, self, own)
+            inner.taken = inner.taken.union(*(claim.free for claim in claims))
+            for claim in claims:
+                fact = suppose(claim)
+                fact = forward(fact, normal.form(inner, claim.gap))
+                if not own:
+                    fact = meet(fact, signing.sign(inner, fact.claim.gap, effort=2))
+                inner.sources.append(Schema(fact))
+                if signs(fact) == ZERO and fact.claim.gap and not own:
+                    inner = Scope.knowing(self.means, inner.sources)
+                else:
+                    inner.learn(fact)
+                    inner.memo.clear()
+            self.memo[key] = inner
+        return self.memo[key]
+
+    def over(self, span: Range) -> Scope:
+        return self.assume(within(*span), span[:1])
+
+    def open(self, binder: Atom) -> tuple[Range, Term]:
+        index, low, high, body = unbind(binder, self.taken)
+        return (index, low, high), body
+
+    def home(self, thing: Term | Atom) -> Scope:
+        """The outermost scope that knows as much about this, so that work is shared."""
+        scope = self
+        while scope.parent and scope.own and scope.own.isdisjoint(thing.free):
+            scope = scope.parent
+        return scope
+
+    def outwards(self) -> Iterator[Scope]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+    def recall(self, term: Term) -> Fact | None:
+        """What has been learnt about the sign of a term."""
+        for atom in term.atoms:
+            self._instantiate(atom)
+        scale, plain = primitive(term)
+        found = next((s.table[plain] for s in self.outwards() if plain in s.table), None)
+        return found and scaled(found, scale)
+
+    def bounds_on(self, atom: Atom) -> list[Fact]:
+        self._instantiate(atom)
+        return [fact for scope in self.outwards() for fact in scope.bounds.get(atom, ())]
+
+    def learn(self, fact: Fact) -> None:
+        """Remember the sign of a term in normal form, and what follows for its factors."""
+        term = fact.claim.gap
+        if term.number is not None:
+            fact = meet(fact, signing.sign(self, term))
+        elif informative(fact):
+            scale, term = primitive(term)
+            before = self.recall(term)
+            fact = (
+                meet(before, scaled(fact, Fraction(1) / scale))
+                if before
+                else scaled(fact, Fraction(1) / scale)
+            )
+            if fact is before:
+                return
+            self.table[term] = fact
+            if signs(fact) & (NEG | POS) != NEG | POS:
+                bound = signing.tightened(fact)
+                for atom in term.atoms:
+                    self.bounds.setdefault(atom, []).append(bound)
+            self._learn_factors(fact)
+        if not signs(fact):
+            self.absurd = fact
+
+    def _learn_factors(self, fact: Fact) -> None:
+        equation, factors = factoring.factor(self, fact.claim.gap)
+        if factoring.is_trivial(factors, fact.claim.gap):
+            return
+        product = forward(fact, equation)
+        found = [signing.sign(self, base, effort=1) for base, _ in factors]
+        for at, (base, n) in enumerate(factors):
+            if signs(found[at]) in (NEG, POS):
+                continue
+            others = [
+                (f, m - (k == at)) for k, (f, (_, m)) in enumerate(zip(found, factors, strict=True))
+            ]
+            rest = times(*((f, m) for f, m in others if m)) if len(factors) > 1 or n > 1 else None
+            learnt = cancel(base, rest, product) if rest else unknown_sign(base)
+            found[at] = meet(found[at], learnt)
+            self.learn(found[at])
+            if base.atom and base.atom.head in ("inv", "abs") and not signs(found[at]) & ZERO:
+                self.learn(signing.argument_sign(self, base.atom, found[at]))
+
+    def _instantiate(self, atom: Atom) -> None:
+        if not self.schemas or ("instantiated", atom) in self.memo or not atom.args:
+            return
+        self.memo["instantiated", atom] = True
+        for schema in list(self.schemas):
+            for pattern in schema.fact.claim.gap.atoms:
+                if fact := self.specialise(schema, pattern, atom):
+                    self.learn(fact)
+
+    def specialise(self, schema: Schema, pattern: Atom, atom: Atom) -> Fact | None:
+        """The instance of a schema in which `pattern` has become `atom`."""
+        fact, variables, guards = schema
+        if not variables:
+            return fact if pattern is atom else None
+        values = match(pattern, variables, atom)
+        general = Goal(fact.claim, guards, variables)
+        return (
+            None if values is None else self.attempt("specialise", general, *values, using=[fact])
+        )
+
+    def by(self, rule: str, *arguments: Any, using: Sequence[Fact] = ()) -> Fact:
+        """Apply a rule, meeting each condition with one of `using` or else by search."""
+
+        def meet_condition(goal: Goal) -> Fact:
+            for fact in using:
+                if fact.claim.gap == goal.claim.gap and not signs(fact) & ~goal.claim.signs:
+                    return fact
+            return decide.solve(self, goal)
+
+        return infer(rule, arguments, meet_condition)
+
+    def attempt(self, rule: str, *arguments: Any, using: Sequence[Fact] = ()) -> Fact | None:
+        try:
+            return self.by(rule, *arguments, using=using)
+        except (Stuck, KernelError):
+            return None
+
+    def tidy(self, term: Term) -> Term:
+        return value(normal.form(self, term))
+
+    def unit(self, term: Term) -> Fact | None:
+        """term · (1/term) = 1, if the term is not zero."""
+        return self.attempt("inverse", term) if make("inv", term) else None
