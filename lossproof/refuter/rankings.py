@@ -31,7 +31,8 @@ class Rankings:
 
     def suspects(self, depth: int) -> Iterator[World]:
         random = self.world.sampler.random
-        sampler, samples = Sampler(random.randrange(2**30), "generic"), []
+        sampler = Sampler(random.randrange(2**30), "generic")
+        samples: list[Sample] = []
         for sampler.style in _STYLES:
             values = [sampler.number("", domain) for domain in self.domains]
             samples += filter(None, [self._sample(values)])

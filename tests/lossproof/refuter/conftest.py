@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """Where nothing is to be found, every kind of move still runs, but less often."""
+    monkeypatch.setattr("lossproof.refuter.entry._THOROUGH", 50_000)
