@@ -28,7 +28,7 @@ Noise = Callable[[Rng, int], np.ndarray]
 class Data:
     x: np.ndarray
     y: np.ndarray
-    variance: float | None = 1.0  # the noise's, averaged over the rows
+    variance: float = 1.0  # the noise's, averaged over the rows
     options: dict[str, Any] = field(default_factory=dict)
 
     def audit(self):
@@ -199,18 +199,18 @@ CASES = CLEAN | {name: make for name, (make, _) in (NOISES | FAULTS).items()}
 class Outcome:
     violated: frozenset[int]
     loss: str
-    covered: bool | None  # None if no interval was given
-    width: float
+    floor: tuple[float, float] | None
+    variance: float
+
+    def covers(self, *, times: float = 1) -> bool:
+        return self.floor[0] <= times * self.variance <= self.floor[1]
 
 
 def simulate(case: str, seed: int, run: int) -> Outcome:
     data = CASES[case](np.random.default_rng([seed, zlib.crc32(case.encode()), run]))
     result = data.audit()
     violated = frozenset(finding.number for finding in result.findings if finding.violated)
-    if result.noise_floor is None:
-        return Outcome(violated, result.loss, None, np.nan)
-    low, high = result.noise_floor
-    return Outcome(violated, result.loss, bool(low <= data.variance <= high), high / low)
+    return Outcome(violated, result.loss, result.noise_floor, data.variance)
 
 
 def share(flags) -> str:
@@ -219,11 +219,11 @@ def share(flags) -> str:
 
 
 def floor_cells(outcomes: list[Outcome]) -> list[str]:
-    given = [each for each in outcomes if each.covered is not None]
+    given = [each for each in outcomes if each.floor is not None]
     return [
-        share(each.covered is not None for each in outcomes),
-        share(each.covered for each in given),
-        f"{np.median([each.width for each in given]):.2f}" if given else "–",
+        share(each.floor is not None for each in outcomes),
+        share(each.covers() for each in given),
+        f"{np.median([each.floor[1] / each.floor[0] for each in given]):.2f}" if given else "–",
     ]
 
 

@@ -74,12 +74,12 @@ class Columns:
         complete = [readings[form] for form, count in counts.items() if count == present]
         if not complete:
             best = readings[max(counts, key=counts.__getitem__)] if counts else "NULL"
-            why = "which is not read as a date; write it like 2024-01-31, or pass --date-format"
+            why = "which is not read as a date; write 2024-01-31, or pass --date-format"
             raise self._refuse(j, f"{cell} NOT NULL AND {best} IS NULL", why)
         differ = f"{complete[0]} <> {complete[-1]}"
         if self.sheet.ask(f"FROM cells WHERE {differ} LIMIT 1").fetchone():
             forms = " or ".join(repr(form) for form, count in counts.items() if count == present)
-            why = f"where the day or the month may come first; pass --date-format {forms}"
+            why = f"where the day or the month may be first; pass --date-format {forms}"
             raise self._refuse(j, differ, why)
         return self._fetch(f"epoch({complete[0]}) / 86400")
 
@@ -137,7 +137,7 @@ class Columns:
             decimal = self._decimal_of_other_columns(j)
         value = self._reading(j, decimal)
         if (tally.point if decimal == "." else tally.comma) < tally.present:
-            why = "which is not a plain number; mend it, or leave the column out with --ignore"
+            why = "which is not a plain number; mend or remove it (--ignore leaves out an input)"
             raise self._refuse(j, f"{self.sheet.present(j)} NOT NULL AND {value} IS NULL", why)
         return value
 

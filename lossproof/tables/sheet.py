@@ -138,12 +138,12 @@ def _delimited(
     if not candidates:
         raise InputError(f"{path}: the file is empty")
     named, _, above, separator, names = max(candidates, key=lambda each: each[:3])
+    width = len(names) + 1  # one more, to see a row that overflows
     while names and not names[-1]:
         names.pop()
     if not named:
         raise _no_column(path, target, names)
 
-    width = len(names) + 1  # one more, to see a row that overflows
     cells = ", ".join(f"nullif(trim(c{j}, {_SPACE}), '') AS c{j}" for j in range(width))
     database.execute(
         f"CREATE TABLE cells AS SELECT {cells}, row_number() OVER () AS line "
@@ -153,13 +153,23 @@ def _delimited(
     sheet = Sheet(path, database, names, separator)
     if above:
         sheet.note(f"skipped {counted(-above, 'row')} above the header.")
-    extra = f"c{len(names)}"
+    _refuse_broken_rows(sheet, separator, width)
+    return sheet
+
+
+def _refuse_broken_rows(sheet: Sheet, separator: str, width: int) -> None:
+    named = len(sheet.names)
+    extra = f"coalesce({', '.join(f'c{j}' for j in range(named, width))})"
     if hit := sheet.ask(f"SELECT line, {extra} FROM cells WHERE {extra} NOT NULL").fetchone():
         raise sheet.error(
-            f"data row {hit[0]} has more fields than the header's {len(names)}, first {hit[1]!r}; "
+            f"data row {hit[0]} has more fields than the header's {named}, first {hit[1]!r}; "
             f"name every column, and quote any value that holds {separator!r}"
         )
-    return sheet
+    # A quotation mark that is never closed makes one cell of the rows that follow it.
+    whole_row = rf"[\r\n]([^\r\n{separator}]*[{separator}]){{{min(named - 1, 50)}}}\S"
+    swallowed = " OR ".join(f"regexp_matches(c{j}, $1)" for j in range(named))
+    if hit := sheet.ask(f"SELECT line FROM cells WHERE {swallowed}", whole_row).fetchone():
+        raise sheet.error(f"data row {hit[0]} opens a quote that runs on over other rows")
 
 
 def _drop_rows_that_are_not_data(sheet: Sheet, target: int) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -16,27 +17,31 @@ class Basis:
 
     terms: tuple[Term, ...]
     mixing: Array
-    columns: Array
+    earlier: Array
+    latest: Array  # the last term's columns, kept apart because most trial terms are dropped
     leverage: Array
     root_weight: Array
 
     @classmethod
     def empty(cls, weight: Array) -> "Basis":
-        rows = len(weight)
-        return cls((), np.empty((0, 0)), np.empty((rows, 0)), np.zeros(rows), np.sqrt(weight))
+        none = np.empty((len(weight), 0))
+        return cls((), np.empty((0, 0)), none, none, np.zeros(len(weight)), np.sqrt(weight))
+
+    @cached_property
+    def columns(self) -> Array:
+        return np.hstack([self.earlier, self.latest])
 
     @property
     def rank(self) -> int:
-        return self.columns.shape[1]
+        return self.mixing.shape[1]
 
-    def at(self, z: Array) -> Array:
-        """The basis functions at new rows, unweighted."""
-        return np.hstack([term.columns(z) for term in self.terms]) @ self.mixing
+    def raw_at(self, z: Array) -> Array:
+        return np.hstack([term.columns(z) for term in self.terms])
 
     def extended(self, term: Term, z: Array) -> "Basis":
         """Add whatever the term spans that the basis does not."""
         raw = term.columns(z) * self.root_weight[:, None]
-        norms = np.linalg.norm(raw, axis=0)
+        norms = np.sqrt(np.einsum("ij,ij->j", raw, raw))
         norms[norms == 0] = 1
         overlap = self.columns.T @ raw
         rest = raw - self.columns @ overlap
@@ -49,14 +54,15 @@ class Basis:
             self,
             terms=(*self.terms, term),
             mixing=np.block([[self.mixing, -self.mixing @ overlap @ mixing], [below, mixing]]),
-            columns=np.hstack([self.columns, new]),
+            earlier=self.columns,
+            latest=new,
             leverage=self.leverage + np.einsum("ij,ij->i", new, new),
         )
 
 
 @dataclass(frozen=True)
 class Gain:
-    """What the columns that one basis adds to another do for a residual."""
+    """What a basis's latest term does for a residual."""
 
     p: float
     freedom: int
@@ -64,14 +70,15 @@ class Gain:
     left: Array
 
     @classmethod
-    def of(cls, larger: Basis, smaller: Basis, residual: Array) -> "Gain":
+    def of(cls, larger: Basis, residual: Array) -> "Gain":
         """An F test that unequal variances and a few far-out rows do not fool.
 
         Each row's variance is taken from its leave-one-out residual, and both degrees of
         freedom are cut, as Satterthwaite did, to what those variances leave.
         """
-        new = larger.columns[:, smaller.rank :]
+        new = larger.latest
         freedom, spare = new.shape[1], len(residual) - larger.rank
+        residual = residual - larger.earlier @ (residual @ larger.earlier)
         explained = new @ (residual @ new)
         left = residual - explained
         if not freedom or spare < 3 or not residual.any():

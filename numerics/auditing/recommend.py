@@ -105,7 +105,9 @@ def compare(rows: Rows, reference: Reference) -> Contest:
 
     models = ["least_squares", "absolute_error", "huber", "student_t"]
     models += ["learned_variance"] * reference.spread.varies
-    models += ["log_squared_error", "gamma_deviance"] * bool(lowest > 0) + ["poisson"] * bool(count)
+    models += ["log_squared_error", "gamma_deviance"] * bool(lowest > 0)
+    # Any rounded number is a count of something; a Poisson count's variance is near its mean.
+    models += ["poisson"] * bool(0.1 * np.var(y - mean) < count * y.mean() < 10 * np.var(y - mean))
     models += ["binary_cross_entropy"] * bool(0 < np.ptp(rows.y) < 1.5 * count)
     smallest = count / np.sqrt(12) if count else 1e-6 * rms(y - mean)
     # A density is comparable with a count's probability once it is averaged over the count's cell.

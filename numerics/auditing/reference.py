@@ -31,6 +31,14 @@ class Mean:
         sample, target = slice(len(weight)), rows.y - offset
         by_time = rows.take(sample).by_time()
         smooth = search(features(sample), target[sample], weight=weight, by_time=by_time)
+        return cls.from_smooth(smooth, rows, features, offset)
+
+    @classmethod
+    def from_smooth(
+        cls, smooth: Smooth, rows: Rows, features: Callable[[slice], Array], offset: Array | float
+    ) -> "Mean":
+        weight = smooth.basis.root_weight**2
+        sample, target = slice(len(weight)), rows.y - offset
         raw, own = target[sample] - smooth.fitted, smooth.basis.leverage
         free = np.maximum(1 - own, 1e-6)
         tame = clipped(raw * np.sqrt(weight)) / np.sqrt(weight)
@@ -110,19 +118,25 @@ class Reference:
     @classmethod
     def from_inputs(cls, rows: Rows) -> "Reference":
         """Fit the inputs alone, so that no predictions can leak the noise into the model."""
-        equal = np.ones(min(len(rows), SAMPLE_ROWS))
-        first = cls.around(Mean.of(rows, rows.inputs, 0.0, equal), rows)
-        if not first.spread.varies:
-            return first
-        # Bounded weights: the quietest rows must not drown the rest.
-        weight = np.maximum(first.scale[: len(equal)], 0.2) ** -2.0
-        return cls.around(Mean.of(rows, rows.inputs, 0.0, weight), rows)
+        sample = rows.take(slice(SAMPLE_ROWS))
+        found = cls.around(Mean.of(sample, sample.inputs, 0.0, np.ones(len(sample))), sample)
+        if found.spread.varies:
+            found = cls.around(Mean.of(sample, sample.inputs, 0.0, weights(found.scale)), sample)
+        if len(rows) == len(sample):
+            return found
+        mean = Mean.from_smooth(found.mean.smooth, rows, rows.inputs, 0.0)
+        return cls(mean, found.spread, found.spread.scale(rows, mean.fitted, mean))
 
     @cached_property
     def standardised(self) -> Array:
         """The informative rows' noise, in units of its local spread."""
         z = self.mean.noise / self.scale[self.mean.informative]
         return z / (rms(z) or 1.0)
+
+
+def weights(scale: Array) -> Array:
+    """Inverse variances, bounded so that the quietest rows do not drown the rest."""
+    return np.maximum(scale[:SAMPLE_ROWS], 0.2) ** -2.0
 
 
 def _features(x: Array, fitted: Array, mean: Mean) -> Array:

@@ -37,11 +37,10 @@ def correction(rows: Rows, errors: Array, mean: Mean, names: tuple[str, ...]) ->
     """How much of the predictions' error `mean`, which was fitted to that error, can foresee."""
     smooth, sample = mean.smooth, rows.take(slice(len(mean.weight)))
     raw = errors[: len(sample)] * smooth.basis.root_weight
-    nothing = Basis.empty(mean.weight)
-    level = nothing.extended(Products(((),)), np.empty((len(sample), 0)))
-    p_level = tested(level, nothing, clipped(raw), sample.by_time()).p
+    level = Basis.empty(mean.weight).extended(Products(((),)), np.empty((len(sample), 0)))
+    p_level = tested(level, clipped(raw), sample.by_time()).p
     # Clipping moves the mean of skewed noise, so a bias must show in the raw errors too.
-    p_level = max(p_level, Gain.of(level, nothing, raw).p)
+    p_level = max(p_level, Gain.of(level, raw).p)
     share = _excess(smooth.fitted, smooth.basis.rank, mean)
     if smooth.fitted.mean() ** 2 > 4 * smooth.fitted.var():
         side = "low" if smooth.fitted.mean() > 0 else "high"

@@ -17,6 +17,7 @@ from numerics.inputs import (
 )
 
 MAX_INPUTS = 1000
+MAX_MAGNITUDE = 1e50
 SAMPLE_ROWS = 20_000  # ample to choose a model; its residuals are then taken on every row
 _PARTS = ("x", "y", "prediction", "time")
 
@@ -37,9 +38,6 @@ class Rows:
 
     def inputs(self, which: Indices | slice = slice(None)) -> Array:
         return self.x[self.index[which]]
-
-    def column(self, j: int) -> Array:
-        return self.x[:, j][self.index]
 
     def take(self, which: Indices | Mask | slice) -> "Rows":
         return replace(
@@ -63,7 +61,7 @@ def checked_rows(x: Any, y: Any, prediction: Any = None, time: Any = None, *, of
         raise ValueError(f"{of}x is empty: its shape is {inputs.shape}")
     if width > MAX_INPUTS:
         raise ValueError(f"{of}x has {width} columns; the audit takes at most {MAX_INPUTS}")
-    require_finite(f"{of}x", inputs, row_axis=-2)
+    _require_in_range(f"{of}x", inputs)
     return Rows(
         inputs,
         names,
@@ -149,9 +147,8 @@ def with_extremes_first(rows: Rows) -> Rows:
     if len(rows) <= SAMPLE_ROWS:
         return rows
     ends = np.zeros(len(rows), bool)
-    for j in range(len(rows.names)):
-        column = rows.column(j)
-        ends[[column.argmin(), column.argmax()]] = True
+    for end in (rows.x.min(axis=0), rows.x.max(axis=0)):
+        ends[(rows.x == end)[rows.index].argmax(axis=0)] = True
     order = np.argsort(~ends, kind="stable")
     np.random.default_rng(0).shuffle(order[:SAMPLE_ROWS])
     return rows.take(order)
@@ -187,8 +184,16 @@ def _one_a_row(name: str, value: Any, rows: int) -> Array:
         raise ValueError(
             f"{name} has shape {array.shape}, but must have one value a row: ({rows},)"
         )
-    require_finite(name, array.reshape(rows))
+    _require_in_range(name, array.reshape(rows))
     return array.reshape(rows)
+
+
+def _require_in_range(name: str, array: Array) -> None:
+    largest = np.maximum(array.max(axis=0, initial=0), -array.min(axis=0, initial=0))
+    for size in np.ravel(largest):
+        if size and not 1 / MAX_MAGNITUDE <= size <= MAX_MAGNITUDE:
+            require_finite(name, array, row_axis=-array.ndim)
+            raise ValueError(f"{name} reaches {size:g}, whose powers leave float64; rescale it")
 
 
 def _numbers(name: str, value: Any, *, row_axis: int) -> Array:

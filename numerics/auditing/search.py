@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -72,15 +73,15 @@ class Smooth:
         """The basis functions at the fitted rows, unweighted."""
         return self.basis.columns / self.basis.root_weight[:, None]
 
-    @property
+    @cached_property
     def fitted(self) -> Array:
-        return self.design @ self.coefficients
+        return self.basis.columns @ self.coefficients / self.basis.root_weight
 
     def design_at(self, x: Array) -> Array:
-        return self.basis.at(self.coordinates(x))
+        return self.basis.raw_at(self.coordinates(x)) @ self.basis.mixing
 
     def __call__(self, x: Array) -> Array:
-        return self.design_at(x) @ self.coefficients
+        return self.basis.raw_at(self.coordinates(x)) @ (self.basis.mixing @ self.coefficients)
 
     def leading_names(self, names: tuple[str, ...]) -> str:
         """Name the inputs of the first term found."""
@@ -109,30 +110,31 @@ def search(
     p_lines = 1.0
     if lines:
         level, start = start, start.extended(Products(tuple((j,) for j in range(width))), z)
-        p_lines = tested(start, level, fitter(level.columns, weighted)[1], by_time).p
+        p_lines = tested(start, fitter(level.columns, weighted)[1], by_time).p
     straight = Smooth(coordinates, start, fitter(start.columns, weighted)[0], start, p_lines, 1.0)
     if not lines or width == 1:
-        return _grown(straight, x, weighted, fitter, by_time, ALPHA)
+        return _grown(straight, x, weighted, fitter, by_time)
 
     direction = _unit(z, fit_linear(z, straight.fitted, intercept=True).params[1:])
     along = replace(straight, coordinates=replace(coordinates, direction=direction))
-    first = _grown(along, x, weighted, fitter, by_time, ALPHA)
+    first = _grown(along, x, weighted, fitter, by_time)
     if not any(width in term.inputs for term in first.found):
         return first
     # A link function, such as exp: the mix that suits a curve is not the one that suited a line.
     direction = _refined(z, target, weight, direction)
     along = replace(straight, coordinates=replace(coordinates, direction=direction))
-    second = _grown(along, x, weighted, fitter, by_time, ALPHA)
+    second = _grown(along, x, weighted, fitter, by_time)
     best = min(first, second, key=lambda smooth: _criterion(smooth, weighted))
     return replace(best, p_terms=first.p_terms)
 
 
 def _grown(
-    smooth: Smooth, x: Array, target: Array, fitter: Fitter, by_time: Indices | None, alpha: float
+    smooth: Smooth, x: Array, target: Array, fitter: Fitter, by_time: Indices | None
 ) -> Smooth:
     z, basis = smooth.coordinates(x), smooth.basis
-    room = min((len(z) - basis.rank) // 4, MAX_ADDED_COLUMNS)
-    screen = Screen(z, lines=len(basis.terms) == 1, max_columns=room + 2)
+    from_constant = len(basis.terms) == 1  # as for a spread, which needs no fine detail
+    room = min((len(z) - basis.rank) // 4, MAX_ADDED_COLUMNS // (6 if from_constant else 1))
+    screen = Screen(z, lines=from_constant, max_columns=room + 2)
     p_terms = 1.0
     for step in range(MAX_TERMS + 1):
         coefficients, residual = fitter(basis.columns, target)
@@ -143,11 +145,11 @@ def _grown(
             larger = basis.extended(term, z)
             if larger.rank - smooth.start.rank > room:
                 continue
-            gain = tested(larger, basis, residual, by_time)
+            gain = tested(larger, residual, by_time)
             p = gain.p * rivals * KINDS_OF_TERM
             p_terms = p_terms if step else min(p_terms, p)
             # Once the start is known to be wrong, a missed term does more harm than a spare one.
-            if p < (20 * alpha if step else alpha) and gain.score > best_score:
+            if p < (20 * ALPHA if step else ALPHA) and gain.score > best_score:
                 best, best_score = larger, gain.score
         if best is None:
             break
@@ -155,8 +157,8 @@ def _grown(
     return replace(smooth, basis=basis, coefficients=coefficients, p_terms=p_terms)
 
 
-def tested(larger: Basis, smaller: Basis, residual: Array, by_time: Indices | None) -> Gain:
-    gain = Gain.of(larger, smaller, residual - smaller.columns @ (residual @ smaller.columns))
+def tested(larger: Basis, residual: Array, by_time: Indices | None) -> Gain:
+    gain = Gain.of(larger, residual)
     if by_time is None or gain.p > 0.2:
         return gain
     p = p_despite_memory(gain.explained[by_time], gain.left[by_time], gain.freedom)

@@ -8,7 +8,7 @@ from scipy import special, stats
 from numerics.auditing.basis import Basis
 from numerics.auditing.copies import copied, copies
 from numerics.auditing.evidence import Departure, clipped, judge, percent, too_few
-from numerics.auditing.reference import Mean, Reference
+from numerics.auditing.reference import Mean, Reference, weights
 from numerics.auditing.relation import MATERIAL_EXCESS
 from numerics.auditing.result import Finding, Status
 from numerics.auditing.rows import SAMPLE_ROWS, Fingerprint, Rows, chunks, shuffled
@@ -78,7 +78,7 @@ def _test_noise(test: Rows, fitted: Array, reference: Reference) -> tuple[Array,
         return np.column_stack([test.inputs(part), fitted[part]])
 
     chosen = features if reference.mean.smooth.found else test.inputs
-    own = Mean.of(test, chosen, 0.0, np.maximum(scale[:SAMPLE_ROWS], 0.2) ** -2.0)
+    own = Mean.of(test, chosen, 0.0, weights(scale))
     return own.noise / scale[own.informative], test.take(own.informative).by_time()
 
 
@@ -126,7 +126,7 @@ def _relation_shift(training: Rows, test: Rows, reference: Reference, share: flo
     departures = []
     level_and_slope = np.column_stack([is_test, is_test * (design @ smooth.coefficients)])
     for own in (level_and_slope, design[:, : len(theirs) // 4] * is_test[:, None]):
-        gain = tested(_spanned(pooled, own), pooled, residual, None)
+        gain = tested(_spanned(pooled, own), residual, None)
         variance = gain.left[len(ours) :].var()
         rows = len(ours) * len(theirs) / len(design)
         excess = max(gain.explained @ gain.explained - gain.freedom * variance / share, 0) / rows

@@ -11,6 +11,7 @@ from scipy.interpolate import BSpline
 from numerics.inputs import Array
 
 FINEST = 256  # bins, and so spline pieces, along one input
+PROMISING = 3  # a normal score below which a wide term is not worth its exact test
 PAIRED = 10  # inputs among which surfaces and triple products are sought
 
 
@@ -56,7 +57,11 @@ class Products:
         return tuple(sorted({j for product in self.factors for j in product}))
 
     def columns(self, z: Array) -> Array:
-        return np.column_stack([z[:, product].prod(axis=1) for product in self.factors])
+        columns = np.ones((len(self.factors), len(z)))
+        for column, product in zip(columns, self.factors, strict=True):
+            for j in product:
+                column *= z[:, j]
+        return columns.T
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ class Screen:
     """Proposes the terms that a residual points to, each with the number it was picked from."""
 
     def __init__(self, z: Array, *, lines: bool, max_columns: int) -> None:
-        self._z, self._lines, self._max_columns = z, lines, max_columns
+        self._z, self._lines, self._max_columns = np.asfortranarray(z), lines, max_columns
         self._axes = [Axis.of(column) for column in z.T]
         # The offset keeps a symmetric design's middle level off a bin's edge.
         self._bins = [
@@ -112,7 +117,9 @@ class Screen:
         for j, octaves in zip(ranked, ((-1, 0, 1), (-1,)), strict=False):
             score, bins = curves[j]
             for pieces in (int(bins * 2.0**octave) for octave in octaves):
-                if score > 1.5 and pieces <= min(FINEST, self._max_columns - 3):
+                if score > (1.5 if pieces <= 4 else PROMISING) and pieces <= min(
+                    FINEST, self._max_columns - 3
+                ):
                     yield Spline((j,), (self._axes[j],), pieces), width * 6
         yield from self._step(ranked[0], pull, weight)
         promise = [max(curves[j][0], products[j].max()) for j in range(width)]
@@ -169,7 +176,7 @@ class Screen:
             for bins in (4, 8, 16):
                 merged = tables.reshape(2, bins, 16 // bins, bins, -1).sum(axis=(2, 4))
                 scores.append((_binned(*merged), bins, (a, b)))
-        if not scores or max(scores)[0] < 2.5:
+        if not scores or max(scores)[0] < PROMISING:
             return
         _, bins, (a, b) = max(scores)
         for pieces in {4: (1, 4), 8: (4, 8), 16: (8, 14)}[bins]:

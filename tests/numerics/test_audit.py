@@ -1,0 +1,284 @@
+"""The audit on fixed data sets, one behaviour each. Its rates are in test_audit_calibration.py."""
+
+import doctest
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels import datasets
+
+from benchmarks.calibration import CASES, FAULTS, NOISES, autoregressive
+from numerics import audit
+from numerics.auditing import Status, procedure
+from numerics.auditing.shape import inefficiency
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture
+def line(rng):
+    x = rng.standard_normal((600, 2))
+    return x, x @ [1, 2] + rng.standard_normal(600)
+
+
+def violated(result):
+    return {finding.number for finding in result.findings if finding.violated}
+
+
+def statuses(result):
+    return {finding.number: finding.status for finding in result.findings}
+
+
+def test_the_docstring():
+    assert doctest.testmod(procedure) == (0, 4)
+
+
+def test_each_assumption_has_one_line_with_evidence_and_an_equation(line):
+    result = audit(*line)
+    assert [finding.number for finding in result.findings] == list(range(1, 11))
+    assert all(finding.evidence and finding.equation for finding in result.findings)
+    assert result.ok and result.loss == "least_squares" and not result.overfit
+    assert "prove" not in str(result).lower()
+    assert {n for n, s in statuses(result).items() if s == Status.UNTESTABLE} == {1, 4, 8, 9, 10}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_breaks_its_own_assumptions_and_no_others(name, rng):
+    make, broken = FAULTS[name]
+    assert violated(make(rng).audit()) == broken
+
+
+@pytest.mark.parametrize("name", NOISES)
+def test_each_noise_gets_its_loss_and_the_gain_is_stated(name, rng):
+    make, right = NOISES[name]
+    result = make(rng).audit()
+    assert result.loss in right
+    assert result.ok == (result.loss == "least_squares")
+    assert result.ok or f"gains {result.gains[result.loss]:.3g} nats" in result.advice
+
+
+def test_the_gain_is_the_divergence_from_the_best_gaussian(rng):
+    x = rng.standard_normal(10_000)
+    gain = audit(x, x + rng.laplace(size=10_000)).gains["absolute_error"]
+    assert gain == pytest.approx(0.5 * np.log(np.pi / np.e), abs=0.025)
+
+
+def test_a_yes_or_no_target_gets_cross_entropy(rng):
+    x = rng.standard_normal(600)
+    assert audit(x, rng.random(600) < 1 / (1 + np.exp(-2 * x))).loss == "binary_cross_entropy"
+
+
+@pytest.mark.parametrize("freedom", [5, 10, 30])
+def test_the_cost_of_student_t_noise_is_the_textbook_one(freedom, rng):
+    exact = 6 / (freedom * (freedom + 1))
+    assert inefficiency(rng.standard_t(freedom, 400_000)) == pytest.approx(exact, rel=0.25)
+
+
+def test_a_tiny_departure_is_not_a_violation_however_significant(rng):
+    x = rng.standard_normal(200_000)
+    result = audit(x, x + 0.03 * x**2 + rng.standard_t(30, 200_000) * np.exp(0.03 * x))
+    assert result.ok and result.loss == "least_squares"
+
+
+def test_rare_gross_outliers_beyond_the_sample_are_seen(rng):
+    x = rng.standard_normal(200_000)
+    y = x + rng.standard_normal(200_000)
+    y[:3] += [900, -700, 800]
+    result = audit(x, y)
+    assert violated(result) == {6} and result.loss == "student_t"
+
+
+def test_a_jump_in_the_mean_is_not_taken_for_odd_noise(rng):
+    x = rng.uniform(-2, 2, 2000)
+    assert violated(audit(x, 30 * (x > 0.3) + rng.standard_normal(2000))) == {3}
+
+
+def test_noise_is_not_judged_through_a_mean_that_cannot_be_followed(rng):
+    x = rng.uniform(-2, 2, 1000)
+    result = audit(x, 3 * np.sin(400 * x) + rng.standard_normal(1000))
+    assert violated(result) == {3} and result.noise_floor is None
+    assert {statuses(result)[n] for n in (5, 6, 7)} == {Status.UNTESTABLE}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda truth, rng: truth + 0.5,
+        lambda truth, rng: 0.7 * truth,
+        lambda truth, rng: truth + 0.6 * rng.standard_normal(len(truth)),
+        lambda truth, rng: 0 * truth,
+    ],
+    ids=["biased", "shrunk", "noisy", "constant"],
+)
+def test_bad_predictions_break_the_mean_alone(spoil, line, rng):
+    x, y = line
+    assert audit(x, y, x @ [1, 2]).ok
+    assert violated(audit(x, y, spoil(x @ [1, 2], rng))) == {3}
+
+
+def test_memorised_targets_are_overfitting(line):
+    x, y = line
+    result = audit(x, y, y)
+    assert result.overfit and "Overfitting" in result.findings[2].evidence
+    assert result.noise_floor == audit(x, y).noise_floor
+
+
+def test_five_is_tested_only_together_with_seven(rng):
+    multiplied = CASES["gamma factor, linear mean"](rng).audit()
+    assert {5, 7} <= violated(multiplied)
+    uneven = CASES["scale 0.2 + abs(x)"](rng).audit()
+    assert violated(uneven) == {7} and statuses(uneven)[5] == Status.UNTESTABLE
+
+
+class TestFloor:
+    def test_ten_inputs_do_not_inflate_it(self, rng):
+        low, high = CASES["2,000 rows, 10 inputs"](rng).audit().noise_floor
+        assert 0.5 < low < 1 < high < 1.2
+
+    def test_many_inputs_leave_it_unknown(self, rng):
+        x = rng.standard_normal((500, 40))
+        result = audit(x, x.sum(axis=1) + rng.standard_normal(500))
+        assert result.noise_floor is None and "Cannot tell" in result.floor_evidence
+
+    def test_copies_do_not_shrink_it(self, line):
+        x, y = line
+        low, high = audit(np.tile(x, (3, 1)), np.tile(y, 3)).noise_floor
+        assert low < 1 < high
+
+    def test_rounded_replicates_are_not_copies(self, rng):
+        group = rng.integers(0, 3, 1000)
+        result = audit(group, np.round(group + rng.standard_normal(1000), 1))
+        assert result.ok and result.noise_floor[0] < 1 < result.noise_floor[1]
+
+    @pytest.mark.parametrize("timed", [False, True])
+    def test_autocorrelated_noise_leaves_it_unknown(self, timed, rng):
+        t = np.arange(600.0)
+        y = t / 100 + autoregressive(0.8)(rng, 600)
+        assert audit(t, y, time=t if timed else None).noise_floor is None
+
+    def test_data_without_noise(self, line):
+        x, _ = line
+        result = audit(x, 5 + x @ [1, 2])
+        assert result.ok and result.noise_floor[0] == 0 and result.noise_floor[1] < 1e-10
+
+
+@pytest.mark.parametrize(
+    "name", ["Poisson", "Laplace", "500 rows, skewed, discrete and rare inputs", "every row twice"]
+)
+def test_row_order_column_order_and_units_change_nothing(name, rng):
+    data = CASES[name](rng)
+    time = rng.integers(0, 300, len(data.y))
+    before = audit(data.x, data.y, time=time)
+    order, units = rng.permutation(len(time)), np.array([1e-7, -3, 1e9])[: data.x.shape[1]]
+    x = ((data.x + 40) * units)[order, ::-1]
+    after = audit(x, data.y[order] * 1e-5, time=1.7e9 + 60 * time[order])
+    assert statuses(after) == statuses(before) and after.loss == before.loss
+    assert np.array(after.noise_floor) == pytest.approx(np.array(before.noise_floor) * 1e-10)
+    assert after.gains == pytest.approx(before.gains, abs=1e-4)
+
+
+def test_row_order_counts_only_as_time(rng):
+    x = rng.standard_normal(600)
+    y = x + autoregressive(0.7)(rng, 600)
+    assert audit(x, y).ok
+    order = rng.permutation(600)
+    days = pd.Series(pd.date_range("2024-01-01", periods=600, tz="Europe/Paris")[order])
+    assert violated(audit(x[order], y[order], time=days)) == {1, 7}
+
+
+def test_noise_that_grows_over_time(line):
+    x, y = line
+    grown = x @ [1, 2] + (y - x @ [1, 2]) * np.linspace(0.5, 2, 600)
+    assert {1, 7} <= violated(audit(x, grown, time=np.arange(600)))
+
+
+class TestTestSet:
+    def test_more_of_the_same_passes(self, line):
+        x, y = line
+        result = audit(x[:300], y[:300], test=(x[300:], y[300:], None, np.arange(300)))
+        assert {statuses(result)[n] for n in (8, 9, 10)} == {Status.NO_DEPARTURE}
+        assert result.test_mse == pytest.approx(1, abs=0.3)
+
+    def test_training_rows_that_leak_into_it(self, line):
+        x, y = line
+        assert violated(audit(x[:400], y[:400], test=(x[300:], y[300:]))) == {8}
+
+    def test_a_shifted_range_is_not_a_change_of_noise(self, rng):
+        x, far = rng.uniform(-6, 6, 2000), rng.uniform(0, 12, 1000)
+        y, far_y = (np.sin(each) + 0.3 * rng.standard_normal(len(each)) for each in (x, far))
+        assert violated(audit(x, y, np.sin(x), test=(far, far_y))) == {9}
+
+    def test_inputs_that_become_correlated(self, line, rng):
+        x = rng.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 600)
+        assert violated(audit(*line, test=(x, x @ [1, 2] + rng.standard_normal(600)))) == {9}
+
+    def test_columns_are_matched_by_name(self, line):
+        frame = pd.DataFrame(line[0] * [1, 50], columns=["a", "b"])
+        y = line[1]
+        assert audit(frame[:300], y[:300], test=(frame[300:][["b", "a"]], y[300:])).ok
+
+
+class TestRealData:
+    def test_engel_has_unequal_variance_whatever_the_order_of_its_file(self):
+        engel = datasets.engel.load_pandas().data
+        result = audit(engel[["income"]], engel.foodexp)
+        assert "variance is unequal" in result.findings[6].evidence
+        assert violated(result) == {5, 7} and "autocorrelated" not in str(result)
+
+    @pytest.mark.parametrize("timed", [False, True])
+    def test_carbon_dioxide_has_a_wrong_linear_mean(self, timed):
+        co2 = datasets.co2.load_pandas().data.dropna()
+        assert 3 in violated(audit(co2.index, co2.co2, time=co2.index if timed else None))
+
+    def test_sunspots_are_autocorrelated(self):
+        sun = datasets.sunspots.load_pandas().data
+        result = audit(sun.YEAR, sun.SUNACTIVITY, time=sun.YEAR)
+        assert violated(result) == {1, 7} and "autocorrelated" in result.findings[6].evidence
+
+
+@pytest.mark.parametrize("rows", [2, 5, 11, 12, 25])
+def test_few_rows_are_too_little_data(rows, line):
+    x, y = line
+    result = audit(x[:rows], y[:rows], time=np.arange(rows), test=(x[-rows:], y[-rows:]))
+    assert {statuses(result)[n] for n in (1, 3, 5, 6, 7, 9, 10)} == {Status.TOO_LITTLE_DATA}
+    assert result.noise_floor is None
+
+
+def test_constant_and_repeated_inputs_do_no_harm_and_nothing_is_modified(line):
+    x, y = line
+    padded = np.column_stack([x, np.full(600, 0.1), x[:, 0]])
+    padded.flags.writeable = y.flags.writeable = False
+    assert statuses(audit(padded, y)) == statuses(audit(x, y))
+
+
+X, Y = np.arange(20.0), np.arange(20.0) % 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": Y[:5]}, r"y has shape \(5,\)"),
+        ({"y": np.where(X == 3, np.nan, Y)}, "y is NaN at row 3"),
+        ({"x": np.where(X == 4, np.inf, X)}, "x is infinite .* row 4"),
+        ({"y": np.ma.masked_equal(X, 6)}, "y is masked at row 6"),
+        ({"x": pd.DataFrame({"town": ["a"] * 20})}, "town"),
+        ({"x": np.zeros((20, 2, 2))}, r"\(20, 2, 2\)"),
+        ({"x": [], "y": []}, "x is empty"),
+        ({"x": np.zeros((20, 1001))}, "at most 1000"),
+        ({"y": np.ones(20)}, "y is 1 in every row"),
+        ({"y": Y * 1e200}, "rescale"),
+        ({"time": np.ones(20)}, "time is the same"),
+        ({"prediction": np.zeros((20, 2))}, "prediction has shape"),
+        ({"test": X}, r"test must be \(x, y\)"),
+        ({"test": (np.zeros((20, 2)), Y)}, "test x has 2 columns"),
+        ({"test": (X, Y, Y)}, "training set has none"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        audit(**{"x": X, "y": Y} | arguments)
