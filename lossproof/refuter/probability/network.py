@@ -66,7 +66,10 @@ class Network(NamedTuple):
             for parent in parents[len(self.structure.base.parents[name]) :]:
                 fewer = graph.parents | {name: tuple(p for p in parents if p != parent)}
                 choices.append(design._replace(graph=graph._replace(parents=fewer)))
-        return (self._replace(design=choice) for choice in choices if choice != design)
+        for choice in (choice for choice in choices if choice != design):
+            # Other numbers in the tables may fail where these no longer do.
+            for salt in range(design.salt, design.salt + 3):
+                yield self._replace(design=choice._replace(salt=salt))
 
     def _joint(self, point: Point, events: Events) -> Value:
         families = self.structure.families
