@@ -14,7 +14,10 @@ COMMANDS = {
     "audit": "test the assumptions behind least squares on a data file",
     "sine": "run the sine experiment",
 }
-EXTRAS = {"jinja2": "report", "markupsafe": "report", "matplotlib": "report", "duckdb": "data"}
+EXTRAS = {
+    **dict.fromkeys(("fontTools", "jinja2", "markupsafe", "matplotlib", "ziamath"), "report"),
+    "duckdb": "data",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
