@@ -1,0 +1,82 @@
+"""A derivation's lines as formulas, and as one LaTeX `align` block."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+from lossproof.report import boxes, tex
+from lossproof.report.boxes import Box
+from lossproof.report.typeset import sides, typeset
+from lossproof.verdict import Status
+from lossproof.verification import Result, Step
+
+_LINE = 29  # em that fit on a line of LaTeX's article class, beside a short tag
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Parts that each stay on one line if they can."""
+
+    parts: tuple[Box, ...]
+    under: Box | None = None  # of a continued step: the left side that its = lines up after
+
+
+def formulas(result: Result, elsewhere: Container[str] = ()) -> dict[str, list[Formula]]:
+    """By label. An assumption has one formula for each of its conditions.
+
+    A continued step drops its left side only if it holds and stands right below it, which it
+    does not if the line above is shown `elsewhere`.
+    """
+    found: dict[str, list[Formula]] = {}
+    previous = ""
+    for step in result.steps:
+        if claim := step.line.claim:
+            left, right = sides(claim.lhs, claim.relation, claim.rhs)
+            found[step.label] = [Formula((left, right))]
+            if step.line.continues == previous and previous not in elsewhere and step.status.holds:
+                (above,) = found[previous]
+                found[step.label] = [Formula((right,), above.under or above.parts[0])]
+        else:
+            stated = [*map(typeset, step.given)] or [boxes.text(step.formula)]
+            found[step.label] = [Formula((box,)) for box in stated]
+        previous = step.label
+    return found
+
+
+def align(result: Result, typeset_lines: dict[str, list[Formula]]) -> str:
+    """It needs amsmath alone. A line that is not proved says what it is."""
+    rows = [row for step in result.steps for row in _rows(step, typeset_lines[step.label])]
+    return "\\begin{align}\n" + " \\\\\n".join(rows) + "\n\\end{align}"
+
+
+def document(title: str, block: str) -> str:
+    preamble = "\\documentclass{article}\n\\usepackage{amsmath}\n\\allowdisplaybreaks\n"
+    heading = f"\\section*{{{tex.escape(title)}}}"
+    return f"{preamble}\\begin{{document}}\n{heading}\n{block}\n\\end{{document}}\n"
+
+
+def _rows(step: Step, stated: list[Formula]) -> Iterator[str]:
+    standing = [] if step.status is Status.PROVED else [boxes.text(f"({step.status})")]
+    room = _LINE - min(0.45 * len(step.label), _LINE / 3)
+    rows = [row for formula in stated[:-1] for row in _broken(formula, room, [])]
+    rows += _broken(stated[-1], room, standing)
+    yield from (f"  & {row} \\notag" for row in rows[:-1])
+    yield f"  & {rows[-1]} \\tag{{{tex.escape(step.label)}}}"
+
+
+def _broken(formula: Formula, room: float, standing: list[Box]) -> Iterator[str]:
+    line, used = [], 0.0
+    if formula.under:
+        fits = formula.under.width + formula.parts[0].width <= room
+        line = [f"\\hphantom{{{formula.under.tex}}}" if fits else r"\quad"]
+        used = formula.under.width if fits else 1
+    is_empty = True
+    for part in (*formula.parts, *(boxes.row(boxes.QUAD, box) for box in standing)):
+        for run in [part] if part.width <= room - 1 else boxes.runs(part):
+            if used + run.width > room and not is_empty:
+                yield " ".join(line)
+                line, used = [r"\quad {}"], 1
+            line.append(run.tex)
+            used, is_empty = used + run.width, False
+    yield " ".join(line)

@@ -1,0 +1,150 @@
+"""The outline of a proof: the few inferences, out of hundreds, that a reader needs to follow it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+from sympy.printing.pretty.pretty_symbology import greek_unicode
+
+from lossproof.kernel import Theorem
+from lossproof.kernel.language import ArgMax, ArgMin, Density, Event, Group, Statement
+from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.terms import ZERO, Atom, Term, leaf, substitute
+from lossproof.report import boxes
+from lossproof.report.lines import Formula
+from lossproof.report.transcript import in_order, lemma
+from lossproof.report.typeset import sides, typeset
+from lossproof.translation import to_relation, to_sympy
+
+MAX_SHOWN = 10
+MAX_SIZE = 400  # of a claim that is shown, in the kernel's own measure
+
+# Arithmetic and logic that a textbook would do without comment. Assumptions are cited by label.
+_ROUTINE = {
+    *("suppose", "instance", "specialise", "congruence", "combine", "both", "any_sign"),
+    *("ungroup", "product_sign", "cancel", "keeps_sign", "inverse", "inverse_of_product"),
+    *("inverse_of_inverse", "power_value", "exp_of_log", "exp_positive", "termwise_anywhere"),
+}
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """A rule, and the uses of it that follow one another."""
+
+    statement: str
+    uses: list[Formula]
+
+
+@dataclass(frozen=True)
+class Outline:
+    lemmas: list[Lemma]
+    left_out: int  # inferences
+    evaluates: bool  # the kernel worked out an integral or a derivative while reading
+
+
+def outline(theorem: Theorem, statement: Statement) -> Outline:
+    """Leaves out the proofs that both sides are defined, which come before the last fact."""
+    goal, over = theorem.facts[-1], getattr(statement.lhs, "over", ())
+    both = sp.Tuple(statement.lhs, statement.rhs)
+    routine = _ROUTINE if both.has(sp.Abs) else _ROUTINE | {"abs_value"}
+    facts = [f for f in in_order(goal) if f.rule not in routine and _matters(f, goal)]
+    chosen: dict[Formula, Fact] = {}
+    for fact in _by_importance(facts):
+        if len(chosen) < MAX_SHOWN and (formula := _formula(fact, over)):
+            chosen.setdefault(formula, fact)
+    uses = sorted(chosen, key=lambda formula: facts.index(chosen[formula]))
+    return Outline(
+        [Lemma(lemma(rule), [*run]) for rule, run in groupby(uses, lambda use: chosen[use].rule)],
+        len(in_order(*theorem.facts)) - len(uses),
+        both.has(sp.Integral, sp.Derivative),
+    )
+
+
+def _by_importance(facts: list[Fact]) -> list[Fact]:
+    """Rankings first. Then every rule gets a turn before any has a second."""
+    turns: Counter[str] = Counter()
+    rank = {}
+    for place, fact in enumerate(facts):
+        turns[fact.rule] += not fact.rule.startswith("order_")
+        rank[fact] = turns[fact.rule], place
+    return sorted(facts, key=rank.__getitem__)
+
+
+def _matters(fact: Fact, goal: Fact) -> bool:
+    claim = fact.claim
+    if not claim.free or _size(claim) > MAX_SIZE:
+        return False
+    if goal.claim.signs == ZERO and claim.signs != ZERO:
+        return False  # a side condition of an equation
+    # A ranking repeats its work for the second value of each parameter.
+    second = _second_values(claim.left) | _second_values(claim.right)
+    return not second or any(first.atom in claim.free for first in second.values())
+
+
+def _size(claim: Claim) -> int:
+    return (claim.left.key >> 64) + (claim.right.key >> 64)
+
+
+def _second_values(term: Term) -> dict[Atom, Term]:
+    primed = (a for a in term.free if a.label.tag == "'")
+    return {a: leaf(a.head, a.label._replace(tag="")).term for a in primed}
+
+
+def _formula(fact: Fact, over: tuple) -> Formula | None:
+    """None if it would read a = a, once SymPy has tidied both sides."""
+    left, right = (_optimum(side, over) for side in (fact.claim.left, fact.claim.right))
+    if left is not None and right is not None and fact.claim.signs == ZERO:
+        relation = "=="
+    elif (claim := to_relation(fact.claim)).is_Relational:
+        left, relation, right = claim.lhs, claim.rel_op, claim.rhs
+    else:
+        return None
+    if (left := _sorted(left)) == (right := _sorted(right)):
+        return None
+    parts = sides(left, relation, right)
+    supposed = [_sorted(to_relation(h)) for h in fact.hypotheses if isinstance(h, Claim)]
+    if not (conditions := sorted(map(typeset, supposed), key=lambda box: box.tex)):
+        return Formula(parts)
+    listed = boxes.joined(boxes.row(boxes.COMMA, boxes.THIN), map(boxes.opening, conditions))
+    return Formula((*parts, boxes.row(boxes.QUAD, boxes.text("if "), listed)))
+
+
+def _sorted(e: Any) -> Any:
+    """The kernel lists events in an order of its own. Put data first, and simplify nothing."""
+    if not e.has(Event):
+        return e
+    parts = [*map(_sorted, e.args)]
+    if isinstance(e, Density):
+        parts = [sp.Tuple(*sorted(side, key=_event_order)) for side in parts]
+    if isinstance(e, Group):
+        parts[1:] = sorted(parts[1:], key=_event_order)
+    evaluates = isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Function | Relational)
+    return e.func(*parts, evaluate=False) if evaluates else e.func(*parts)
+
+
+def _event_order(event: Any) -> tuple[bool, bool, str]:
+    if not isinstance(event, Event):
+        return False, False, ""
+    name = event.variable.name
+    return not event.variable.indices, name not in greek_unicode, name
+
+
+def _optimum(term: Term, over: tuple) -> Any:
+    """The kernel's sign(f(θ) − f(θ′)) is what argmax f means, and its negative is argmin f."""
+    for kind, atom in ((ArgMax, term.atom), (ArgMin, (-term).atom)):
+        if over and atom and atom.head == "order":
+            first, second = atom.args
+            if not _second_values(first) and _is_copy(second, first):
+                return kind(to_sympy(first), *over)
+    return None
+
+
+def _is_copy(second: Term, first: Term) -> bool:
+    firsts = _second_values(second)
+    all_primed = all(value.atom not in second.free for value in firsts.values())
+    return all_primed and substitute(second, firsts) == first
