@@ -11,17 +11,19 @@ from typing import Any
 from sympy import false
 
 from lossproof.errors import InternalError
-from lossproof.kernel import KernelError, TooLarge, read
+from lossproof.kernel import KernelError, Theorem, TooLarge, read
 from lossproof.kernel.language import Given, Optimum, Statement
+from lossproof.kernel.logic import Problem
 from lossproof.kernel.reading import Declared
 from lossproof.printing import show, show_claim
-from lossproof.refuter import find_counterexample, has_example
+from lossproof.refuter import Counterexample, find_counterexample, has_example
 from lossproof.search import Outcome, search
 from lossproof.statements import as_conditions, as_relation, as_side, quantify, require_small
 from lossproof.translation import to_relation, to_sympy
 from lossproof.verdict import Location, Status, Verdict
 
 MAX_SHOWN = 400  # characters of what is left over
+SHORT_TURN = 30_000  # units of work, enough for most true steps
 _STACK = 6000  # frames that the deepest permitted expression needs
 _SIGNS = {1: "< 0", 2: "= 0", 3: "≤ 0", 4: "> 0", 5: "≠ 0", 6: "≥ 0"}
 
@@ -68,41 +70,41 @@ def check(
             problem = read(replace(statement, given=statement.given + earlier))
         except (KernelError, TooLarge) as error:
             return _unreadable(statement, error)
-        counterexample = find_counterexample(statement, thorough=False)
-        outcome = search(problem, thorough=counterexample is None)
-        sources = [a.source for a in outcome.theorem.uses] if outcome.theorem else []
-        doubts = [s for s in (*sources, *(a.source for a in outcome.consulted)) if s in failed]
-        if outcome.theorem and not doubts:
-            if counterexample:
-                raise InternalError(
-                    f"{show_claim(statement)} was proved, and yet:\n{counterexample}"
-                )
-            if has_example(statement):
-                uses = tuple(dict.fromkeys(s for s in sources if isinstance(s, Given)))
-                declared = (
-                    f"{show(s.name)} {_SIGNS[s.signs]}" for s in sources if isinstance(s, Declared)
-                )
-                return Verdict(
-                    Status.PROVED,
-                    statement,
-                    "",
-                    None,
-                    uses,
-                    tuple(dict.fromkeys(declared)),
-                    None,
-                    outcome.theorem,
-                )
-        if counterexample := counterexample or find_counterexample(statement, thorough=True):
-            if outcome.theorem and not doubts:
-                raise InternalError(
-                    f"{show_claim(statement)} was proved, and yet:\n{counterexample}"
-                )
+        outcome, counterexample = _contest(statement, problem)
+        used = outcome.theorem.uses if outcome.theorem else ()
+        doubts = tuple(a.source for a in (*used, *outcome.consulted) if a.source in failed)
+        if outcome.theorem and not doubts and not counterexample and has_example(statement):
+            return _proved(statement, outcome.theorem)
+        if outcome.theorem:
+            counterexample = counterexample or find_counterexample(statement, thorough=True)
+        if counterexample and outcome.theorem and not doubts:
+            raise InternalError(f"{show_claim(statement)} was proved, and yet:\n{counterexample}")
+        if counterexample:
             return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)
         if doubts:
-            return Verdict(
-                Status.UNKNOWN, statement, "it rests on a step that fails", uses=(*doubts,)
-            )
+            return Verdict(Status.UNKNOWN, statement, "it rests on a step that fails", uses=doubts)
         return Verdict(Status.UNKNOWN, statement, _reason(statement, outcome))
+
+
+def _contest(statement: Statement, problem: Problem) -> tuple[Outcome, Counterexample | None]:
+    """Each side gets a short turn before either gets a long one."""
+    counterexample = find_counterexample(statement, thorough=False)
+    if counterexample:
+        return search(problem, thorough=False, work=SHORT_TURN // 10), counterexample
+    outcome = search(problem, work=SHORT_TURN)
+    if not outcome.theorem:
+        counterexample = find_counterexample(statement, thorough=True)
+        if outcome.limit and not counterexample:
+            outcome = search(problem)
+    return outcome, counterexample
+
+
+def _proved(statement: Statement, theorem: Theorem) -> Verdict:
+    sources = dict.fromkeys(assumption.source for assumption in theorem.uses)
+    uses = tuple(source for source in sources if isinstance(source, Given))
+    declared = (source for source in sources if isinstance(source, Declared))
+    signs = tuple(f"{show(source.name)} {_SIGNS[source.signs]}" for source in declared)
+    return Verdict(Status.PROVED, statement, uses=uses, declarations=signs, theorem=theorem)
 
 
 def _unreadable(statement: Statement, error: Exception) -> Verdict:

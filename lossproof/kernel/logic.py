@@ -10,12 +10,12 @@ A rule is a function from terms to its conditions and its conclusion: one lemma.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lossproof.kernel.terms import ANY, Atom, Number, Term, lift, require, substitute
+from lossproof.kernel.terms import ANY, BOUND, Atom, Number, Term, lift, require, substitute
 
 
 class Claim:
@@ -201,19 +201,14 @@ def _discharge(goals: Sequence[Goal], facts: Sequence[Fact]) -> set[Claim | Assu
 def _hypotheses(arguments: Iterable[Any]) -> set[Claim | Assumption]:
     """The assumptions among a rule's arguments. Terms among them must be whole."""
     found: set[Claim | Assumption] = set()
-    for argument in _flatten(arguments):
-        if isinstance(argument, Assumption):
-            found.add(argument)
-        elif isinstance(argument, Term | Atom):
-            require(all(a.head != "bound" for a in argument.free), "an index has left its binder")
-    return found
-
-
-def _flatten(arguments: Iterable[Any]) -> Iterator[Any]:
-    for argument in arguments:
-        if isinstance(argument, Claim):
-            yield from (argument.left, argument.right)
+    pending = list(arguments)
+    for argument in pending:
+        if isinstance(argument, Term | Atom):
+            require(argument.free.isdisjoint(BOUND), "an index has left its binder")
+        elif isinstance(argument, Claim):
+            pending += argument.left, argument.right
         elif isinstance(argument, tuple | list):
-            yield from _flatten(argument)
-        else:
-            yield argument
+            pending += argument
+        elif isinstance(argument, Assumption):
+            found.add(argument)
+    return found

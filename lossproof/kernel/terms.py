@@ -59,13 +59,17 @@ class Name(NamedTuple):
 class Atom:
     """There is one object per atom, so equality is identity."""
 
-    __slots__ = ("__weakref__", "args", "free", "head", "height", "integer", "key", "label")
+    __slots__ = ("__weakref__", "args", "free", "head", "height", "integer", "key", "label", "term")
 
     def __init__(self, head: str, label: Any, args: tuple[Term, ...]) -> None:
         self.head, self.label = head, label
-        self.args = tuple(Term(dict(sorted(a.parts.items(), key=_part_key))) for a in args)
+        # Sorted, so that nothing depends on which equal term happened to be built first.
+        self.args = tuple(
+            Term(dict(sorted(a.parts.items(), key=_part_key))) if len(a.parts) > 1 else a
+            for a in args
+        )
         self.free: frozenset[Atom] = frozenset([self] if head in LEAVES else ())
-        self.free = self.free.union(*(arg.free for arg in args))
+        self.free = self.free.union(*(arg.free for arg in self.args))
         self.height: int = max((a.height for arg in args for a in arg.atoms), default=0)
         if head in BINDERS:
             self.free, self.height = self.free - {_bound(label)}, max(self.height, label)
@@ -79,17 +83,15 @@ class Atom:
         keys = [arg.key for arg in self.args]
         digest = hash((crc32(f"{head}{label}".encode()), *keys)) % 2**64
         self.key: int = (1 + sum(key >> 64 for key in keys)) << 64 | digest
-
-    @property
-    def term(self) -> Term:
-        return Term({((self, 1),): 1})
+        self.term = Term({((self, 1),): 1})
 
 
 class Term:
-    __slots__ = ("_free", "_hash", "parts")
+    __slots__ = ("_atoms", "_free", "_hash", "parts")
 
     def __init__(self, parts: dict[Monomial, Number]) -> None:
         self.parts = parts
+        self._atoms: tuple[Atom, ...] | None = None
         self._free: frozenset[Atom] | None = None
         self._hash: int | None = None
 
@@ -97,18 +99,18 @@ class Term:
     def free(self) -> frozenset[Atom]:
         if self._free is None:
             for monomial, coefficient in self.parts.items():
-                require(coefficient and type(coefficient) in (int, Fraction), "bad coefficient")
+                require(coefficient and type(coefficient) in _EXACT, "bad coefficient")
                 for a, n in monomial:
-                    natural = type(n) is int and n > 0
-                    require(
-                        natural or (a.head == "exp" and type(n) in (int, Fraction)), "bad power"
-                    )
+                    if type(n) is not int or n < 1:
+                        require(a.head == "exp" and type(n) in _EXACT, "bad power")
             self._free = frozenset().union(*(a.free for a in self.atoms))
         return self._free
 
     @property
-    def atoms(self) -> list[Atom]:
-        return list({a: None for monomial in self.parts for a, _ in monomial})
+    def atoms(self) -> tuple[Atom, ...]:
+        if self._atoms is None:
+            self._atoms = tuple({a: None for monomial in self.parts for a, _ in monomial})
+        return self._atoms
 
     @property
     def atom(self) -> Atom | None:
@@ -159,15 +161,17 @@ class Term:
     def __mul__(self, other: Term | Number) -> Term:
         right = lift(other).parts.items()
         spend(len(self.parts) * len(right))
+        if other == 1:
+            return self
         return _collect((_times(m, n), c * d) for m, c in self.parts.items() for n, d in right)
 
     def __pow__(self, n: int) -> Term:
         require(type(n) is int and n >= 0, "a polynomial's power is a natural number")
+        if n < 2:
+            return self if n else lift(1)
         bits = max((abs(c.numerator) * c.denominator for c in self.parts.values()), default=1)
         if (bits.bit_length() - 1) * n > MAX_BITS:
             raise TooLarge(f"a number has more than {MAX_BITS:,} bits")
-        if n < 2:
-            return self if n else lift(1)
         half = self ** (n // 2)
         return half * half * self if n % 2 else half * half
 
@@ -281,6 +285,7 @@ def substitute(term: Term, values: Mapping[Atom, Term]) -> Term:
     return walk(term)
 
 
+BOUND: set[Atom] = set()  # every nameless index so far
 _ATOMS: WeakValueDictionary[tuple, Atom] = WeakValueDictionary()
 
 
@@ -290,7 +295,8 @@ def _intern(head: str, label: Any, args: tuple[Term, ...]) -> Atom:
 
 
 def _bound(height: int) -> Atom:
-    return _intern("bound", height, ())
+    BOUND.add(index := _intern("bound", height, ()))
+    return index
 
 
 def _rename(term: Term, old: Atom, new: Atom) -> Term:
@@ -326,7 +332,27 @@ def _times(first: Monomial, second: Monomial) -> Monomial:
 
 
 def _tidy(number: Number) -> Number:
-    return number.numerator if number.denominator == 1 else number
+    top, bottom = number.as_integer_ratio()
+    return top if bottom == 1 else _ratio(top, bottom)
+
+
+class _Ratio(Fraction):
+    """A fraction that remembers its hash, which is slow to work out."""
+
+    digest: int
+
+    def __hash__(self) -> int:
+        return self.digest
+
+
+@lru_cache(maxsize=1 << 12)
+def _ratio(top: int, bottom: int) -> Fraction:
+    ratio = _Ratio(top, bottom)
+    ratio.digest = Fraction.__hash__(ratio)
+    return ratio
+
+
+_EXACT = (int, Fraction, _Ratio)
 
 
 def _factor_key(factor: tuple[Atom, Number]) -> int:

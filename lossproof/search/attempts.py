@@ -30,11 +30,11 @@ class Outcome(NamedTuple):
     limit: str = ""
 
 
-def search(problem: Problem, *, thorough: bool = True) -> Outcome:
+def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> Outcome:
     """Look for a proof. Unless `thorough`, only compare normal forms."""
     plan = _Plan(problem, decide.DEEP if thorough else 0)
     try:
-        with budget(MAX_WORK if thorough else MAX_WORK // 20):
+        with budget(work):
             return plan.run()
     except TooLarge as error:
         return Outcome(None, tuple(plan.consulted), limit=str(error))
@@ -44,23 +44,34 @@ class _Plan:
     def __init__(self, problem: Problem, depth: int) -> None:
         self.problem, self.depth = problem, depth
         self.consulted: dict[Assumption, None] = {}
+        self.positive: list[Fact] = []  # densities shown to be so
         self.scopes: dict[tuple, Scope] = {}
         assumptions = list(dict.fromkeys(problem.assumptions))
         self.steps = [a for a in reversed(assumptions) if _is_step(a)]
         self.laws = tuple(a for a in reversed(assumptions) if a.kind != "claim")
         self.claims = [a for a in assumptions if a.kind == "claim" and not _is_step(a)]
         main = problem.goals[-1].claim
-        self.atoms = list(inside(main.left, main.right))
-        self.random = any(a.head == "density" for a in self.atoms)
+        self.random = is_random(main.left) or is_random(main.right)
+        places = [((main.left, main.right), ()), *((a.terms, a.every) for a in self.claims)]
+        joints = (
+            (a.args[0] * a.args[1], every)
+            for terms, every in (places if self.random else ())
+            for a in inside(*terms)
+            if a.head == "density" and is_closed(a)
+        )
+        self.joints = list(dict.fromkeys(joints))
 
     def run(self) -> Outcome:
         *conditions, main = self.problem.goals
         facts = []
         for goal in conditions:
-            fact = self.first(goal, [((), (), ()), *self.last_resorts()])
+            mutual = tuple(law for law in self.laws if law.kind == "mutual" and self.random)
+            fact = self.first(goal, [((), (), ()), (mutual, (), ()), *self.last_resorts()])
             if fact is None:
                 return Outcome(None, needs=goal.claim)
             facts.append(fact)
+            if is_random(goal.claim.gap) and not goal.hypotheses and fact.claim.gap.atom:
+                self.positive.append(fact)
         fact = self.first(main, list(self.stages()))
         if fact is None:
             return self.stuck(main.claim)
@@ -72,8 +83,13 @@ class _Plan:
         if self.random and cited:
             yield (), cited, ()
         yield (), (), ()
+        main = self.problem.goals[-1].claim
+        if is_random(main.left) and is_random(main.right):
+            structure = tuple(law for law in self.laws if law.kind != "law")
+            if not ranking.is_ranking(main):
+                yield from (((law,), (), ()) for law in structure)
+            yield structure, (), ()
         if self.random:
-            yield from (((law,), (), ()) for law in self.laws)
             yield self.laws, cited, ()
         yield from self.last_resorts()
 
@@ -109,8 +125,7 @@ class _Plan:
 
     def scope(self, laws: tuple, cited: tuple, lemmas: tuple) -> Scope:
         if (laws, cited, lemmas) not in self.scopes:
-            events = [a for a in self.atoms if a.head == "event" and is_closed(a)]
-            means = Means(laws, cited, events)
+            means = Means(laws, cited, self.joints)
             reach = self.problem.goals[-1].free.union(*(a.free for a in (*laws, *cited, *lemmas)))
             reach = reach.union(*(goal.free for goal in self.problem.goals))
             chosen = [*_relevant(self.claims, reach), *lemmas]
@@ -124,10 +139,11 @@ class _Plan:
             smooth = [scope.attempt("instance", a) for a in chosen if a.guards and not a.every]
             if any(smooth):
                 scope = Scope.knowing(means, scope.sources + [Schema(f) for f in smooth if f])
-            means.consulted.clear()
-            scope.memo.clear()
             self.scopes[laws, cited, lemmas] = scope
-        return self.scopes[laws, cited, lemmas]
+        scope = self.scopes[laws, cited, lemmas]
+        for fact in self.positive:
+            scope.learn(fact)
+        return scope
 
     def stuck(self, claim: Claim) -> Outcome:
         if not self.depth:

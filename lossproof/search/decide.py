@@ -91,8 +91,6 @@ def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
         if found := method(scope, top, depth):
             below = multiply(u**n for u, n in inverses)
             return combine(term, NIL, (1, equation), (1, over_one), (below, found))
-    del scope.memo["zero", top]
-    scope.memo["zero", top] = depth
     return None
 
 
@@ -114,10 +112,10 @@ Split = tuple[Fact, list[int]]
 
 def choose_split(scope: Scope, term: Term, *, nested: bool) -> Split | None:
     """A term whose sign is open and matters, and the cases to take."""
-    for u, branches in _splits(scope, term, nested):
+    for u, branches in _splits(scope, term, nested) if scope.splits > 0 else ():
         cover = signing.sign(scope, u)
         possible = [branch & signs(cover) for branch in branches if branch & signs(cover)]
-        if len(possible) > 1:
+        if len(possible) > 1 or (possible == [ZERO] and u):
             return cover, possible
     return None
 
@@ -245,5 +243,5 @@ def _starts(scope: Scope, counter: Atom) -> list[Term]:
 
 def _by_signs(scope: Scope, term: Term, depth: int) -> Fact | None:
     """Squeezed from both sides, as a is by a ≥ b and a ≤ b."""
-    found = signing.sign(scope, term, 0, 2)
+    found = signing.sign(scope, term, ZERO, 2)
     return None if signs(found) & ~ZERO else combine(term, NIL, (1, found))

@@ -51,14 +51,16 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
 def sign(scope: Scope, atom: Atom, effort: int) -> Fact:
     found = infer("density_sign", atom.args)
     targets, conditions = atom.args
-    if conditions == ONE and effort > 2:
-        mentioned = frozenset(a for a in targets.free if a.head == "random")
-        for event in (e for e in scope.means.events if mentioned.isdisjoint(e.free)):
-            wider = signing.sign(scope, joint(targets * event.term), POS, effort=2)
-            if signs(wider) == POS:
-                return meet(
-                    found, scope.attempt("marginal_positive", targets, event.term, using=[wider])
-                )
+    for pattern, every in scope.means.joints if conditions == ONE else ():
+        for values in bindings([pattern], every, [targets]):
+            wider = substitute(pattern, dict(zip(every, values, strict=True)))
+            if set(targets.atoms) < set(wider.atoms):
+                known = signing.sign(scope, joint(wider), POS, effort)
+                dropped = _without(wider, *targets.atoms)
+                if signs(known) == POS:
+                    return meet(
+                        found, scope.attempt("marginal_positive", targets, dropped, using=[known])
+                    )
     return found
 
 

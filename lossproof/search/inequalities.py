@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ from lossproof.search.facts import (
     times,
     unknown_sign,
 )
+from lossproof.search.sampling import signs_seen
 from lossproof.search.shapes import (
     NIL,
     by_factors,
@@ -51,43 +52,45 @@ Method = Callable[["Scope", Term, int, int], Fact | None]
 MAX_TERMS = 60
 
 
-def methods(effort: int) -> list[Method]:
-    found: list[Method] = [_from_bounds]
+def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
+    if (
+        term.atom
+        and term.atom.head not in ("log", "floor", "pow")
+        and not scope.bounds_on(term.atom)
+    ):
+        return
+    yield signing.from_factors
     if effort > 1:
-        found += [_through_exp, _complete_square]
+        yield _through_exp
+    if effort > signing.FULL and wanted:
+        yield _tangent
+    if len(term.parts) <= MAX_TERMS:
+        seen = signs_seen(term, lambda atom: [fact.claim for fact in _bounds(scope, atom)])
+        if seen != NONZERO and not (wanted and seen & ~wanted):
+            yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
-        found += [_term_by_term, _by_cases]
-    return found + [_tangent] * (effort > signing.FULL)
+        yield from (_term_by_term, _by_cases)
 
 
 def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
     """Facts `g ≥ 0` or `g > 0` in which the atom takes part."""
-    found, u = scope.bounds_on(atom), atom.args[0] if atom.args else NIL
-    if atom.head in ("pi", "floor", "erf"):
-        found += [functions.known(f"{atom.head} {side}", u) for side in ("above", "below")]
-    if atom.head == "exp" and atom.args[0].atom and atom.args[0].atom.head == "log":
-        return found
-    if atom.head in ("exp", "log"):
-        found.append(_against_one(scope, atom))
-    if atom.head == "abs":
-        found += [signing.sign(scope, atom.term, NONNEG)]
-    return [signing.tightened(f) for f in found if f and signs(f) & NONZERO in (NEG, POS)]
-
-
-def _against_one(scope: Scope, atom: Atom) -> Fact:
-    return signing.sign(scope, atom.term - 1 if atom.head == "exp" else atom.term, 0, 2)
+    found, u = [], atom.args[0] if atom.args else NIL
+    if ("bounds", atom) not in scope.memo:
+        scope.memo["bounds", atom] = []
+        found = [signing.sign(scope, atom.term, 0, 2)]
+        if atom.head in ("pi", "floor", "erf"):
+            found += [functions.known(f"{atom.head} {side}", u) for side in ("above", "below")]
+        if atom.head == "exp" and signs(signing.sign(scope, u, 0, 2)) & NONZERO != NONZERO:
+            found.append(signing.sign(scope, atom.term - 1, 0, 2))
+        one_sided = (fact for fact in found if signs(fact) & NONZERO in (NEG, POS))
+        scope.memo["bounds", atom] = list(map(signing.tightened, one_sided))
+    known = (*scope.bounds_on(atom), *scope.memo.get(("bounds", atom), ()))
+    return list({fact.claim: fact for fact in known}.values())
 
 
 def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """Divide by a known g ≥ 0: if term = q g + r, and q and r have one sign, so has the term."""
-    if len(term.parts) > MAX_TERMS:
-        return None
     bounds = {atom: _bounds(scope, atom) for atom in term.atoms}
-    for atom, known in bounds.items():
-        powers = by_power(term, atom)
-        unbounded = not known and not atom.args and powers.keys() - {0} == {1}
-        if unbounded and powers[1].number is not None and atom.head != "pi":
-            return None
     best = unknown_sign(term)
     for bound in dict.fromkeys(fact for known in bounds.values() for fact in known):
         gap = bound.claim.gap
@@ -95,7 +98,7 @@ def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
             spend(1 + len(term.parts) // 4)
             ratio = divide(term, monomial) * (Fraction(1) / c) if monomial else NIL
             rest = term - ratio * gap
-            if not ratio or (len(gap.parts) == 1 and not rest):
+            if not ratio or len(gap.parts) == 1:
                 continue
             factor = signing.sign(scope, ratio, 0, effort - 1)
             side = NONPOS if signs(factor) & NEG else NONNEG
@@ -143,8 +146,6 @@ def _order(
 
 def _complete_square(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """4a (a u² + b u + c) = (2a u + b)² + 4ac - b²."""
-    if len(term.parts) > MAX_TERMS:
-        return None
     for atom in term.atoms:
         powers = by_power(term, atom)
         if atom.head == "exp" or powers.keys() - {0} != {1, 2}:

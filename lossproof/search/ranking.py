@@ -27,7 +27,7 @@ from lossproof.kernel.terms import (
 )
 from lossproof.search import decide, factoring, signing
 from lossproof.search.facts import Stuck, chain, combine, flip, same, signs, value
-from lossproof.search.shapes import ONE, by_factors, primitive, select
+from lossproof.search.shapes import ONE, by_factors, inside, primitive, select
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Scope
@@ -100,8 +100,13 @@ class _Ranking:
                     for left, right in new:
                         if found := self.link(left, right, 0):
                             return found
+        # Only with these atoms can equal objectives have different normal forms.
+        hidden = {"test", "abs", "pow", "prod", "inv", "log"}
         for left, right in pairs[:MAX_SCALES] if depth else ():
-            if found := self.link(left, right, depth):
+            atoms = inside(*(self.moving_part(view.objective) for view in (left, right)))
+            if not any(a.head in hidden and self.moves(a) for a in atoms):
+                continue
+            if found := self.link(left, right, 1):
                 return found
         raise Stuck(Claim(self.sides[0], ZERO, self.sides[1]))
 

@@ -27,6 +27,8 @@ from lossproof.search.facts import (
 )
 from lossproof.search.shapes import match, primitive
 
+MAX_SPLITS = 8
+
 
 class Schema(NamedTuple):
     """A fact that holds for all values of the variables that meet the guards."""
@@ -42,7 +44,7 @@ class Means:
 
     laws: Sequence[Assumption] = ()  # about random variables
     cited: Sequence[Assumption] = ()  # earlier steps about densities, latest first
-    events: Sequence[Atom] = ()
+    joints: Sequence[tuple[Term, tuple[Atom, ...]]] = ()  # lists of events, and their indices
     consulted: dict[Assumption, None] = field(default_factory=dict)
 
 
@@ -53,6 +55,7 @@ class Scope:
         self.taken: frozenset[Atom] = self.own | (parent.taken if parent else frozenset())
         self.sources: list[Schema] = list(parent.sources) if parent else []
         self.absurd: Fact | None = None
+        self.splits: int = parent.splits if parent else MAX_SPLITS  # how many more may be nested
         self.table: dict[Term, Fact] = {}
         self.bounds: dict[Atom, list[Fact]] = {}
         self.schemas: list[Schema] = list(parent.schemas) if parent else []
@@ -60,8 +63,10 @@ class Scope:
         self.memo: dict[Any, Any] = {}
 
     @classmethod
-    def knowing(cls, means: Means, sources: Sequence[Schema]) -> Scope:
-        scope = cls(means)
+    def knowing(cls, means: Means, sources: Sequence[Schema], splits: int = MAX_SPLITS) -> Scope:
+        # What is assumed is taken as it stands: no cases, and no law or earlier step applied.
+        scope = cls(Means(joints=means.joints))
+        scope.splits = 0
         scope.sources = list(sources)
         scope.taken = frozenset().union(*(s.fact.claim.free for s in sources))
         inequalities = [s for s in sources if signs(s.fact) != ZERO]
@@ -74,6 +79,7 @@ class Scope:
             scope.memo.clear()
         if equalities:
             scope._register(inequalities)
+        scope.means, scope.splits = means, splits
         return scope
 
     def _register(self, sources: Sequence[Schema]) -> None:
@@ -92,6 +98,7 @@ class Scope:
         if key not in self.memo:
             inner = Scope(self.means, self, own)
             inner.taken = inner.taken.union(*(claim.free for claim in claims))
+            inner.splits -= not own
             for claim in claims:
                 fact = suppose(claim)
                 fact = forward(fact, normal.form(inner, claim.gap))
@@ -99,7 +106,7 @@ class Scope:
                     fact = meet(fact, signing.sign(inner, fact.claim.gap, effort=2))
                 inner.sources.append(Schema(fact))
                 if signs(fact) == ZERO and fact.claim.gap and not own:
-                    inner = Scope.knowing(self.means, inner.sources)
+                    inner = Scope.knowing(self.means, inner.sources, inner.splits)
                 else:
                     inner.learn(fact)
                     inner.memo.clear()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
-from lossproof.kernel.terms import Atom, Monomial, Number, Term, add, lift, substitute
+from lossproof.kernel.terms import BOUND, Atom, Monomial, Number, Term, add, lift, substitute
 
 ONE = lift(1)
 NIL = lift(0)
@@ -14,7 +14,7 @@ MAX_BINDINGS = 32
 
 
 def term_of(monomial: Iterable[tuple[Atom, Number]], coefficient: Number = 1) -> Term:
-    return Term({tuple(monomial): 1}) * coefficient
+    return Term({tuple(monomial): coefficient})
 
 
 def rank(monomial: Monomial) -> tuple:
@@ -28,13 +28,18 @@ def leading(term: Term) -> Monomial:
 
 def primitive(term: Term) -> tuple[Number, Term]:
     """Write a term as a number times one with coprime integer coefficients, the leading one > 0."""
+    if term.atom:
+        return 1, term
     values = term.parts.values()
     top, bottom = (
         math.gcd(*(c.numerator for c in values)),
         math.lcm(*(c.denominator for c in values)),
     )
-    scale = Fraction(top if term.parts[leading(term)] > 0 else -top, bottom)
-    return (1, term) if scale == 1 else (scale, term * (1 / scale))
+    top *= 1 if term.parts[leading(term)] > 0 else -1
+    if top == bottom:
+        return 1, term
+    plain = {m: c.numerator * (bottom // c.denominator) // top for m, c in term.parts.items()}
+    return top if bottom == 1 else Fraction(top, bottom), Term(plain)
 
 
 def quotient(monomial: Monomial, divisor: Monomial) -> Monomial | None:
@@ -43,8 +48,7 @@ def quotient(monomial: Monomial, divisor: Monomial) -> Monomial | None:
         have = powers.get(a, 0)
         if (have < n) if n > 0 else (have > n):
             return None
-        left = have - n
-        powers[a] = left.numerator if left.denominator == 1 else left
+        powers[a] = have - n if type(have) is type(n) is int else constant(lift(have - n))
     return tuple(factor for factor in powers.items() if factor[1])
 
 
@@ -111,7 +115,7 @@ def inside(*terms: Term) -> Iterator[Atom]:
 
 def is_closed(thing: Term | Atom) -> bool:
     """It mentions no index of a binder around it."""
-    return all(a.head != "bound" for a in thing.free)
+    return thing.free.isdisjoint(BOUND)
 
 
 def match(pattern: Atom, variables: tuple[Atom, ...], target: Atom) -> list[Term] | None:

@@ -36,7 +36,7 @@ from lossproof.search.facts import (
     unknown_sign,
     value,
 )
-from lossproof.search.shapes import NIL
+from lossproof.search.shapes import NIL, rank
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Scope
@@ -61,13 +61,16 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
     if term.number is not None:
         return combine(term, NIL)
     scope = scope.home(term)
-    fact, tried = scope.memo.get(("sign", term)) or (unknown_sign(term), {})
-    fact = meet(fact, scope.recall(term))
+    before, tried = scope.memo.get(("sign", term)) or (None, {})
+    if before and is_settled(before, wanted):
+        return before
+    recalled = scope.recall(term)
+    fact = meet(before, recalled) if before else recalled or unknown_sign(term)
+    scope.memo["sign", term] = fact, tried
     if is_settled(fact, wanted) or max(tried.get(wanted, -1), tried.get(0, -1)) >= effort:
         return fact
     tried[wanted] = effort  # also stops a search that comes back to this term
-    scope.memo["sign", term] = fact, tried
-    fact = meet(fact, _from_shape(scope, term, effort))
+    fact = meet(fact, _from_shape(scope, term, effort if term.atom else min(effort, 1)))
     if not is_settled(fact, wanted) and effort > 0:
         equation = normal.form(scope, term)
         if equation.claim.gap:
@@ -75,11 +78,13 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
                 scope.learn(forward(fact, equation))
             fact = meet(fact, backward(equation, sign(scope, value(equation), wanted, effort)))
         else:
-            for method in (_from_factors, *inequalities.methods(effort)):
+            for method in inequalities.methods(scope, term, wanted, effort):
                 scope.memo["sign", term] = fact, tried
                 fact = meet(fact, method(scope, term, wanted, effort))
                 if is_settled(fact, wanted):
                     break
+    if not is_settled(fact, wanted) and effort > 1 and not term.atom:
+        fact = meet(fact, _from_shape(scope, term, effort))
     scope.memo["sign", term] = fact, tried
     return fact
 
@@ -87,13 +92,15 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
 def _from_shape(scope: Scope, term: Term, effort: int) -> Fact | None:
     if term.atom:
         return _of_atom(scope, term.atom, effort)
-    parts, total = [], ZERO
-    for monomial, c in term.parts.items():
-        found = _of_monomial(scope, monomial, effort) if monomial else None
-        total = signs_of_sum(total, signs_of_product(sign_of(c), signs(found) if found else POS))
-        if total == ANY:
+    total = ZERO
+    for monomial, c in sorted(term.parts.items(), key=lambda part: rank(part[0])):
+        each = sign_of(c)
+        for a, n in monomial:
+            one = POS if a.head == "exp" else signs(sign(scope, a.term, 0, effort))
+            each = signs_of_product(each, one if n % 2 else one & ZERO | POS)
+        if (total := signs_of_sum(total, each)) == ANY:
             return None
-        parts += [(c, found)] if found else []
+    parts = ((c, _of_monomial(scope, m, effort)) for m, c in term.parts.items() if m)
     return combine(term, NIL, *parts)
 
 
@@ -162,7 +169,7 @@ def over_range(
     return infer("sum_sign", (span, each.claim, signs(count) | POS), [count, each])
 
 
-def _from_factors(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+def from_factors(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     if len(term.parts) == 1:
         return None
     equation, factors = factoring.factor(scope, term)
