@@ -229,7 +229,7 @@ def floor_cells(outcomes: list[Outcome]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Calibrate the audit by simulation.")
-    parser.add_argument("--runs", type=int, default=60, help="for each case; clean ones get twice")
+    parser.add_argument("--runs", type=int, default=50, help="for each case; clean ones get twice")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="run the cases whose names contain this")
     arguments = parser.parse_args()

@@ -36,6 +36,7 @@ class Columns:
     def __init__(self, sheet: Sheet, spelling: Spelling) -> None:
         self.sheet, self._spelling = sheet, spelling
         self._tally = cache(self._count)
+        self.numbers = cache(self._numbers)
 
     @cached_property
     def lines(self) -> NDArray[np.float64]:
@@ -55,7 +56,7 @@ class Columns:
             return "categories"
         return "numbers" if 2 * self._matching(j, _DECORATED) >= tally.present else "text"
 
-    def numbers(self, j: int) -> NDArray[np.float64]:
+    def _numbers(self, j: int) -> NDArray[np.float64]:
         """NaN where a value is missing."""
         value = f"c{j}" if j in self.sheet.typed else self._number(j)
         values = self._fetch(value)
@@ -114,19 +115,22 @@ class Columns:
             f"CASE WHEN regexp_full_match(c{j}, '{pattern}') THEN TRY_CAST({bare} AS DOUBLE) "
             f"WHEN lower(c{j}) IN ('true', 'false') THEN (lower(c{j}) = 'true')::DOUBLE END"
         )
-        plain = (
-            f"CASE WHEN '_' NOT IN c{j} THEN nullif(TRY_CAST(c{j} AS DOUBLE), 'NaN'::DOUBLE) END"
-        )
-        return f"coalesce({plain}, {spelled})" if decimal == "." else spelled
+        return f"coalesce({_plain(j)}, {spelled})" if decimal == "." else spelled
 
     def _count(self, j: int) -> Tally:
         if j in self.sheet.typed:
             (present,) = self.sheet.ask(f"SELECT count(c{j}) FROM cells").fetchone()
             return Tally(present, present, present, 0)
-        point, comma = self._reading(j, "."), self._reading(j, ",")
+        # Most columns are plain, and one such as 0.25 shows the mark without any pattern matching.
+        shows_point = f"'.' IN c{j} AND c{j}[-4] <> '.'"
+        query = f"SELECT count(c{j}), count({_plain(j)}), bool_or({shows_point}) FROM cells"
+        present, plain, shown = self.sheet.ask(query).fetchone()
+        if plain == present and shown:
+            return Tally(present, present, 0, 0)
+        cell, point, comma = self.sheet.present(j), self._reading(j, "."), self._reading(j, ",")
         query = (
             "SELECT count(cell), count(point), count(comma), count(*) FILTER (point <> comma) FROM "
-            f"(SELECT {self.sheet.present(j)} AS cell, {point} AS point, {comma} AS comma FROM cells)"
+            f"(SELECT {cell} AS cell, {point} AS point, {comma} AS comma FROM cells)"
         )
         return Tally(*self.sheet.ask(query).fetchone())
 
@@ -182,3 +186,8 @@ class Columns:
         counts = ", ".join(f"count({sql})" for sql in readings.values())
         top = self.sheet.ask(f"SELECT {counts} FROM (FROM cells WHERE c{j} NOT NULL LIMIT 100)")
         return {form: readings[form] for form, n in zip(readings, top.fetchone(), strict=True) if n}
+
+
+def _plain(j: int) -> str:
+    """SQL for a cell that is a number as programs write it. DuckDB alone would accept 2024_01."""
+    return f"CASE WHEN '_' NOT IN c{j} THEN nullif(TRY_CAST(c{j} AS DOUBLE), 'NaN'::DOUBLE) END"

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,7 +113,11 @@ def _objection(table: Columns, j: int, kind: str, asked_for: bool) -> str:
 
 def _read(table: Columns, roles: Roles, kinds: dict[str, str], *, is_test: bool) -> dict[str, Any]:
     sheet = table.sheet
-    readers = {"numbers": table.numbers, "dates": table.dates, "categories": table.categories}
+    readers: dict[str, Callable[[int], NDArray[Any]]] = {
+        "numbers": table.numbers,
+        "dates": table.dates,
+        "categories": table.categories,
+    }
     x = {name: readers[kind](sheet.column(name)) for name, kind in kinds.items()}
     part: dict[str, NDArray[Any]] = {}
     numeric = {name: x[name] for name, kind in kinds.items() if kind != "categories"}

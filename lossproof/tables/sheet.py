@@ -14,7 +14,6 @@ from lossproof.errors import InputError
 HEADER_ROWS = 50  # the header is sought among this many
 MAX_COLUMNS = 2000
 SEPARATORS = (",", ";", "\t", "|")
-_SPACE = "' ' || chr(9) || chr(160)"
 _MISSING = r"(?i)na|n/a|n\.a\.|<na>|nan|nat|null|none|[-–—?.]|#n/a|#[a-z/0]+[!?]"
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?")
 
@@ -144,7 +143,7 @@ def _delimited(
     if not named:
         raise _no_column(path, target, names)
 
-    cells = ", ".join(f"nullif(trim(c{j}, {_SPACE}), '') AS c{j}" for j in range(width))
+    cells = ", ".join(f"nullif(trim(c{j}), '') AS c{j}" for j in range(width))
     database.execute(
         f"CREATE TABLE cells AS SELECT {cells}, row_number() OVER () AS line "
         f"FROM (FROM {reader} OFFSET {1 - above})",
@@ -167,7 +166,10 @@ def _refuse_broken_rows(sheet: Sheet, separator: str, width: int) -> None:
         )
     # A quotation mark that is never closed makes one cell of the rows that follow it.
     whole_row = rf"[\r\n]([^\r\n{separator}]*[{separator}]){{{min(named - 1, 50)}}}\S"
-    swallowed = " OR ".join(f"regexp_matches(c{j}, $1)" for j in range(named))
+    swallowed = " OR ".join(
+        f"CASE WHEN chr(10) IN c{j} OR chr(13) IN c{j} THEN regexp_matches(c{j}, $1) END"
+        for j in range(named)
+    )
     if hit := sheet.ask(f"SELECT line FROM cells WHERE {swallowed}", whole_row).fetchone():
         raise sheet.error(f"data row {hit[0]} opens a quote that runs on over other rows")
 

@@ -86,11 +86,11 @@ class Gain:
         # A row that fits itself says nothing of its own variance; assume the worst.
         alone = larger.leverage > 0.9
         errors = np.where(alone, residual, left / np.maximum(1 - larger.leverage, 0.1))
-        errors = np.maximum(np.abs(errors), 1e-15 * np.abs(residual).max())
-        scaled = new * errors[:, None]
+        unit = np.abs(residual).max()  # fourth powers follow, which must not underflow
+        scaled = new * np.maximum(np.abs(errors) / unit, 1e-15)[:, None]
         covariance = scaled.T @ scaled
         shares = np.einsum("ij,ij->i", scaled, scaled)
-        variance = max(shares.sum() / freedom, left @ left / spare)
+        variance = max(shares.sum() * unit**2 / freedom, left @ left / spare)
         above = shares.sum() ** 2 / np.sum(covariance**2)
         below = min(spare, 3 * shares.sum() ** 2 / (shares @ shares))
         p = special.fdtrc(above, below, explained @ explained / freedom / variance)

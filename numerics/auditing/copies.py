@@ -20,11 +20,12 @@ def copies(x_keys: Array, y: Array) -> Mask:
     _, level, level_counts = np.unique(y, return_inverse=True, return_counts=True)
     codes = cell * (len(level_counts) + 1) + level
     distinct, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    near_misses = np.count_nonzero(np.diff(distinct) == 1)
-    # One dominant target, such as a count of zero, repeats far more often than it is missed.
     commonest = np.bincount(level[first]).max() / len(distinct)
-    allowance = 3 if commonest < 0.2 else 10 / (1.001 - commonest)
-    if np.count_nonzero(counts > 1) > allowance * (near_misses + 2):
+    if commonest < 0.1:
+        by_chance = np.count_nonzero(np.diff(distinct) == 1) + 2.0
+    else:  # a dominant target, such as zero, repeats far more often than it is missed at all
+        by_chance = (len(distinct) - cell.max() + 1) / (1.001 - commonest)
+    if np.count_nonzero(counts > 1) > 3 * by_chance:
         marked[:] = True
         marked[first] = False
     return marked

@@ -23,6 +23,7 @@ class Departure:
     p: float
     material: bool
     words: str
+    size: float = 0.0  # where rivals must be ranked
 
     @property
     def established(self) -> bool:

@@ -159,7 +159,7 @@ def _robust(
 
 def _log_linear(part: Part, *, variance_power: int) -> Array:
     """Fisher scoring for a mean that is exp(linear), with variance proportional to its power."""
-    mean = part.y if variance_power == 2 else (part.y + part.y.mean()) / 2
+    mean = part.y if variance_power == 2 else (part.y + part.y.mean() + 1e-6) / 2
     for _ in range(12):
         working = np.log(mean) + np.minimum(part.y / mean - 1, 30)
         weights = part.weight * mean ** (2 - variance_power)

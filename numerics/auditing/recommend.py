@@ -105,7 +105,7 @@ def compare(rows: Rows, reference: Reference) -> Contest:
 
     models = ["least_squares", "absolute_error", "huber", "student_t"]
     models += ["learned_variance"] * reference.spread.varies
-    models += ["log_squared_error", "gamma_deviance"] * bool(lowest > 0)
+    models += ["log_squared_error", "gamma_deviance"] * bool(lowest > count / 2)
     # Any rounded number is a count of something; a Poisson count's variance is near its mean.
     models += ["poisson"] * bool(0.1 * np.var(y - mean) < count * y.mean() < 10 * np.var(y - mean))
     models += ["binary_cross_entropy"] * bool(0 < np.ptp(rows.y) < 1.5 * count)
@@ -148,6 +148,6 @@ def _count_unit(y: Array, sample: Array) -> float:
 def _log_design(x: Array, mean: Array, y: Array) -> Array:
     """Lines in the inputs suit an exponential mean, and the flexible mean's logarithm any other."""
     z = Coordinates.of(x)(x)
-    least = max(np.quantile(y, 0.01), 0.02 * y.mean())
+    least = max(np.quantile(y, 0.01), 0.02 * y.mean()) or 1.0
     lines = z[:, z.any(axis=0)] if z.shape[1] < len(z) / 10 else z[:, :0]
     return np.column_stack([np.ones(len(x)), np.log(np.maximum(mean, least)), lines])

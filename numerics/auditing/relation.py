@@ -30,7 +30,7 @@ def curvature(rows: Rows, mean: Mean) -> Departure:
         f"The mean is not linear in {smooth.leading_names(rows.names)}: "
         f"a curved fit removes {percent(share)} of the MSE."
     )
-    return Departure(smooth.p_terms, share >= MATERIAL_EXCESS, words)
+    return Departure(smooth.p_terms, share >= MATERIAL_EXCESS, words, share)
 
 
 def correction(rows: Rows, errors: Array, mean: Mean, names: tuple[str, ...]) -> Departure:
@@ -52,7 +52,7 @@ def correction(rows: Rows, errors: Array, mean: Mean, names: tuple[str, ...]) ->
     # Two corrections are tried, of three parts each, beside `outdone`.
     p = 7 * min(p_level, smooth.p_lines, smooth.p_terms)
     words = f"{fault}: correcting that removes {percent(share)} of the MSE."
-    return Departure(p, share >= MATERIAL_EXCESS, words)
+    return Departure(p, share >= MATERIAL_EXCESS, words, share)
 
 
 def outdone(errors: Array, mean: Mean, independent_share: float) -> Departure:
@@ -62,11 +62,11 @@ def outdone(errors: Array, mean: Mean, independent_share: float) -> Departure:
     share = float(saved.mean() / (max(saved.mean(), 0) + mean.tame_variance or 1.0))
     z = saved.mean() / (saved.std() or np.inf) * np.sqrt(len(saved) * independent_share)
     words = f"A smooth fit of the inputs has a held-out MSE that is lower by {percent(share)}."
-    return Departure(7 * float(special.ndtr(-z)), share >= MATERIAL_EXCESS, words)
+    return Departure(7 * float(special.ndtr(-z)), share >= MATERIAL_EXCESS, words, share)
 
 
 def judge_mean(departures: list[Departure], leftover: Leftover | None, *, rows: int) -> Finding:
-    """Give the first established departure only: the later ones say the same less clearly."""
+    """Give one established departure: the first large one, as later ones are less specific."""
     if leftover is not None:
         words = (
             "Rows with similar inputs have similar errors: the model misses structure worth "
@@ -76,7 +76,8 @@ def judge_mean(departures: list[Departure], leftover: Leftover | None, *, rows: 
             *departures,
             Departure(5 * leftover.p, leftover.share >= MATERIAL_EXCESS, words),
         ]
-    established = [departure for departure in departures if departure.established]
+    largest = max((each.size for each in departures if each.established), default=0)
+    established = [each for each in departures if each.established and each.size >= 0.7 * largest]
     calm = (
         "No curve, interaction or local pattern was found that would remove "
         f"{MATERIAL_EXCESS:.0%} of the MSE."

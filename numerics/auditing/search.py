@@ -15,6 +15,7 @@ from numerics.inputs import Array, Indices
 from numerics.linear import fit_linear
 
 MAX_TERMS = 30
+MAX_WORK = 1e10  # multiplications spent on trial terms; not seconds, so that every machine agrees
 MAX_ADDED_COLUMNS = 400
 KINDS_OF_TERM = 6  # the significance level is shared among them
 
@@ -118,7 +119,7 @@ def search(
     direction = _unit(z, fit_linear(z, straight.fitted, intercept=True).params[1:])
     along = replace(straight, coordinates=replace(coordinates, direction=direction))
     first = _grown(along, x, weighted, fitter, by_time)
-    if not any(width in term.inputs for term in first.found):
+    if not any(width in term.inputs for term in first.found[:3]):
         return first
     # A link function, such as exp: the mix that suits a curve is not the one that suited a line.
     direction = _refined(z, target, weight, direction)
@@ -135,14 +136,16 @@ def _grown(
     from_constant = len(basis.terms) == 1  # as for a spread, which needs no fine detail
     room = min((len(z) - basis.rank) // 4, MAX_ADDED_COLUMNS // (6 if from_constant else 1))
     screen = Screen(z, lines=from_constant, max_columns=room + 2)
-    p_terms = 1.0
+    p_terms, work = 1.0, 0
     for step in range(MAX_TERMS + 1):
         coefficients, residual = fitter(basis.columns, target)
-        if step == MAX_TERMS or residual.std() <= 1e-11 * np.abs(target).mean():
+        exact = residual.std() <= 1e-11 * np.abs(target).mean()
+        if exact or step == MAX_TERMS or work > MAX_WORK:
             break
         best, best_score = None, -np.inf
         for term, rivals in screen.propose(residual, basis.root_weight**2):
             larger = basis.extended(term, z)
+            work += len(z) * (len(larger.mixing) - len(basis.mixing) + 8) * larger.rank
             if larger.rank - smooth.start.rank > room:
                 continue
             gain = tested(larger, residual, by_time)

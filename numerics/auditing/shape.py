@@ -99,15 +99,11 @@ def judge_additivity(reference: Reference, spread: Departure, seven: Finding, lo
         words = "Tested with 7: the target is a count, and its variance follows its mean."
         return Finding(5, Status.VIOLATED, words)
     fitted, scale = reference.mean.fitted[:SAMPLE_ROWS], reference.scale[:SAMPLE_ROWS]
-    if loss in ("log_squared_error", "gamma_deviance") or _proportional(fitted, scale):
-        words = "Tested with 7: the spread grows with the mean, as when noise multiplies."
+    follows = np.ptp(fitted) > 0 and abs(stats.spearmanr(fitted, scale).statistic) > 0.9
+    if follows or loss in ("log_squared_error", "gamma_deviance"):
+        words = "Tested with 7: the spread follows the mean, as when noise multiplies it."
         return Finding(5, Status.VIOLATED, words)
     words = (
         "Additive noise of unequal spread cannot be told from noise that is not additive: see 7."
     )
     return Finding(5, Status.UNTESTABLE, words)
-
-
-def _proportional(fitted: Array, scale: Array) -> bool:
-    ratio = np.log(np.maximum(np.abs(fitted), 1e-300) / scale)
-    return bool(stats.iqr(ratio) < 0.3 * stats.iqr(np.log(scale)))

@@ -40,8 +40,10 @@ class Axis:
 
     def splines(self, z: Array, pieces: int) -> Array:
         """Cubic B-splines, level beyond the range that the axis was made on."""
-        if len(self.values) == 2:
-            return np.column_stack([self.position(z), 1 - self.position(z)])
+        if len(self.values) <= pieces + 3:  # one column for each value does it all
+            return np.column_stack(
+                [np.interp(z, self.values, one) for one in np.eye(len(self.values))]
+            )
         inside = np.clip(z, self.values[0], self.values[-1])
         return BSpline(self.knots(pieces), np.eye(pieces + 3), 3)(inside)
 
@@ -116,7 +118,8 @@ class Screen:
         yield from self._products(products, pull, weight)
         for j, octaves in zip(ranked, ((-1, 0, 1), (-1,)), strict=False):
             score, bins = curves[j]
-            for pieces in (int(bins * 2.0**octave) for octave in octaves):
+            levels = len(self._axes[j].values)
+            for pieces in sorted({min(int(bins * 2.0**octave), levels) for octave in octaves}):
                 if score > (1.5 if pieces <= 4 else PROMISING) and pieces <= min(
                     FINEST, self._max_columns - 3
                 ):
@@ -132,7 +135,7 @@ class Screen:
         if self._lines:
             lines = _standardised(pull @ self._z, weight @ self._z**2)
             yield Products(((int(lines.argmax()),),)), width
-            if width > 1:
+            if 1 < width <= self._max_columns:
                 yield Products(tuple((j,) for j in range(width))), 1
         best = int(scores.diagonal().argmax())
         yield Products(((best, best),)), width
@@ -140,7 +143,8 @@ class Screen:
             pairs = list(combinations(range(width), 2))
             squares = tuple((j, j) for j in range(width))
             yield Products((pairs[scores[np.triu_indices(width, 1)].argmax()],)), len(pairs)
-            yield Products(squares), 2
+            if width <= self._max_columns:
+                yield Products(squares), 2
             if len(pairs) <= 100 and np.mean(scores**2) > 1.5:
                 yield Products((*squares, *pairs)), 2
 

@@ -7,6 +7,7 @@ import pytest
 
 from examples.make_deliveries import deliveries
 from lossproof.cli import main
+from numerics.auditing.recommend import DEFAULT, NOISE
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "deliveries.csv"
 HOSTILE = "<script>alert(1)</script>$\\x$\x1b[2J"
@@ -34,6 +35,11 @@ def test_the_example_fails_the_gate_and_points_at_a_derivation(capsys):
     assert "lossproof verify gamma_deviance" in printed
     assert "Assumptions 5 and 7 are violated." in printed
     assert "prove" not in printed.lower()
+
+
+def test_every_loss_that_can_be_recommended_is_a_bundled_derivation():
+    bundled = {path.stem for path in (EXAMPLE.parents[1] / "derivations").glob("*.py")}
+    assert {*NOISE, DEFAULT} <= bundled
 
 
 def test_json_and_a_test_set(tmp_path, capsys):

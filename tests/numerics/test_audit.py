@@ -182,6 +182,12 @@ def test_row_order_column_order_and_units_change_nothing(name, rng):
     assert after.gains == pytest.approx(before.gains, abs=1e-4)
 
 
+def test_the_targets_origin_changes_no_verdict_on_additive_noise(rng):
+    x = rng.uniform(0, 3, 1000)
+    y = 2 * x + (0.2 + x) * rng.standard_normal(1000)
+    assert statuses(audit(x, 1.8 * y + 273)) == statuses(audit(x, y))
+
+
 def test_row_order_counts_only_as_time(rng):
     x = rng.standard_normal(600)
     y = x + autoregressive(0.7)(rng, 600)
@@ -234,6 +240,10 @@ class TestRealData:
     def test_carbon_dioxide_has_a_wrong_linear_mean(self, timed):
         co2 = datasets.co2.load_pandas().data.dropna()
         assert 3 in violated(audit(co2.index, co2.co2, time=co2.index if timed else None))
+
+    def test_a_coarse_survey_has_equal_rows_but_no_copies(self):
+        survey = datasets.fair.load_pandas()
+        assert 1 not in violated(audit(survey.exog[::3], survey.endog[::3]))
 
     def test_sunspots_are_autocorrelated(self):
         sun = datasets.sunspots.load_pandas().data
