@@ -69,7 +69,8 @@ def _nonlinear_rows(strd: ModuleType, problem: Any) -> list[dict[str, float]]:
     formula = sp.lambdify(problem.inputs + problem.parameters, problem.model)
 
     def function(x: Any, *params: float) -> Any:
-        return formula(*x.T, *params)
+        # The conversion keeps fit_curve from recording the model for exact derivatives.
+        return formula(*x.T, *np.array(params, float))
 
     def row(start: Any) -> dict[str, float]:
         exact, plain = (
@@ -81,7 +82,7 @@ def _nonlinear_rows(strd: ModuleType, problem: Any) -> list[dict[str, float]]:
             peer = np.full(len(start), np.nan)
         return {
             "fit_curve, Model": strd.digits(exact.params, problem.values) * exact.converged,
-            "fit_curve, callable": strd.digits(plain.params, problem.values) * plain.converged,
+            "fit_curve, differences": strd.digits(plain.params, problem.values) * plain.converged,
             "SciPy curve_fit": strd.digits(peer, problem.values),
             "stderr: fit_curve, Model": strd.digits(exact.stderr, problem.standard_errors),
         }

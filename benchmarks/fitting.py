@@ -187,11 +187,11 @@ def contest(runners: Runners) -> dict[str, float]:
         runners[name]()
     first = race(runners, rounds=1)
     best = min(seconds for name, seconds in first.items() if name != OURS)
-    close = {name for name, seconds in first.items() if seconds < 1.5 * best + 0.01} | {OURS}
-    for _ in range(2):
+    close = {name for name, seconds in first.items() if seconds < 1.5 * best + 0.1} | {OURS}
+    for _ in range(3 if best < 0.5 else 1):
         for name in sorted(close):
-            time.sleep(0.1)  # the last library's idle threads spin for a while
-            rounds = min(max(int(0.1 / first[name]), 1), 200)
+            time.sleep(0.05)  # the last library's idle threads spin for a while
+            rounds = min(max(int(0.06 / first[name]), 1), 200)
             first[name] = min(first[name], race({name: runners[name]}, rounds=rounds)[name])
     return first
 
@@ -200,7 +200,7 @@ def measure(row: Row) -> list[str]:
     times = contest(row.build())
     ours = times.pop(OURS)
     peer = min(times, key=times.__getitem__)
-    ratio = f"{times[peer] / ours:.2g}×"
+    ratio = f"{times[peer] / ours:.2f}×"
     return [row.title, duration(ours), f"{peer}, {duration(times[peer])}", ratio, row.target or "–"]
 
 

@@ -20,6 +20,8 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
         return value
     if hasattr(value, "toarray"):
         raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    if isinstance(value, list | tuple) and np.ma.MaskedArray in set(map(type, value)):
+        value = np.ma.array(value)  # np.asarray would drop the masks
     if hasattr(value, "mask") and np.ma.isMaskedArray(value) and value.mask.any():
         raise ValueError(
             f"{name} is masked at {_first(value.mask, row_axis)}; "

@@ -52,7 +52,7 @@ def norms(vectors: Array) -> Array:
 
 def power_of_two_above(sizes: Array) -> Array:
     """Return scales that can be divided by without rounding, and have finite reciprocals."""
-    return np.ldexp(1.0, np.clip(np.frexp(sizes)[1], -1020, 1023))
+    return np.ldexp(1.0, np.minimum(np.maximum(np.frexp(sizes)[1], -1020), 1023))
 
 
 def inverse_root(gram: Array) -> Array:

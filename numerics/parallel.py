@@ -1,6 +1,7 @@
 """Share independent NumPy tasks between threads, within the process's BLAS thread limit."""
 
 import contextvars
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -46,7 +47,8 @@ def _borrow_blas_threads() -> Iterator[int]:
         yield 1
         return
     try:
-        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        limits = [library.num_threads for library in _blas().lib_controllers]
+        allowed = min(limits, default=os.cpu_count() or 1)
         with _blas().limit(limits=1):
             yield min(allowed, MAX_THREADS)
     finally:

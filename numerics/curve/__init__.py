@@ -71,6 +71,10 @@ def fit_curve(
     if not inputs.size:
         raise ValueError(f"x is empty: its shape is {inputs.shape}")
     require_finite("x", inputs, row_axis=-inputs.ndim)
+    if len(inputs) < inputs.shape[-1] and np.shape(y)[-1:] == inputs.shape[1:]:
+        raise ValueError(
+            f"x has shape {inputs.shape}, but needs a row for each y; pass its transpose"
+        )
     targets = per_row("y", y, len(inputs), "x", convert=False)
     require_finite("y", targets)
     w = None if weights is None else checked_weights(weights, len(inputs), "x", convert=False)

@@ -36,8 +36,10 @@ def _with_linear_part_fitted(curves: Curves, start: Array) -> Array:
         change = function.values(start + unit * one) - values
         further = function.values(moved + 2.5 * unit * one)
         linear = norms(further - reached - 2.5 * change) < 1e-4 * norms(change)
-        if linear.all():
-            moved, reached, changes[j] = moved + 2.5 * unit * one, further, change
+        if linear.any():
+            mask = linear[:, None]
+            moved, reached = moved + 2.5 * unit * one * mask, np.where(mask, further, reached)
+            changes[j] = np.where(mask, change, 0)
     if not changes:
         return start
 
@@ -45,6 +47,7 @@ def _with_linear_part_fitted(curves: Curves, start: Array) -> Array:
     block[:-1], block[-1] = list(changes.values()), curves.y - values
     block = curves.weighted(block).swapaxes(0, 1)
     lengths = norms(block)
+    lengths[lengths == 0] = np.inf
     block /= lengths[..., None]
     gram = block @ block.mT
     root = inverse_root(gram[:, :-1, :-1] + RIDGE * np.eye(len(changes)))

@@ -63,7 +63,7 @@ class Curves:
         return Curves(self.function, self.y[which], scale, self.has_gaps)
 
     def weighted(self, array: Array, problems: slice = ALL, rows: slice = ALL) -> Array:
-        """Scale (..., problems, rows) in place. A row of weight zero counts for nothing, even NaN."""
+        """Scale (..., problems, rows) in place. Weight zero hides even a NaN."""
         if self.scale is not None:
             array *= self.scale[problems, rows]
             if self.has_gaps:
@@ -102,12 +102,21 @@ class Curves:
         return self._block(params, by, ALL, ALL, repair=True)
 
     def _central(self, params: Array, steps: Array) -> Differences | None:
-        """Use finite differences for a model without slopes, or where its own are not finite."""
-        if self.function.has_slopes and not steps.any():
+        """Use finite differences for a model without slopes, and for problems that have steps."""
+        function = self.function
+        if function.has_slopes and not steps.any():
             return None
 
         def by(problems: slice, out: Array) -> Array:
-            return differences.central(self.function, params[problems], steps[problems], out)
+            at, sizes = params[problems], steps[problems]
+            if not function.has_slopes:
+                return differences.central(function, at, sizes, out)
+            values, some = function.slopes(at, ALL, out), sizes.any(axis=-1)
+            function.repair_slopes(at, ALL, out)
+            estimates = out[:, some]
+            differences.central(function, at[some], sizes[some], estimates)
+            out[:, some] = estimates
+            return values
 
         return by
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from numerics.curve.function import Function
 from numerics.inputs import Array, Mask
-from numerics.matrices import norms
+from numerics.matrices import EPS, norms
 
 RATIO = 7.3  # between steps tried; not whole, so that a rounded parameter cannot keep pace
 MAX_TRIES = 50
@@ -64,7 +64,7 @@ def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Ar
     step = np.where(params[:, j] == 0, 1e-30, 1e-13 * np.abs(params[:, j]))
     best_step, best_error = np.zeros(count), np.full(count, np.inf)
     previous, previous_gap = np.full(values.shape, np.nan), np.full(count, np.inf)
-    live = np.arange(count)
+    live, heights = np.arange(count), norms(values)
     for _ in range(MAX_TRIES):
         ahead, behind = _one_sided(function, params[live], values[live], j, step, -step)
         slope = np.nan_to_num(_mean_of_finite(ahead, behind))
@@ -73,6 +73,7 @@ def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Ar
         gap[norms(ahead - behind) > size] = np.inf
         # The error of the step before: rounding falls as 1/step, truncation grows as step².
         error = np.maximum(previous_gap / RATIO, np.where(gap < 0.5, gap / RATIO**2, np.inf))
+        error = np.maximum(error, EPS / 4 * heights[live] / (size * step / RATIO))  # not by luck
         better = error < best_error[live]
         best_step[live[better]], best_error[live[better]] = step[better] / RATIO, error[better]
         least = best_error[live]

@@ -105,7 +105,9 @@ class Recorded(Function):
     def values(self, params: Array) -> Array:
         self._value = self._value or Program(self._tape, [self._output])
         (values,) = self._value.run(params, ALL)
-        return np.broadcast_to(np.asarray(values, np.float64), (len(params), len(self.x)))
+        out = np.empty((len(params), len(self.x)))
+        out[...] = values
+        return out
 
     def slopes(self, params: Array, rows: slice, out: Array) -> Array:
         values, *factors = self._both.run(params, rows)

@@ -1,10 +1,10 @@
 """What is known of a problem around one point: its linearisation, and how far to trust that."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from numerics.curve.curves import Curves
+from numerics.curve.curves import Curves, put
 from numerics.curve.differences import Calibration, calibrate
 from numerics.inputs import Array, Mask
 from numerics.matrices import EPS, Spectrum, apply, norms, rank_tolerance
@@ -28,7 +28,7 @@ class Local(NamedTuple):
     def at(cls, curves: Curves, params: Array, calibration: Calibration) -> "Local":
         steps, errors = calibration
         upper = curves.triangle(params, steps)
-        finite = np.isfinite(upper).all(axis=(1, 2))
+        finite: Any = np.isfinite(upper).all(axis=(1, 2))
         upper[~finite] = 0
         lengths = norms(upper.mT)
         lengths[lengths < 1e-290] = 0
@@ -45,11 +45,13 @@ class Local(NamedTuple):
     @classmethod
     def afresh(cls, curves: Curves, params: Array) -> "Local":
         """Linearise with newly calibrated differences, if the model's own slopes will not do."""
-        if curves.function.has_slopes:
-            local = cls.at(curves, params, Calibration(*np.zeros((2, *params.shape))))
-            if local.finite.all():
-                return local
-        return cls.at(curves, params, calibrate(curves.function, params))
+        if not curves.function.has_slopes:
+            return cls.at(curves, params, calibrate(curves.function, params))
+        local = cls.at(curves, params, Calibration(*np.zeros((2, *params.shape))))
+        if len(steep := np.flatnonzero(~local.finite)):
+            calibration = calibrate(curves.function, params[steep])
+            put(local, steep, cls.at(curves.take(steep), params[steep], calibration))
+        return local
 
     def moved(self, curves: Curves, params: Array) -> "Local":
         return Local.at(curves, params, Calibration(self.steps, self.errors))

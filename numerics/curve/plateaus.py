@@ -26,7 +26,7 @@ def has_strayed(local: Local, history: History) -> Mask:
     return drifted | (np.abs(local.params) * local.sizes > 10 * history.y_norm[:, None])
 
 
-def is_faint(local: Local, start: Array, least: Array) -> Mask:
+def is_faint(local: Local, start: Array, least: Array) -> Any:
     """Whether some parameter has not shrunk, yet doubling it would change next to nothing."""
     faint = np.abs(local.params) * local.sizes < least[:, None]
     grown = np.abs(local.params) >= np.where(start == 0, 1, np.abs(start))
@@ -38,11 +38,12 @@ def ran_away(curves: Curves, local: Local, history: History) -> Mask:
     loose = ~local.spectrum.identified() & (local.sizes > 0)
     suspect = (loose & has_strayed(local, history)).any(axis=-1)
     if suspect.any():
-        # A redundancy in the model itself would have shown all the way from the start.
-        first = Local.afresh(curves, nearby(history.start))
-        rank = np.maximum(history.top_rank, first.kept.sum(axis=-1))
-        hidden = _is_spike(curves, first) | (first.sizes == 0).any(axis=-1)
-        suspect &= hidden | (local.kept.sum(axis=-1) < rank)
+        # A redundancy in the model itself would show at every other point too.
+        rank, structural = local.kept.sum(axis=-1), history.top_rank <= local.kept.sum(axis=-1)
+        for factor in (1, 0.01):
+            other = Local.afresh(curves, factor * nearby(history.start))
+            structural &= (other.kept.sum(axis=-1) <= rank) & ~_is_spike(curves, other)
+        suspect &= ~structural
     return suspect | _is_spike(curves, local)
 
 

@@ -19,7 +19,7 @@ MAX_STEPS = 30
 
 
 def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
-    """Return the minimiser, its errors for unit noise and the residual's norm, if all goes smoothly."""
+    """If all goes smoothly, return the minimiser, its unit errors and the residual's norm."""
     function, y, p = curves.function, curves.y, len(start)
     block = np.empty((p + 1, *y.shape))
     slopes, residuals, both = block[:-1], block[-1], block[:, 0]

@@ -88,8 +88,8 @@ class Surroundings:
     def kinks(self) -> tuple[list[Array], Mask]:
         """Return steps that may lead down along any kinks, and where a kink holds a minimum.
 
-        That is so if the gradient jumps and reverses, the sum of squares rises on both sides of every jump,
-        and no gradient is left along the kinks.
+        That is so if the gradient jumps and reverses, the sum of squares rises on both sides of
+        every jump, and no gradient is left along the kinks.
         """
         local, root = self.local, self.local.root
         sides = [sign * probe for sign in (1, -1) for probe in self.probes.swapaxes(0, 1)]
@@ -97,7 +97,7 @@ class Surroundings:
         rises = (heights > local.norm + self.rounding).T.reshape(len(root), 2, -1)
 
         # Gradients in units of the model, less the part that a smooth model would change by.
-        short = np.minimum(local.steps, 0.1 * self.reach[:, None] / local.sizes)
+        short = np.minimum(local.steps, 0.002 * self.reach[:, None] / local.sizes)
         scale = root.mT * local.norm[:, None, None]
         smooth = (self._lengths() * local.kept)[..., None] * np.eye(root.shape[1])
         ahead, behind = self._gradients(np.nan_to_num(short))
@@ -107,7 +107,10 @@ class Surroundings:
         jumped = (sizes > 2 * self.reach[:, None]) & np.isfinite(sizes) & rises.any(axis=1)
         _, strengths, axes = np.linalg.svd(np.where(jumped[..., None], jumps / sizes[..., None], 0))
         along = axes * (strengths < 0.1)[..., None]
-        tangential = apply(along.mT, apply(along, local.explained))
+        # Differences taken on a kink mix its sides, so read the gradient from beside it.
+        beside = ahead[np.arange(len(root)), np.where(jumped, sizes, 0).argmax(axis=-1)]
+        gradient = np.where(jumped.any(axis=-1, keepdims=True), beside, local.explained)
+        tangential = apply(along.mT, apply(along, gradient))
         reverses = np.vecdot(ahead, jumps) * np.vecdot(behind, jumps) < 0
         held = (jumped & reverses).any(axis=-1) & (rises.all(axis=1) | ~jumped).all(axis=-1)
         held &= norms(tangential) <= self.reach

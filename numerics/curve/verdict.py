@@ -42,6 +42,10 @@ def judge(curves: Curves, local: Local, history: History, has_steps: Mask) -> An
     rounding = _rounding(curves, local, history.y_norm)
     exact = local.norm <= 8 * rounding
     reason[exact] = MINIMUM
+    if exact.any():
+        here = pick(local, exact)
+        _polish(curves.take(exact), here, [], rounding[exact])
+        put(local, exact, here)
     promising = has_steps | (local.gain <= 1e-5 * local.norm)
     if len(rest := np.flatnonzero(local.finite & ~exact & promising)):
         here = pick(local, rest)
@@ -53,7 +57,8 @@ def judge(curves: Curves, local: Local, history: History, has_steps: Mask) -> An
 def _examine(curves: Curves, local: Local, history: History, rounding: Array) -> Any:
     around = Surroundings(curves, local, rounding, history.y_norm)
     escapes = [local.params + step for step in around.escapes()]
-    _polish(curves, local, around.newton_correction(), rounding)
+    examined, height = local.params.copy(), local.norm.copy()
+    _polish(curves, local, [around.newton_correction()], rounding)
     lowest = _lowest(curves, local, escapes, rounding)
 
     error = local.norm / curves.y.shape[1] ** 0.5
@@ -70,6 +75,11 @@ def _examine(curves: Curves, local: Local, history: History, rounding: Array) ->
         points = [lowest[rough], *(here.params + step for step in steps)]
         lowest[rough] = _lowest(some, here, points, rounding[rough])
     moved = (lowest != local.params).any(axis=-1)
+    # What was measured around the old point does not hold if polishing went far from it.
+    moved |= local.norm < 0.99 * height
+    moved |= (
+        np.abs(local.params - examined) > 0.1 * np.abs(examined) + 1e-6 * np.abs(history.start)
+    ).any(axis=-1)
 
     reason = np.where(level, MINIMUM, STALLED).astype(object)
     reason[~level & (weakest < 1e-4) & has_strayed(local, history).any(axis=-1)] = RUNAWAY
@@ -106,15 +116,16 @@ def _lowest(curves: Curves, local: Local, points: list[Array], rounding: Array) 
     return best
 
 
-def _polish(curves: Curves, local: Local, correction: Array, rounding: Array) -> None:
+def _polish(curves: Curves, local: Local, corrections: list[Array], rounding: Array) -> None:
     """Drive the gradient down, which still shows progress when the sum of squares cannot."""
     root = local.root
-    for inverse in (root.mT @ correction @ root, root.mT @ root):  # Newton, then Gauss-Newton
+    for correction in (*corrections, np.eye(root.shape[1])):  # Newton, then Gauss-Newton
         live = np.arange(len(root))
         for _ in range(6):
             here = pick(local, live)
             gradient = apply(here.directions.mT, here.values * here.explained) * here.sizes
-            there = here.moved(curves.take(live), here.params + apply(inverse[live], gradient))
+            step = apply((root.mT @ correction)[live], apply(root[live], gradient))
+            there = here.moved(curves.take(live), here.params + step)
             better = (there.gain < 0.9 * here.gain) & (there.norm <= here.norm + 4 * rounding[live])
             better &= (there.kept == here.kept).all(axis=-1)
             put(local, live[better], pick(there, better))

@@ -75,7 +75,8 @@ class Scaled:
         else:
             columns = block.columns(np.multiply, rows)
             columns *= 1 / self.x_scale[..., None]
-        targets = np.multiply(block.y, rows, dtype=np.float64) / self.y_scale[..., None]
+        targets = block.y if weights is None else block.y * rows
+        targets = targets * (1 / self.y_scale[..., None])
         return columns, targets, weights
 
     def weighted(self, block: Stack) -> Array:
@@ -179,11 +180,14 @@ def _refine(
     """Take Newton steps until the next could not change a digit; return the parameters and RSS."""
     condition = np.maximum(unit_error.max(axis=-1, keepdims=True), 1)
 
+    # The bounds below are worst cases, which a large problem's many roundings never approach.
+    slack = 1 if stack.rows * stack.width <= TINY else 100
+
     def sensitivity(params: Array) -> tuple[Array, Array]:
         """Return the parameters' size, and their worst relative change per unit of residual."""
         size = np.abs(params).max(axis=-1)
         floor = 1e-6 * size[..., None] + EPS
-        return size, (unit_error[:, None] / np.maximum(np.abs(params), floor)).max(axis=-1)
+        return size, (unit_error[:, None] / np.maximum(np.abs(params), floor)).max(axis=-1) / slack
 
     params, previous = Double(start), np.inf
     for _ in range(MAX_REFINEMENTS):

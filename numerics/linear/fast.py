@@ -1,6 +1,6 @@
 """The fast route: the normal equations, refined once, where conditioning makes that safe."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from numerics.matrices import column_squares, diagonal, in_range, inflation, inv
 
 # Standard errors from the Gram matrix lose as many digits as the inflation factor has.
 MAX_INFLATION = 1e4
+# Columns this close to orthogonal give as many digits as QR would, without refinement.
+NEARLY_ORTHOGONAL = 2
 # An intercept that cancels further than this on the way back from the centre is recomputed.
 MAX_CANCELLATION = 1e6
 
@@ -30,7 +32,7 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
     if stack.sample_step >= 16:
         # Residuals from a sample's solution let one pass over the data do the work of two.
         sample = stack.every(stack.sample_step)
-        gram, gradient, _ = _sums(sample, centre, None, with_gram=True)
+        _, gradient, gram = _sums(sample, centre, None, 3)
         root = inverse_root(gram)
         sampled = inflation(gram, root)
         if (sampled <= MAX_INFLATION).all():
@@ -38,7 +40,7 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
         elif not (sampled <= 100 * MAX_INFLATION).any() and diagonal(gram).all():
             return _nothing(stack)
 
-    gram, gradient, squares = _sums(stack, centre, start, with_gram=True)
+    squares, gradient, gram = _sums(stack, centre, start, 3)
     root = inverse_root(gram)
     sizes, variances = np.sqrt(diagonal(gram)), column_squares(root)
     factors = diagonal(gram) * variances
@@ -46,10 +48,14 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
     if not safe.any():
         return _nothing(stack)
 
-    step, rss = _newton_step(root, gradient, squares)
+    step, rss = _newton_step(root, squares, gradient)
     params = step if start is None else start + step
-    if start is None or not _was_close(step, params, rss, squares, sizes, factors):
-        step, rss = _newton_step(root, *_sums(stack, centre, params, with_gram=False))
+    if stack.y.shape[1] > stack.width and factors.max() <= NEARLY_ORTHOGONAL:
+        # With many targets the passes over them are all the work.
+        if not (rss >= squares / 64).all():
+            (rss,) = _sums(stack, centre, params, 1)
+    elif start is None or not _was_close(step, params, rss, squares, sizes, factors):
+        step, rss = _newton_step(root, *_sums(stack, centre, params, 2))
         params += step
 
     residual_norm = np.sqrt(rss)
@@ -65,9 +71,9 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
 
 
 def _sums(
-    stack: Stack, centre: Centre | None, params: Array | None, *, with_gram: bool
+    stack: Stack, centre: Centre | None, params: Array | None, count: int
 ) -> tuple[Array, ...]:
-    """Return XᵀX if asked, then Xᵀr and rᵀr for the residual r of `params`."""
+    """Return the first `count` of rᵀr, Xᵀr and XᵀX, for the residual r of `params`."""
     as_given = centre is None and stack.weights is None and not stack.intercept
     as_given &= stack.x.dtype == np.float64
     wide = as_given and stack.width >= MANY_COLUMNS
@@ -89,14 +95,14 @@ def _sums(
         if params is not None:
             fitted = times(params, columns)
             residual = np.subtract(residual, fitted, out=fitted)
-        sums = times(residual, columns.mT), np.vecdot(residual, residual)
-        return (times(columns, columns.mT), *sums) if with_gram else sums
+        products = (times(left, columns.mT) for left in (residual, columns)[: count - 1])
+        return np.vecdot(residual, residual), *products
 
     long_blocks = min(16 * stack.width, 64 * BLOCK // stack.y.shape[1])
     return stack.total(measure, add_each, block_rows=long_blocks if wide else 0)
 
 
-def _newton_step(root: Array, gradient: Array, squares: Array) -> tuple[Array, Array]:
+def _newton_step(root: Array, squares: Array, gradient: Array) -> tuple[Array, Array]:
     explained = gradient @ root.mT
     return explained @ root, np.maximum(squares - np.vecdot(explained, explained), 0)
 
@@ -115,6 +121,8 @@ def _centre(stack: Stack) -> Centre | None:
 
     A poor choice costs time only: constancy and conditioning are checked on all the data.
     """
+    if not (stack.intercept or (stack.x[0, 0] == stack.x[0, -1]).any()):
+        return None
     few = stack.every(max(1, stack.rows // 32) | 1)
     first = few.take(slice(1)).columns()[0]
     spread = np.ptp(first, axis=-1)
@@ -132,7 +140,7 @@ def _centre(stack: Stack) -> Centre | None:
     return Centre(column, columns[:, column, :1], x, (few.y @ shares).astype(np.float64))
 
 
-def _move_back(centre: Centre, params: Array, root: Array, variances: Array, noise: Array) -> Mask:
+def _move_back(centre: Centre, params: Array, root: Array, variances: Array, noise: Array) -> Any:
     """Restate the constant's parameter and variance, in place; return where that is accurate."""
     j = centre.column
     offsets = centre.x / centre.level[..., None]
@@ -144,7 +152,7 @@ def _move_back(centre: Centre, params: Array, root: Array, variances: Array, noi
     return (terms <= MAX_CANCELLATION * yardstick).all(axis=-1)
 
 
-def _all_columns(flags: Mask) -> Mask:
+def _all_columns(flags: Mask) -> Any:
     # Reducing along a short inner axis is slow, and nearly always every flag is set.
     return np.ones(len(flags), bool) if flags.all() else flags.all(axis=-1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from numerics.inputs import Array
-from numerics.linear.fast import MAX_INFLATION
+from numerics.linear.fast import MAX_INFLATION, NEARLY_ORTHOGONAL
 from numerics.matrices import EPS, LARGEST, SMALLEST
 
 MAX_COLUMNS = 32
@@ -42,16 +42,21 @@ def solve(
     inverse = root.dot(root.T)
     sizes, unit_error = np.sqrt(gram.diagonal()).tolist(), np.sqrt(inverse.diagonal())
     errors = unit_error.tolist()
-    for size, error in zip(sizes, errors, strict=True):
-        if not (SMALLEST < size < LARGEST and (size * error) ** 2 <= MAX_INFLATION):
-            return None
+    if not all(SMALLEST < size < LARGEST for size in sizes):
+        return None
+    inflation = (spread := max(map(mul, sizes, errors))) * spread
+    if not inflation <= MAX_INFLATION:
+        return None
 
     params = inverse.dot(columns.dot(y))
-    residual = y - params.dot(columns)
-    gradient = columns.dot(residual)
-    step = inverse.dot(gradient)
-    params += step
-    rss = max(float(residual.dot(residual) - step.dot(gradient)), 0.0)
+    residual = params.dot(columns)
+    residual -= y
+    rss = float(residual.dot(residual))
+    if inflation > NEARLY_ORTHOGONAL or x.size <= 16 * TINY:
+        gradient = columns.dot(residual)
+        step = inverse.dot(gradient)
+        params -= step
+        rss = max(rss - float(step.dot(gradient)), 0.0)
     magnitudes = list(map(abs, params.tolist()))
     terms = sum(map(mul, sizes, magnitudes))
     if not SMALLEST < terms + math.sqrt(rss) < LARGEST:

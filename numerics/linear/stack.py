@@ -89,14 +89,19 @@ class Stack:
     ) -> Total:
         """Measure every block of rows and combine the results, in an order that never varies."""
         targets = self.y.shape[1]
-        block_rows = block_rows or max(BLOCK // (self.width + targets - 1), self.width, 256)
+        block_rows = block_rows or max(
+            BLOCK // (self.width + targets - 1), self.width, 2048 if targets > self.width else 256
+        )
         if self.rows <= block_rows:
             return measure(self)
 
         def over(span: slice) -> Total:
             part = self.take(rows=span)
             blocks = (part.take(rows=rows) for rows in even_slices(part.rows, block_rows))
-            return reduce(combine, map(measure, blocks))
+            running = measure(next(blocks))
+            for block in blocks:  # `reduce` would keep one more result alive
+                running = combine(running, measure(block))
+            return running
 
         # Each span holds a p × p result, so few rows a column get one span and BLAS's own threads.
         span_rows = max(self.rows // 16 + 1, 128 * self.width, 2 * block_rows)

@@ -1,0 +1,43 @@
+"""Least squares in exact rational arithmetic, to judge the floating-point answers by."""
+
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+
+class Exact(NamedTuple):
+    params: np.ndarray
+    stderr: np.ndarray
+    rss: float
+
+
+def rational(matrix):
+    entries = np.asarray(matrix, float).ravel().tolist()
+    return fmpq_mat(*np.shape(matrix), [fmpq(*entry.as_integer_ratio()) for entry in entries])
+
+
+def exact_fit(X, y, weights=None):
+    n, p = X.shape
+    design, target = rational(X), rational(y[:, None])
+    w, weighted = [1] * n, design.transpose()
+    if weights is not None:
+        w = rational([weights]).entries()
+        weighted = fmpq_mat([[w[i] * design[i, j] for i in range(n)] for j in range(p)])
+    inverse = (weighted * design).inv()
+    params = inverse * (weighted * target)
+    rss = sum(
+        share * r**2 for share, r in zip(w, (target - design * params).entries(), strict=True)
+    )
+    degrees = sum(share != 0 for share in w) - p
+    variances = [float(inverse[j, j] * rss / degrees) for j in range(p)]
+    return Exact(
+        np.array([float(each) for each in params.entries()]), np.sqrt(variances), float(rss)
+    )
+
+
+def design_with_condition(random, n, p, digits):
+    """Return an n × p matrix whose singular values span `digits` powers of ten."""
+    left = np.linalg.qr(random.standard_normal((n, p)))[0]
+    right = np.linalg.qr(random.standard_normal((p, p)))[0]
+    return left * np.logspace(0, -digits, p) @ right

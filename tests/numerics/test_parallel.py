@@ -1,0 +1,32 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from numerics import fit_linear
+from numerics.parallel import parallel_map
+
+X = np.random.default_rng(0).random((200_000, 5))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_thread_settings_are_left_as_found(threads):
+    with threadpool_limits(threads):
+        before = threadpool_info()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda j: fit_linear(X, X[:, j % 5] ** 2), range(8)))
+        with pytest.raises(ZeroDivisionError):
+            parallel_map(lambda n: 1 / n, [1, 0, 2])
+        assert threadpool_info() == before
+
+
+def test_a_limit_of_one_thread_is_obeyed_and_changes_no_bit():
+    with threadpool_limits(1):
+        assert set(parallel_map(lambda _: threading.get_ident(), range(9))) == {
+            threading.get_ident()
+        }
+        serial = fit_linear(X, X[:, 0] ** 2)
+    with threadpool_limits(2):
+        assert fit_linear(X, X[:, 0] ** 2).params.tolist() == serial.params.tolist()
