@@ -49,7 +49,8 @@ def run(arguments: Namespace) -> int:
             plates = gallery.plates()
             _progress("Collecting the worked examples")
             examples = pending.result()
-    folder.write(arguments.out, site.build(results, examples=examples, plates=plates))
+    files = site.build(results, paths=arguments.paths, examples=examples, plates=plates)
+    folder.write(arguments.out, files)
     _summarise(results, examples)
     print(f"Wrote {plain(str(arguments.out / folder.PAGE))}")
     return 0 if all(result.ok for result in results) and (not examples or examples.ok) else 1

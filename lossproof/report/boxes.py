@@ -8,12 +8,14 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 
 from lossproof.report import tex
 
 UNBROKEN = 14  # em; a part that fits on a phone's line is never split
+_KNOWN = ("log", "exp", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh")  # to LaTeX
 ACCENTS = {
     "\u0302": ("hat", "\u0302"),
     "\u0303": ("tilde", "\u0303"),
@@ -63,9 +65,10 @@ def word(name: str, *, limits: bool = False) -> Box:
     """An upright name, such as log or MSE."""
     if not (name.isascii() and name.replace(" ", "").isalnum()):
         return text(name)
-    source = name.replace(" ", r"\,")
+    spelled = name.replace(" ", r"\,")
+    source = f"\\{name}" if name in _KNOWN else f"\\operatorname{'*' * limits}{{{spelled}}}"
     xml = f"<mi>{name.replace(' ', '&nbsp;')}</mi>"
-    return Box(f"\\operatorname{'*' * limits}{{{source}}}", xml, 0.5 * len(name))
+    return Box(source, xml, 0.5 * len(name))
 
 
 def number(digits: str) -> Box:
@@ -94,7 +97,7 @@ def row(*parts: Box) -> Box:
     if len(parts) == 1:
         return parts[0]
     return Box(
-        " ".join(part.tex for part in parts if part.tex),
+        _spaced([part.tex for part in parts if part.tex]),
         "".join(part.xml for part in parts),
         sum(part.width for part in parts),
         any(part.tall for part in parts),
@@ -184,8 +187,9 @@ def cases(rows: list[tuple[Box, Box]]) -> Box:
     source = r" \\ ".join(f"{{}}{value.tex} & {when.tex}" for value, when in rows)
     cells = "".join(f"<mtr><mtd>{v.xml}</mtd><mtd>{when.xml}</mtd></mtr>" for v, when in rows)
     width = 2 + sum(max(box.width for box in column) for column in zip(*rows, strict=True))
-    xml = f"<mrow><mo>{{</mo><mtable>{cells}</mtable></mrow>"
-    return Box(f"\\begin{{cases}} {source} \\end{{cases}}", xml, width, tall=True)
+    xml = f"<mrow><mo>{{</mo><mtable>{cells}</mtable><mo>}}</mo></mrow>"
+    # Closed on the right, or what follows would seem to belong to a condition.
+    return Box(f"\\left.\\begin{{cases}} {source} \\end{{cases}}\\right\\}}", xml, width, tall=True)
 
 
 def runs(box: Box) -> list[Box]:
@@ -209,6 +213,14 @@ def _pieces(box: Box) -> Iterator[Box]:
     else:
         for part in box.parts:
             yield from _pieces(part)
+
+
+def _spaced(sources: list[str]) -> str:
+    """Spaced as a person would type it, since the LaTeX is there to be copied and edited."""
+    return "".join(
+        source if before.endswith(("(", "[")) or source[0] in "()],!" else f" {source}"
+        for before, source in pairwise(["(", *sources])
+    )
 
 
 def _sign(sign: str) -> str:

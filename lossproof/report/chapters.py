@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
 from lossproof.loading import BUNDLED
+from lossproof.printing import show
 from lossproof.report import lines
 from lossproof.report.anchors import Place, file_stem
 from lossproof.report.folder import EXTRAS
@@ -27,7 +29,8 @@ class Chapter:
     result: Result
     results: Mapping[str, Result]  # all that are in the report
     anchors: Mapping[Place, str]
-    in_checkout: bool  # of lossproof, whose derivations/ are the bundled ones
+    paths: Sequence[str]  # that the report was asked for
+    is_bundled_work: bool
 
     name = property(lambda self: self.result.derivation.name)
     title = property(lambda self: self.result.derivation.title or self.name)
@@ -38,18 +41,30 @@ class Chapter:
 
     @property
     def is_bundled(self) -> bool:
-        return self.file.parent == BUNDLED or self.in_checkout
+        return self.file.parent == BUNDLED or self.is_bundled_work
 
     @cached_property
     def commit(self) -> Commit | None:
         return commit_of(self.file)
 
+    @cached_property
+    def has_own_file(self) -> bool:
+        """A derivation that a function made may belong to another file than the function's."""
+        return not linecache.getline(*self.result.derivation.location)[:1].isspace()
+
     @property
     def command(self) -> str:
-        path = _relative(self.file)
-        # A bundled name works from anywhere. A path must not pass for an option.
-        target = self.file.stem if self.is_bundled else "./" * path.startswith("-") + path
-        return shlex.join(["lossproof", "verify", target])
+        if self.is_bundled:
+            return shlex.join(["lossproof", "verify", self.file.stem])
+        paths = [self.file] if self.has_own_file else map(Path, self.paths)
+        return shlex.join(["lossproof", "verify", *map(_shown, paths)])
+
+    def pytest_id(self, step: Step) -> str | None:
+        """None for an assumption, which is no test, and for a name that pytest has to respell."""
+        names = self.name + step.label
+        if step.line.claim and self.has_own_file and names.isprintable() and not {*names} & {*":["}:
+            return f"{_shown(self.file)}::{self.name}::{step.label}"
+        return None
 
     @property
     def tally(self) -> str:
@@ -88,13 +103,8 @@ class Chapter:
         if source is None or not step.status.holds or step.label not in source.derivation.lines:
             return None
         first = source[step.label]
-        is_same = (first.line.parts, first.status, first.uses, first.formula) == (
-            step.line.parts,
-            step.status,
-            step.uses,
-            step.formula,
-        )
-        return step.line.borrowed if is_same and not first.line.borrowed else None
+        is_same = not first.line.borrowed and _as_read(first) == _as_read(step)
+        return step.line.borrowed if is_same else None
 
     def outline(self, step: Step) -> Outline | None:
         verdict = step.verdict
@@ -103,12 +113,17 @@ class Chapter:
         return outline(verdict.theorem, verdict.statement)
 
     def where(self, location: Location) -> str:
-        file = Path(location.file)
-        shown = f"derivations/{file.name}" if file.parent == BUNDLED else _relative(file)
-        return f"{shown}:{location.line}"
+        return f"{_shown(Path(location.file))}:{location.line}"
 
 
-def _relative(file: Path) -> str:
-    """A published page should not give away its author's home folder."""
-    same_drive = file.drive == Path.cwd().drive
-    return Path(os.path.relpath(file) if same_drive else file).as_posix()
+def _as_read(step: Step) -> tuple:
+    return step.formula, [*map(show, step.line.parts)], step.status, step.uses
+
+
+def _shown(file: Path) -> str:
+    """Relative, so that a published page gives away no home folder, and never like an option."""
+    if file.parent == BUNDLED:
+        return f"derivations/{file.name}"
+    same_drive = file.absolute().drive == Path.cwd().drive
+    path = Path(os.path.relpath(file) if same_drive else file).as_posix()
+    return f"./{path}" if path.startswith(("-", "@")) else path

@@ -63,7 +63,7 @@ def worked_examples(checkout: Path | None, *, run: bool = True) -> Examples:
     finished, cases = _pytest(checkout)
     modules = [replace(m, examples=[_judged(e, cases) for e in m.examples]) for m in modules]
     examples = Examples(modules)
-    if finished.returncode and examples.ok:
+    if (finished.returncode or not cases) and examples.ok:
         output = f"{finished.stdout[-_OUTPUT:]}\npytest ended with status {finished.returncode}"
         return replace(examples, trouble=output.strip())
     return examples

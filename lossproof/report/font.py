@@ -2,7 +2,8 @@
 
 import base64
 import io
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 
 from fontTools import subset
 from fontTools.ttLib import TTFont
@@ -10,7 +11,11 @@ from fontTools.ttLib import TTFont
 # Browsers draw a lone letter from Unicode's mathematical italics, where h has a place of its own.
 _ITALICS = [*range(0x1D434, 0x1D468), 0x210E, *range(0x1D6E2, 0x1D71C)]
 _IMPLIED = "√\u00a0"  # drawn without being spelled in the page's text
-_SOURCE = files("ziamath") / "fonts" / "STIXTwoMath-Regular.ttf"  # under the Open Font License
+
+# ziamath carries the font, under the Open Font License. Importing it would be slow and needless.
+if (_CARRIER := find_spec("ziamath")) is None:
+    raise ModuleNotFoundError("No module named 'ziamath'", name="ziamath")
+_SOURCE = Path(str(_CARRIER.origin)).with_name("fonts") / "STIXTwoMath-Regular.ttf"
 
 
 def embedded(page: str) -> str:

@@ -52,7 +52,7 @@ def align(result: Result, typeset_lines: dict[str, list[Formula]]) -> str:
 
 def document(title: str, block: str) -> str:
     preamble = "\\documentclass{article}\n\\usepackage{amsmath}\n\\allowdisplaybreaks\n"
-    heading = f"\\section*{{{tex.escape(title)}}}"
+    heading = f"\\section*{{\\raggedright {tex.escape(title)}}}"
     return f"{preamble}\\begin{{document}}\n{heading}\n{block}\n\\end{{document}}\n"
 
 

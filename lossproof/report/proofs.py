@@ -22,7 +22,7 @@ from lossproof.report.typeset import sides, typeset
 from lossproof.translation import to_relation, to_sympy
 
 MAX_SHOWN = 10
-MAX_SIZE = 400  # of a claim that is shown, in the kernel's own measure
+MAX_SIZE = 250  # of a claim that is shown, in the kernel's measure; a ranking holds more
 
 # Arithmetic and logic that a textbook would do without comment. Assumptions are cited by label.
 _ROUTINE = {
@@ -70,14 +70,18 @@ def _by_importance(facts: list[Fact]) -> list[Fact]:
     turns: Counter[str] = Counter()
     rank = {}
     for place, fact in enumerate(facts):
-        turns[fact.rule] += not fact.rule.startswith("order_")
+        turns[fact.rule] += not _is_ranking(fact)
         rank[fact] = turns[fact.rule], place
     return sorted(facts, key=rank.__getitem__)
 
 
+def _is_ranking(fact: Fact) -> bool:
+    return fact.rule.startswith("order_")
+
+
 def _matters(fact: Fact, goal: Fact) -> bool:
     claim = fact.claim
-    if not claim.free or _size(claim) > MAX_SIZE:
+    if not claim.free or _size(claim) > MAX_SIZE * (4 if _is_ranking(fact) else 1):
         return False
     if goal.claim.signs == ZERO and claim.signs != ZERO:
         return False  # a side condition of an equation

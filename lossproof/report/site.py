@@ -25,12 +25,16 @@ _THEOREM = "least_squares"  # the derivation whose equations the worked examples
 
 
 def build(
-    results: Sequence[Result], *, examples: Examples | None = None, plates: Sequence[Plate] = ()
+    results: Sequence[Result],
+    *,
+    paths: Sequence[str] = (),
+    examples: Examples | None = None,
+    plates: Sequence[Plate] = (),
 ) -> dict[str, str]:
     """Each file's text, by its path within the site. Only the bundled work has `examples`."""
     places = anchors(result.derivation for result in results)
     named = {result.derivation.name: result for result in results}
-    chapters = [Chapter(result, named, places, examples is not None) for result in results]
+    chapters = [Chapter(result, named, places, paths, examples is not None) for result in results]
     commit = origin.own_commit()
     entries = {chapter.name: _entry(chapter, commit) for chapter in chapters}
     software = citing.software_entry(commit)

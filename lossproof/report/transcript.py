@@ -19,7 +19,7 @@ Each line is an inference: its number, what it shows, and [the rule, from which 
 itself, and any others say that its sides are defined. $1, $2, ... abbreviate long terms.
 
 group(u) is u, not multiplied out. inv(u) is 1/u, and 0 at 0. log(u) is log |u|. order(a, b) is
-the sign of a - b. A prime marks a parameter's second value; #0 is an arbitrary integer or real;
+the sign of a - b. A prime marks a parameter's second value; a name with # is an arbitrary value;
 @1 is a bound index. lossproof/kernel/terms.py defines the rest.
 """
 
@@ -105,6 +105,8 @@ class _Writer:
         if head == "apply":
             return "".join(f"∂{n + 1} " for n in label or ()) + f"{args[0]}({', '.join(args[1:])})"
         if head in BINDERS:
+            if head == "each":
+                args[2] = ", ".join(map(self.atom, atom.args[2].atoms))
             return f"{head}(@{label} = {args[0]}..{args[1]}, {args[2]})"
         if head == "event":
             return f"{args[0]} = {args[1]}"

@@ -166,7 +166,7 @@ def _magnitude(e: Any) -> Box:
         for side in (False, True)
     )
     ratio = fraction(_factors(kept, alone=True), below)
-    return row(ratio, _between(None, *after[0]), opening(_factors(after))) if after else ratio
+    return row(ratio, _times(None, ratio, after[0][0], _factors(after))) if after else ratio
 
 
 def _factors(factors: list[tuple[Any, Box]], *, alone: bool = False) -> Box:
@@ -175,23 +175,23 @@ def _factors(factors: list[tuple[Any, Box]], *, alone: bool = False) -> Box:
         return number("1")
     if alone and len(factors) == 1:
         return factors[0][1]
-    parts = []
+    parts: list[Box] = []
     for n, (u, box) in enumerate(factors):
         swallows = isinstance(u, _OPEN_ENDED) and n < len(factors) - 1
         box = fence(box) if _is_sum(u) or _is_negative(u) or u.is_Mul or swallows else box
-        parts += [_between(factors[n - 1][0], u, box), opening(box)] if n else [box]
+        parts.append(_times(factors[n - 1][0], row(*parts), u, box) if n else box)
     return row(*parts)
 
 
-def _between(before: Any, u: Any, box: Box) -> Box:
-    starts_with_number = not _is_sum(u) and box.tex.lstrip("{").startswith(
-        (*"0123456789", r"\frac")
-    )
-    if starts_with_number or _is_bare_log(before):
-        return infix("·", opens=False)
+def _times(before: Any, so_far: Box, u: Any, box: Box) -> Box:
+    """The next factor, with whatever must stand between it and the one before."""
+    if min(so_far.width, box.width) > 3 and so_far.width + box.width > boxes.UNBROKEN + 2:
+        return row(infix("·"), box)  # a line may break here, so the product must show
+    if box.tex.lstrip("{").startswith((*"0123456789", r"\frac")) or _is_bare_log(before):
+        return row(infix("·", opens=False), box)
     is_letter = isinstance(u.base if u.is_Pow else u, _LETTERS) and box.width < 1.5
     is_root = before is not None and before.is_Pow and before.exp is sp.S.Half
-    return row() if is_root or (is_letter and isinstance(before, sp.Integer)) else THIN
+    return box if is_root or (is_letter and isinstance(before, sp.Integer)) else row(THIN, box)
 
 
 @typeset.register
