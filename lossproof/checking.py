@@ -11,14 +11,21 @@ from typing import Any
 from sympy import false
 
 from lossproof.errors import InternalError
-from lossproof.kernel import KernelError, Theorem, TooLarge, read
+from lossproof.kernel import KernelError, Theorem, TooLarge, conclude, read
 from lossproof.kernel.language import Given, Optimum, Statement
 from lossproof.kernel.logic import Problem
 from lossproof.kernel.reading import Declared
 from lossproof.printing import show, show_claim
 from lossproof.refuter import Counterexample, find_counterexample, has_example
 from lossproof.search import Outcome, search
-from lossproof.statements import as_conditions, as_relation, as_side, quantify, require_small
+from lossproof.statements import (
+    as_conditions,
+    as_relation,
+    as_side,
+    pinned,
+    quantify,
+    require_small,
+)
 from lossproof.translation import to_relation, to_sympy
 from lossproof.verdict import Location, Status, Verdict
 
@@ -48,7 +55,8 @@ def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdi
         require_small(*sides, *conditions)
     except TooLarge as error:
         return Verdict(Status.UNKNOWN, None, str(error), location=location)
-    verdict = check(Statement(sides[0], relation, sides[1], quantify(conditions, sides)))
+    lhs, rhs = map(pinned, sides)
+    verdict = check(Statement(lhs, relation, rhs, quantify(map(pinned, conditions), (lhs, rhs))))
     return replace(verdict, uses=tuple(g.condition for g in verdict.uses), location=location)
 
 
@@ -71,6 +79,9 @@ def check(
         except (KernelError, TooLarge) as error:
             return _unreadable(statement, error)
         outcome, counterexample = _contest(statement, problem)
+        if outcome.theorem:
+            # The search is not trusted to have proved the statement that it was given.
+            outcome = outcome._replace(theorem=conclude(problem, outcome.theorem.facts))
         used = outcome.theorem.uses if outcome.theorem else ()
         doubts = tuple(a.source for a in (*used, *outcome.consulted) if a.source in failed)
         if outcome.theorem and not doubts and not counterexample and has_example(statement):

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from lossproof.kernel import TooLarge
 from lossproof.kernel.language import (
+    At,
     Each,
     Given,
     Independent,
@@ -70,6 +71,11 @@ def require_small(*expressions: Basic) -> None:
         if size > MAX_NODES:
             raise TooLarge(f"an expression has more parts than the limit of {MAX_NODES:,}")
         measured[id(node)] = size, depth
+
+
+def pinned(expression: Basic) -> Any:
+    """The expression with each `Subs` as an `At`, which is safe to compare."""
+    return expression.replace(lambda node: type(node) is Subs, lambda node: At(*node.args))
 
 
 class Symbols:

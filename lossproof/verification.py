@@ -16,7 +16,7 @@ from lossproof.errors import InputError
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.kernel.language import Density, Given, Group, Named, Optimum, Statement
 from lossproof.printing import show, show_claim
-from lossproof.statements import Symbols, quantify
+from lossproof.statements import Symbols, pinned, quantify
 from lossproof.verdict import Status, Verdict
 
 if TYPE_CHECKING:
@@ -97,10 +97,17 @@ def verify(derivation: Derivation) -> Result:
 
 def check_lines(derivation: Derivation) -> Iterator[Step]:
     """Each line in turn, checked only when it is asked for."""
-    lines = list(derivation.lines.values())
+    lines = list(map(_pinned, derivation.lines.values()))
     if not any(line.kind == "step" for line in lines):
         raise InputError(f"{derivation.location}: {derivation.name} has no step to check")
     return map(_Run(lines).check, lines)
+
+
+def _pinned(line: Line) -> Line:
+    if line.claim:
+        lhs, rhs = map(pinned, line.parts)
+        return replace(line, claim=replace(line.claim, lhs=lhs, rhs=rhs))
+    return replace(line, conditions=tuple(map(pinned, line.conditions)))
 
 
 class _Run:

@@ -86,6 +86,8 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
             return lift(1)
         if a.head == "apply" and a.args[0].atom is base:
             require(len(a.args) == 1 + len(entry), f"{base.label.text} has two shapes")
+            moving = any(base in u.free for u in (*a.args[1:], *entry))
+            require(not moving, "a subscript depends on the variable")
             pairs = zip(a.args[1:], entry, strict=True)
             return multiply(make("test", here - there, label=ZERO) for here, there in pairs)
         if a.head == "apply":

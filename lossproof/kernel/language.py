@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sympy import Basic, Expr, Indexed, IndexedBase, Symbol, Tuple, sympify, true
+from sympy import Basic, Expr, Indexed, IndexedBase, Subs, Symbol, Tuple, sympify, true
 from sympy.core.symbol import Str
 
 
@@ -45,6 +45,15 @@ class ArgMax(Optimum):
 
 class ArgMin(Optimum):
     """`ArgMin(objective, *over)`: where the objective is smallest."""
+
+
+class At(Subs):
+    """`Subs`, compared part by part. SymPy's own calls different ones equal, which fools caches."""
+
+    __eq__, __ne__, __hash__ = Basic.__eq__, Basic.__ne__, Basic.__hash__
+
+    def _hashable_content(self) -> tuple[Basic, ...]:
+        return self.args
 
 
 class Named(Expr):

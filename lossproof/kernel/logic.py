@@ -126,6 +126,7 @@ class Proof(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Theorem:
     seal: object
+    problem: Problem
     uses: tuple[Assumption, ...]
     facts: tuple[Fact, ...]
 
@@ -165,7 +166,7 @@ def conclude(problem: Problem, facts: Sequence[Fact]) -> Theorem:
     require(used <= set(problem.assumptions), "the proof rests on something that was not assumed")
     # Of two assumptions that say the same, the first is the one reported.
     uses = (a for a in dict.fromkeys(problem.assumptions) if a in used)
-    return Theorem(_SEAL, tuple(uses), tuple(facts))
+    return Theorem(_SEAL, problem, tuple(uses), tuple(facts))
 
 
 def replay(problem: Problem, proof: Proof) -> Theorem:

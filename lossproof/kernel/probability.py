@@ -19,21 +19,22 @@ from itertools import combinations
 
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.logic import Assumption, Claim, Goal, Lemma, rule
-from lossproof.kernel.rules import equal, in_order
+from lossproof.kernel.rules import equal
 from lossproof.kernel.terms import (
     NONNEG,
     NONZERO,
     POS,
     Atom,
-    Name,
     Term,
     add,
     bind,
+    family,
     fresh,
-    leaf,
+    is_random,
     lift,
     make,
     require,
+    subscripts,
     substitute,
     unbind,
 )
@@ -43,22 +44,6 @@ INDEX, OTHER = (make("slot", label=n) for n in (0, 1))
 
 def joint(events: Term) -> Term:
     return events if events == lift(1) else make("density", events, 1)
-
-
-def is_random(term: Term) -> bool:
-    return any(a.head == "random" for a in term.free)
-
-
-def family(variable: Term) -> Name:
-    """The name of Z for Z or Z[i]; its tag is the kind of variable."""
-    a = variable.atom
-    base = a.args[0].atom if a and a.head == "apply" else a
-    require(base and base.head == "random", "not a random variable")
-    return (base or leaf("random", Name(""))).label
-
-
-def subscripts(variable: Term) -> tuple[Term, ...]:
-    return variable.atoms[0].args[1:]
 
 
 def members(events: Term) -> list[Atom]:
@@ -84,13 +69,12 @@ def distinct(events: Term) -> list[Claim]:
     for variable, indices in found:
         own = [u for u in subscripts(variable) if not u.free.isdisjoint(indices)]
         require({u.atom for u in own} == set(indices), "each index must be a plain subscript")
-        require(not any(map(is_random, subscripts(variable))), "a subscript is random")
     conditions = []
     for (first, ranges), (second, more) in combinations(found, 2):
         if family(first) == family(second):
             here, there = subscripts(first), subscripts(second)
             apart = here and len(here) == len(there) and not ranges + more
-            require(apart, f"{family(first).text} appears twice in one density")
+            require(apart, "{} appears twice in one density", family(first).text)
             distance = add(make("group", a - b) ** 2 for a, b in zip(here, there, strict=True))
             conditions.append(Claim(distance, NONZERO))
     return conditions
@@ -107,12 +91,6 @@ def settled(term: Term, events: Term) -> Term:
     return result
 
 
-def _plain(events: Term) -> list[Claim]:
-    found = singles(events, events.free)
-    require(not any(is_random(e.args[1]) for e, _ in found), "a value is still random")
-    return distinct(events)
-
-
 def _exactly(events: Term, variables: Term) -> None:
     same = values_of(events).keys() == set(variables.atoms)
     require(same and len(members(events)) == len(variables.atoms), "other variables are given")
@@ -127,25 +105,15 @@ def density_sign(targets: Term, conditions: Term) -> Lemma:
 @rule
 def marginal_positive(kept: Term, dropped: Term) -> Lemma:
     """Where a joint density is positive, so is its marginal."""
-    return [*_plain(kept * dropped), Claim(joint(kept * dropped), POS)], Claim(joint(kept), POS)
+    return [*distinct(kept * dropped), Claim(joint(kept * dropped), POS)], Claim(joint(kept), POS)
 
 
 @rule
 def product_rule(targets: Term, conditions: Term) -> Lemma:
     """p(A | B) = p(A, B)/p(B)."""
     ratio = joint(targets * conditions) * make("inv", joint(conditions))
-    needs = [*_plain(targets * conditions), Claim(joint(conditions), POS)]
+    needs = [*distinct(targets * conditions), Claim(joint(conditions), POS)]
     return needs, equal(make("density", targets, conditions), ratio)
-
-
-@rule
-def substitute_given(event: Atom, others: Term, conditions: Term) -> Lemma:
-    """A variable that is given may be replaced by its value."""
-    require(event.head == "event", "not an event")
-    variable, value = event.args
-    after = make("event", variable, settled(value, conditions))
-    sides = (make("density", e * others, conditions) for e in (event.term, after))
-    return [*_plain(conditions), *distinct(event.term * others * conditions)], equal(*sides)
 
 
 @rule
@@ -159,7 +127,7 @@ def independence(assumed: Assumption, at: Sequence[Term], a: Term, b: Term, c: T
         )
         require(listed, "the assumption does not cover these variables")
     factored = joint(a * c) * joint(b * c) * make("inv", joint(c))
-    return [*guards, *_plain(a * b * c), Claim(joint(c), POS)], equal(joint(a * b * c), factored)
+    return [*guards, *distinct(a * b * c)], equal(joint(a * b * c), factored)
 
 
 @rule
@@ -176,7 +144,7 @@ def factorise(assumed: Assumption, at: Sequence[Term], each: Atom, c: Term) -> L
         for u, wanted in zip(found, pattern, strict=True):
             require(wanted == OTHER or u == (index.term if wanted == INDEX else wanted), "no match")
     factors = bind("prod", index, low, high, joint(body * c) * make("inv", joint(c)))
-    needs = [*guards, *_plain(each.term * c), in_order(low, high), Claim(joint(c), POS)]
+    needs = [*guards, *distinct(each.term * c)]
     return needs, equal(joint(each.term * c), factors * joint(c))
 
 
@@ -185,11 +153,11 @@ def law(assumed: Assumption, at: Sequence[Term], value: Term, c: Term) -> Lemma:
     """A variable's assumed density, inside its support."""
     guards, (variable, formula, given) = assumed.at("law", at)
     _exactly(c, given)
-    require(value.integer or family(variable).tag != "discrete", "the value is not an integer")
+    require(value.integer or family(variable).tag == "continuous", "the value is not an integer")
     events = make("event", variable, value) * c
     support = [guard.at(values_of(events)) for guard in guards]
     require(not any(a.head == "random" for g in support for a in g.free), "the support is random")
-    return [*support, *_plain(events)], equal(joint(events), settled(formula, events) * joint(c))
+    return [*support, *distinct(events)], equal(joint(events), settled(formula, events) * joint(c))
 
 
 @rule
@@ -207,6 +175,12 @@ def change_of_variables(
     smooth, slope = differentiate(g, t, free | {t})
     everywhere = [goal._replace(fresh=(t, *goal.fresh)) for goal in smooth]
     everywhere.append(Goal(Claim(slope, NONZERO), (), (t,)))
-    needs = [*guards, *_plain(before), *_plain(after), equal(substitute(g, {t: z}), y), *everywhere]
+    needs = [
+        *guards,
+        *distinct(before),
+        *distinct(after),
+        equal(substitute(g, {t: z}), y),
+        *everywhere,
+    ]
     jacobian = make("inv", make("abs", substitute(slope, {t: z})))
     return needs, equal(joint(before), joint(after) * jacobian)

@@ -17,7 +17,7 @@ from lossproof.kernel.calculus import differentiate, integrate
 from lossproof.kernel.language import Given, Optimum, Random, Statement
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem
-from lossproof.kernel.probability import INDEX, OTHER, distinct, is_random, joint, settled, singles
+from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
 from lossproof.kernel.rules import equal, in_order, within
 from lossproof.kernel.terms import (
     ANY,
@@ -91,7 +91,8 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
     require(all(map(_only_signs, given.every)), "an index may declare its sign, and no more")
 
     def assumed(kind: str, *terms: Term, signs: int = 0, where: Any = sp.true) -> Assumption:
-        support = map(Goal, reader.claims(where))
+        reader.defined.clear()
+        support = [*map(Goal, reader.claims(where)), *reader.defined]
         # An assumption says that its sides are defined, but our derivative may still be wrong
         # at a kink. An earlier step was shown to be smooth.
         smooth = [] if isinstance(condition, Statement) else reader.smooth
@@ -101,6 +102,8 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
         return multiply(map(reader.term, variables))
 
     if isinstance(condition, language.Law):
+        stated = condition.variable.kind != "any"
+        require(stated, "a Law needs a variable that is declared 'continuous' or 'discrete'")
         terms = *map(reader.term, condition.args[:2]), listed(condition.given)
         found = [assumed("law", *terms, where=condition.where)]
     elif isinstance(condition, language.Independent):
@@ -108,9 +111,11 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
     elif isinstance(condition, language.MutuallyIndependent):
         conditions = listed(condition.given)
         require(not condition.given.has(condition.index), "what is given depends on the index")
-        for symbol in (u for v in condition.variables for u in v.indices if u.is_Symbol):
-            if not condition.given.has(symbol):
-                reader.bound[symbol] = INDEX if symbol == condition.index else OTHER
+        for variable in condition.variables:
+            own = [u for u in variable.indices if u.is_Symbol and not condition.given.has(u)]
+            plain = all(_signs(u) == ANY and _only_signs(u) and own.count(u) == 1 for u in own)
+            require(plain, "the subscripts of {} must be distinct plain indices", variable.name)
+            reader.bound |= {u: INDEX if u == condition.index else OTHER for u in own}
         names = [variable.name for variable in condition.variables]
         require(len(set(names)) == len(names), "a random variable is listed twice")
         found = [assumed("mutual", listed(condition.variables), conditions)]
@@ -146,6 +151,7 @@ class _Reader:
         self.declared: dict[Assumption, None] = {}
         self.names: dict[str, Any] = {}
         self.loose = False  # was a random variable met outside a density?
+        self.given: Term | None = None  # the conditions of the density being read
         self.expand = False
 
     def statement(self, statement: Statement) -> Claim:
@@ -157,12 +163,16 @@ class _Reader:
             require(statement.relation == "==", "optima can only be equal")
             require({*sides[0].over} == {*sides[1].over}, "the optima have different parameters")
             claim = equal(*map(self.ranking, sides))
+            moves = any(a.label.tag == "'" for a in claim.left.free | claim.right.free)
+            require(moves, "neither objective depends on what is optimised")
         require(not self.loose, "a random variable stands outside a density")
         return claim
 
     def ranking(self, optimum: Optimum) -> Term:
         entries = [parameter for parameter in optimum.over if isinstance(parameter, sp.Indexed)]
         require(not entries, "an optimum runs over a whole array, such as w, not one entry")
+        for parameter in optimum.over:
+            self.note(parameter)
         self.primed = frozenset()
         first, goals = self.term(optimum.objective), (len(self.defined), len(self.smooth))
         self.primed = frozenset(optimum.over)
@@ -184,7 +194,7 @@ class _Reader:
 
     def variable(self, symbol: Any, integer: bool, tag: str = "local") -> Atom:
         """Bind a symbol until the enclosing `inside` ends."""
-        require(isinstance(symbol, sp.Symbol), f"{symbol} cannot be a bound variable")
+        require(isinstance(symbol, sp.Symbol), "{} cannot be a bound variable", symbol)
         if not isinstance(symbol, sp.Dummy):
             self.note(symbol)
         depth = len(self.bound) if tag == "every" else len(self.place.fresh)
@@ -223,7 +233,7 @@ class _Reader:
 
     def integer(self, expression: sp.Expr) -> Term:
         term = self.term(expression)
-        require(term.integer, f"{expression} is not known to be an integer")
+        require(term.integer, "{} is not known to be an integer", expression)
         return term
 
     def term(self, e: Any) -> Term:
@@ -231,29 +241,37 @@ class _Reader:
             return lift(Fraction(int(e.p), int(e.q)))
         if isinstance(e, sp.Float):
             exact = sp.Rational(e) if abs(e) < 2**53 and (e == 0 or abs(e) > 2**-11) else sp.S.Zero
-            short = exact.q <= 1024 and exact.p.bit_length() <= 40 and (exact != 0 or e.is_zero)
-            require(short, f"the float {e!s:.12} is not exact: write it with Rational")
+            short = (
+                e._prec >= 53
+                and exact.q <= 1024
+                and exact.p.bit_length() <= 40
+                and (exact != 0 or e.is_zero)
+            )
+            require(short, "the float {!s:.12} is not exact: write it with Rational", e)
             return self.term(exact)
         if isinstance(e, sp.Symbol):
             return self.bound[e] if e in self.bound else self.named(e, e)
         if isinstance(e, sp.Indexed):
-            require(isinstance(e.base, sp.IndexedBase), f"{e.base} is not an IndexedBase")
+            require(isinstance(e.base, sp.IndexedBase), "{} is not an IndexedBase", e.base)
             base = self.named(e.base, e.base, len(e.indices))
             return make("apply", base, *map(self.integer, e.indices), label=())
         if isinstance(e, AppliedUndef):
             base = self.named(e.func, e, len(e.args))
             return make("apply", base, *map(self.argument, e.args), label=())
         if isinstance(e, Random):
-            self.note(Random(e.name, e.kind))
-            self.loose, base = True, leaf("random", Name(e.name, False, e.kind)).term
-            return (
-                make("apply", base, *map(self.integer, e.indices), label=()) if e.indices else base
-            )
+            # Substitution of what is given: within p(... | X = x), X is x.
+            self.loose |= self.given is None
+            return self.random(e) if self.given is None else settled(self.random(e), self.given)
         if type(e) in _STRUCTURES:
             return _STRUCTURES[type(e)](self, e)
-        what = f"the function {type(e).__name__}" if e.args else str(e)
-        require(type(e) in _FUNCTIONS, f"{what} is not supported: only real, finite values are")
+        require(e.args or type(e) in _FUNCTIONS, "{} is not a single finite real number", e)
+        require(type(e) in _FUNCTIONS, "the function {} is not supported", type(e).__name__)
         return _FUNCTIONS[type(e)](self, *map(self.term, e.args))
+
+    def random(self, e: Random) -> Term:
+        self.note(Random(e.name, e.kind))
+        base = leaf("random", Name(e.name, False, e.kind)).term
+        return make("apply", base, *map(self.integer, e.indices), label=()) if e.indices else base
 
     def inverse(self, u: Term) -> Term:
         return make("inv", self.need(u, NONZERO))
@@ -277,11 +295,20 @@ class _Reader:
     def binomial(self, n: Term, k: Term) -> Term:
         if type(k.number) is int and 0 <= k.number <= MAX_ORDER:
             return multiply(make("group", (n - j) * Fraction(1, j + 1)) for j in range(k.number))
-        return self.gamma(n + 1) * multiply(make("inv", make("gamma", u + 1)) for u in (k, n - k))
+        return self.gamma_ratio(n + 1, k + 1, n - k + 1)
+
+    def gamma_ratio(self, top: Term, *bottom: Term) -> Term:
+        """Binomials and rising factorials exist elsewhere too, but equal this only for top > 0."""
+        ratio = make("gamma", top) * multiply(make("inv", make("gamma", u)) for u in bottom)
+        return self.exact([Goal(Claim(top, POS))], ratio)
 
     def polygamma(self, n: Term, u: Term) -> Term:
         require(n.number in range(MAX_ORDER), "the order of polygamma must be a small number")
         return make("polygamma", self.need(u, POS), label=n.number)
+
+    def harmonic(self, n: Term, *order: Term) -> Term:
+        require(not order, "harmonic numbers of a higher order are not supported")
+        return self.polygamma(lift(0), n + 1) - make("polygamma", 1, label=0)
 
     def ranged(self, head: str, limits: Sequence[Any], body: Callable[[], Term]) -> Term:
         """The first limits are the innermost, as in SymPy."""
@@ -316,7 +343,7 @@ class _Reader:
             return self.indicator(condition.args[0], not holds)
         if condition in (sp.true, sp.false):
             return lift(int(bool(condition) == holds))
-        require(isinstance(condition, sp.And | sp.Or), f"{condition} is not a supported condition")
+        require(isinstance(condition, sp.And | sp.Or), "{} is not a supported condition", condition)
         every = isinstance(condition, sp.And)
         unanimous = multiply(self.indicator(part, every) for part in condition.args)
         return unanimous if holds == every else make("group", 1 - unanimous)
@@ -329,6 +356,9 @@ class _Reader:
                 reached *= self.indicator(condition, False)
             with self.inside(*_holding(taken)):
                 branches.append(taken * self.factor(value))
+        require(
+            self.varying.isdisjoint(reached.free), "a differentiated Piecewise needs a last case"
+        )
         self.need(reached, ZERO)
         return add(branches)
 
@@ -340,11 +370,14 @@ class _Reader:
     def derivative(self, e: sp.Derivative) -> Term:
         variables, outer = [], self.varying
         for by, count in e.variable_count:
-            require(isinstance(by, sp.Symbol | sp.Indexed), f"cannot differentiate by {by}")
+            require(isinstance(by, sp.Symbol | sp.Indexed), "cannot differentiate by {}", by)
             require(count in range(MAX_ORDER), "the order of a derivative must be a small number")
             variables += self.term(by).atoms * int(count)
         self.varying = outer.union(*(variable.free for variable in variables))
         term, self.varying = self.term(e.expr), outer
+        for variable in dict.fromkeys(variables[1:]):
+            # A kink can vanish from a first derivative, and still spoil a mixed one.
+            self.exact(*differentiate(term, variable, term.free | {*self.place.fresh}))
         for variable in variables:
             require(
                 outer.isdisjoint(a for u in variable.args[1:] for a in u.free), "a moving entry"
@@ -359,7 +392,7 @@ class _Reader:
             values = {self.variable(v, False): u for v, u in zip(e.variables, points, strict=True)}
             with self.inside(*(equal(v.term, u) for v, u in values.items())):
                 for symbol, variable in zip(e.variables, values, strict=True):
-                    require(not symbol.is_integer, f"{symbol} is an integer")
+                    require(not symbol.is_integer, "{} is an integer", symbol)
                     self.need(variable.term, _signs(symbol))
                 return substitute(self.term(e.expr), values)
 
@@ -369,7 +402,7 @@ class _Reader:
         require(not more and (whole or ends == [0, sp.oo]), "an integral must end at infinity")
         fits = _signs(symbol) == ANY or (not whole and _signs(symbol) & POS)
         require(
-            fits and not symbol.is_rational, f"{symbol} is declared to leave out part of the range"
+            fits and not symbol.is_rational, "{} is declared to leave out part of the range", symbol
         )
         with self.inside():
             z, self.expand = self.variable(symbol, False), True
@@ -379,21 +412,19 @@ class _Reader:
 
     def events(self, events: Sequence[language.Events]) -> Term:
         return multiply(
-            make("event", self.term(e.variable), self.argument(e.value))
+            make("event", self.random(e.variable), self.argument(e.value))
             if isinstance(e, language.Event)
             else self.ranged("each", [e.limits], lambda e=e: self.events(e.events))  # type: ignore[misc]
             for e in events
         )
 
     def density(self, e: language.Density) -> Term:
-        loose, targets, conditions = self.loose, self.events(e.targets), self.events(e.conditions)
-        self.loose = loose
+        require(self.given is None, "a density stands inside another")
+        self.given = lift(1)
+        self.given = conditions = self.events(e.conditions)
+        targets, self.given = self.events(e.targets), None
         for claim in distinct(targets * conditions):
             self.need(claim.gap, claim.signs)
-        for event, _ in singles(targets, targets.free | conditions.free):
-            settled(event.args[1], conditions)
-        for event, _ in singles(conditions, conditions.free):
-            require(not is_random(event.args[1]), "what is given must have a plain value")
         self.need(joint(conditions), POS)
         return make("density", targets, conditions)
 
@@ -424,7 +455,7 @@ _STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
     sp.Product: lambda r, e: r.ranged("prod", e.limits, lambda: r.term(e.function)),
     sp.Piecewise: _Reader.piecewise,
     sp.Derivative: _Reader.derivative,
-    sp.Subs: _Reader.at_point,
+    language.At: _Reader.at_point,
     sp.Integral: _Reader.integral,
     language.Named: lambda r, e: r.term(e.value),
     language.Density: _Reader.density,
@@ -456,6 +487,7 @@ _FUNCTIONS: dict[type, Callable[..., Term]] = {
     sp.sech: lambda r, u: make("inv", _exps(u, 1)),
     sp.atanh: lambda r, u: (r.log(1 + u) - r.log(1 - u)) * _HALF,
     sp.asinh: lambda r, u: make("log", u + make("pow", make("group", u) ** 2 + 1, _HALF)),
+    sp.acosh: lambda r, u: r.log(u + r.power(u - 1, _HALF) * r.power(u + 1, _HALF)),
     sp.sin: lambda r, u: make("sin", u),
     sp.cos: lambda r, u: make("cos", u),
     sp.tan: lambda r, u: make("sin", u) * r.inverse(make("cos", u)),
@@ -465,12 +497,11 @@ _FUNCTIONS: dict[type, Callable[..., Term]] = {
     sp.gamma: _Reader.gamma,
     sp.loggamma: lambda r, u: make("log", r.gamma(u)),
     sp.factorial: lambda r, u: r.gamma(u + 1),
-    sp.beta: lambda r, a, b: r.gamma(a) * r.gamma(b) * make("inv", make("gamma", a + b)),
-    sp.RisingFactorial: lambda r, u, n: r.gamma(u + n) * make("inv", r.gamma(u)),
-    sp.harmonic: lambda r, n, *order: (
-        require(not order, "harmonic takes one argument")  # type: ignore[func-returns-value]
-        or r.polygamma(lift(0), n + 1) - make("polygamma", 1, label=0)
+    sp.beta: lambda r, *us: (
+        multiply(map(r.gamma, (us[0], us[-1]))) * make("inv", make("gamma", us[0] + us[-1]))
     ),
+    sp.RisingFactorial: lambda r, u, n: r.gamma_ratio(u + n, u),
+    sp.harmonic: _Reader.harmonic,
     sp.binomial: _Reader.binomial,
     sp.polygamma: _Reader.polygamma,
 }

@@ -24,7 +24,6 @@ from lossproof.kernel.terms import (
     Term,
     add,
     bind,
-    lift,
     make,
     multiply,
     require,
@@ -199,7 +198,9 @@ def keeps_sign(head: str, u: Term, signs: int) -> Lemma:
 @rule
 def decide_test(u: Term, label: int, holds: bool) -> Lemma:
     """A condition is true or false."""
-    return [Claim(u, label if holds else ~label)], equal(make("test", u, label=label), int(holds))
+    return [Claim(u, label if holds else ~label)], equal(
+        make("test", u, label=label), 1 if holds else 0
+    )
 
 
 @rule
@@ -258,7 +259,9 @@ def exp_positive(u: Term) -> Lemma:
 @rule
 def exp_tangent(u: Term, strict: bool) -> Lemma:
     """exp u ≥ 1 + u, with equality only at 0."""
-    return [Claim(u, NONZERO)] * strict, Claim(make("exp", u), POS if strict else NONNEG, u + 1)
+    return [Claim(u, NONZERO)] * bool(strict), Claim(
+        make("exp", u), POS if strict else NONNEG, u + 1
+    )
 
 
 @rule
@@ -381,6 +384,8 @@ _KNOWN = {
     "gamma half": lambda u, v: equal(make("gamma", _HALF), make("pow", _PI, _HALF)),
     "floor above": lambda u, v: Claim(make("floor", u), POS, u - 1),
     "floor below": lambda u, v: Claim(make("floor", u), NONPOS, u),
+    "abs above": lambda u, v: Claim(make("abs", u), NONNEG, u),
+    "abs below": lambda u, v: Claim(make("abs", u), NONNEG, -u),
     "erf above": lambda u, v: Claim(make("erf", u), POS, -1),
     "erf below": lambda u, v: Claim(make("erf", u), NEG, 1),
     "erf odd": lambda u, v: equal(make("erf", u), -make("erf", -u)),
@@ -506,7 +511,7 @@ def binomial_theorem(index: Atom, n: Term, ratio: Term) -> Lemma:
     k = index.term
     first, second, whole = (make("inv", make("gamma", u + 1)) for u in (k, n - k, n))
     total = bind("sum", index, 0, n, make("pow", ratio, k) * first * second)
-    return [in_order(lift(0), n)], equal(total, make("pow", ratio + 1, n) * whole)
+    return [], equal(total, make("pow", ratio + 1, n) * whole)
 
 
 @rule
@@ -561,6 +566,13 @@ def order_increasing(head: str, a: Term, b: Term, *exponent: Term) -> Lemma:
         conditions += [Claim(a, NONNEG), Claim(b, NONNEG)]
     mapped = make("order", make(head, a, *exponent), make(head, b, *exponent))
     return conditions, equal(mapped, make("order", a, b))
+
+
+@rule
+def order_value(a: Term, b: Term, value: int) -> Lemma:
+    """An order is 1, 0 or -1."""
+    require(value in (1, 0, -1), "not a sign")
+    return [Claim(a, sign_of(value), b)], equal(make("order", a, b), value)
 
 
 @rule

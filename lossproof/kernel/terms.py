@@ -25,7 +25,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -45,9 +45,9 @@ class KernelError(Exception):
     """A rule does not apply, or a statement cannot be read."""
 
 
-def require(condition: object, message: str) -> None:
+def require(condition: object, message: str, *details: object) -> None:
     if not condition:
-        raise KernelError(message)
+        raise KernelError(message.format(*details) if details else message)
 
 
 class Name(NamedTuple):
@@ -63,7 +63,7 @@ class Atom:
 
     def __init__(self, head: str, label: Any, args: tuple[Term, ...]) -> None:
         self.head, self.label = head, label
-        # Sorted, so that nothing depends on which equal term happened to be built first.
+        # Sorted, so that it does not matter which equal term was built first.
         self.args = tuple(
             Term(dict(sorted(a.parts.items(), key=_part_key))) if len(a.parts) > 1 else a
             for a in args
@@ -100,6 +100,7 @@ class Term:
         if self._free is None:
             for monomial, coefficient in self.parts.items():
                 require(coefficient and type(coefficient) in _EXACT, "bad coefficient")
+                require(len(dict(monomial)) == len(monomial), "an atom is listed twice")
                 for a, n in monomial:
                     if type(n) is not int or n < 1:
                         require(a.head == "exp" and type(n) in _EXACT, "bad power")
@@ -219,7 +220,27 @@ def make(head: str, *operands: Term | Number, label: Any = None) -> Term:
     if head == "apply":
         base = args[0].atom
         require(base and base.head in ("map", "random"), "a single number has no entries")
+    if head == "event":
+        plain = (*subscripts(args[0]), args[1])
+        require(not any(map(is_random, plain)), "a value or a subscript is itself random")
     return _intern(head, label, args).term
+
+
+def is_random(term: Term) -> bool:
+    return any(a.head == "random" for a in term.free)
+
+
+def family(variable: Term) -> Name:
+    """The name of Z, for Z or Z[i]. Its tag is the kind of variable."""
+    a = variable.atom
+    base = a.args[0].atom if a and a.head == "apply" else a
+    require(base and base.head == "random", "not a random variable")
+    return cast(Atom, base).label
+
+
+def subscripts(variable: Term) -> tuple[Term, ...]:
+    family(variable)
+    return variable.atoms[0].args[1:]
 
 
 def bind(head: str, index: Atom, low: Term | Number, high: Term | Number, body: Term) -> Term:

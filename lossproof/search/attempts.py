@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lossproof.kernel import Theorem, TooLarge, conclude, suppose
+from lossproof.kernel import KernelError, Theorem, TooLarge, conclude, suppose
 from lossproof.kernel.language import Given, Statement
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
-from lossproof.kernel.probability import is_random
-from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term
+from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
 from lossproof.search import decide, ranking, signing
 from lossproof.search.facts import Stuck, infer
 from lossproof.search.scope import Means, Schema, Scope
@@ -38,6 +37,9 @@ def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> 
             return plan.run()
     except TooLarge as error:
         return Outcome(None, tuple(plan.consulted), limit=str(error))
+    except (KernelError, RecursionError) as error:
+        # A wrong turn of the search's own loses the proof, and no more than that.
+        return Outcome(None, tuple(plan.consulted), limit=f"the search gave up: {error}")
 
 
 class _Plan:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.logic import Claim, Fact, Goal
 from lossproof.kernel.terms import (
-    ANY,
-    NEG,
     NONNEG,
+    NONZERO,
     POS,
     ZERO,
     Atom,
@@ -21,9 +21,10 @@ from lossproof.kernel.terms import (
     multiply,
     substitute,
 )
-from lossproof.search import factoring, normal, products, ranges, signing, sums
+from lossproof.search import cases, factoring, normal, products, ranges, signing, sums
 from lossproof.search.facts import (
     Stuck,
+    cancel,
     chain,
     combine,
     congruence,
@@ -34,13 +35,13 @@ from lossproof.search.facts import (
     signs,
     value,
 )
-from lossproof.search.shapes import NIL, inside, is_closed, linear_in, select
+from lossproof.search.shapes import NIL, inside, linear_in, select
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Scope
 
 DEEP = 3  # how many regroupings, inductions and the like may be stacked
-MAX_VALUES = 8  # an integer with at most so many possible values is tried at each
+MAX_UNROLLED = 2000
 
 
 def solve(scope: Scope, goal: Goal, *, depth: int = 1, effort: int = signing.FULL) -> Fact:
@@ -61,14 +62,10 @@ def solve(scope: Scope, goal: Goal, *, depth: int = 1, effort: int = signing.FUL
             found = signing.sign(inner, claim.gap, claim.signs, effort)
         if found and not signs(found) & ~claim.signs:
             return found
-    if hypotheses and (found := _by_cases_on_hypotheses(inner, claim, depth)):
+    split = cases.choose(inner, claim.gap, widely=True) if depth and claim.signs != ZERO else None
+    if split and (found := cases.prove(inner, claim, split, depth)):
         return found
     raise Stuck(claim)
-
-
-def _by_cases_on_hypotheses(scope: Scope, claim: Claim, depth: int) -> Fact | None:
-    split = choose_split(scope, NIL, nested=True)
-    return split and prove_by_cases(scope, claim, split, depth)
 
 
 def equal(scope: Scope, left: Term, right: Term, *, depth: int = 1) -> Fact | None:
@@ -87,7 +84,7 @@ def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
     if depth == 0 or top.number is not None or scope.memo.get(("zero", top), 0) >= depth:
         return None
     scope.memo["zero", top] = depth
-    for method in (_term_by_term, _by_cases, _by_merging, _by_logs, _by_induction, _by_signs):
+    for method in _METHODS:
         if found := method(scope, top, depth):
             below = multiply(u**n for u, n in inverses)
             return combine(term, NIL, (1, equation), (1, over_one), (below, found))
@@ -107,58 +104,9 @@ def _term_by_term(scope: Scope, term: Term, depth: int) -> Fact | None:
     return None
 
 
-Split = tuple[Fact, list[int]]
-
-
-def choose_split(scope: Scope, term: Term, *, nested: bool) -> Split | None:
-    """A term whose sign is open and matters, and the cases to take."""
-    for u, branches in _splits(scope, term, nested) if scope.splits > 0 else ():
-        cover = signing.sign(scope, u)
-        possible = [branch & signs(cover) for branch in branches if branch & signs(cover)]
-        if len(possible) > 1 or (possible == [ZERO] and u):
-            return cover, possible
-    return None
-
-
-def _splits(scope: Scope, term: Term, nested: bool) -> Iterator[tuple[Term, tuple[int, ...]]]:
-    atoms = list(inside(term))
-    if not nested and not any(a.head in ("test", "abs", "pow") for a in term.atoms):
-        return
-    known = [s.fact.claim.gap for s in scope.sources if not s.variables] if nested else []
-    for atom in (*atoms, *(a for a in inside(*known) if a.head in ("test", "abs"))):
-        if atom.head in ("test", "abs", "pow") and is_closed(atom.args[0]):
-            cut = {"test": atom.label, "abs": NEG}.get(atom.head)
-            yield scope.tidy(atom.args[0]), (cut, ANY - cut) if cut else (POS, NEG, ZERO)
-    for atom in atoms if nested else ():
-        if atom.integer and atom.head in ("var", "apply") and is_closed(atom):
-            for bound in scope.bounds_on(atom):
-                above = bound.claim.gap
-                line = linear_in(above, atom)
-                if line and line[0] == 1 and signing.has(scope, MAX_VALUES - above, POS, 2):
-                    yield above, (ZERO, POS)
-    for head, schema in scope.rules if nested else ():
-        # y² = 1 leaves two cases.
-        for atom in (a for a in atoms if is_closed(a) and len(head) + head[0][1] > 2):
-            if rule := scope.specialise(schema, head[0][0], atom):
-                for u, _ in factoring.factor(scope, rule.claim.gap)[1]:
-                    yield u, (ZERO, ANY - ZERO)
-
-
-def prove_by_cases(scope: Scope, claim: Claim, split: Split, depth: int) -> Fact | None:
-    cover, branches = split
-    found = []
-    for branch in branches:
-        try:
-            inner = scope.assume([Claim(cover.claim.gap, branch)])
-            found.append(inner.absurd or solve(inner, Goal(claim), depth=depth))
-        except Stuck:
-            return None
-    return infer("cases", (claim, cover.claim.gap, *branches), [cover, *found])
-
-
 def _by_cases(scope: Scope, term: Term, depth: int) -> Fact | None:
-    split = choose_split(scope, term, nested=True)
-    return split and prove_by_cases(scope, Claim(term, ZERO), split, depth)
+    split = cases.choose(scope, term, widely=True)
+    return split and cases.prove(scope, Claim(term, ZERO), split, depth)
 
 
 def _by_merging(scope: Scope, term: Term, depth: int) -> Fact | None:
@@ -173,6 +121,9 @@ def _by_merging(scope: Scope, term: Term, depth: int) -> Fact | None:
 
 def _mergers(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
     yield from products.split_at(scope, term)
+    for atom in (a for a in term.atoms if a.head in ("sum", "prod")):
+        if 0 < ((atom.args[1] - atom.args[0]).number or 0) < MAX_UNROLLED:
+            yield infer("unroll", (atom.head, *scope.open(atom)))
     atoms = sorted((a for a in term.atoms if a.args), key=lambda a: -a.key)[:12]
     for first, second in combinations(atoms, 2):
         if first.head != second.head or len(first.args) != len(second.args) or first.head == "exp":
@@ -196,22 +147,39 @@ def _mergers(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
 
 
 def _by_logs(scope: Scope, term: Term, depth: int) -> Fact | None:
-    """Two positive terms are equal if their logarithms are; two that are not negative, if their squares are."""
-    heads = {a.head for a in term.atoms}
+    """Two positive terms are equal if their logarithms are."""
     plus = select(term, lambda m: term.parts[m] > 0)
     sides = plus, plus - term
-    if "exp" in heads and all(signing.has(scope, u, POS, 2) for u in sides):
-        if logs := equal(scope, *(make("log", u) for u in sides), depth=depth - 1):
-            exps = congruence(lambda u: make("exp", u), logs)
-            left, right = (
-                chain(scope.by("exp_of_log", u), scope.by("abs_value", u, False)) for u in sides
-            )
-            return combine(term, NIL, (1, chain(flip(left), exps, right)))
-    if "log" in heads and all(len(m) == 1 and m[0][0].head == "log" for m in term.parts):
-        if exps := equal(scope, make("exp", term), lift(1), depth=depth - 1):
-            logs = congruence(lambda u: make("log", u), exps)
-            return chain(flip(infer("log_of_exp", (term,))), logs, scope.by("log_of_product"))
-    return None
+    if all(a.head != "exp" for a in term.atoms):
+        return None
+    if not all(signing.has(scope, u, POS, 2) for u in sides):
+        return None
+    if (logs := equal(scope, *(make("log", u) for u in sides), depth=depth - 1)) is None:
+        return None
+    left, right = (chain(scope.by("exp_of_log", u), scope.by("abs_value", u, False)) for u in sides)
+    exps = congruence(lambda u: make("exp", u), logs)
+    return combine(term, NIL, (1, chain(flip(left), exps, right)))
+
+
+def _by_exps(scope: Scope, term: Term, depth: int) -> Fact | None:
+    """A sum of logarithms is 0 if its exponential is 1."""
+    if not all(len(m) == 1 and m[0][0].head == "log" for m in term.parts):
+        return None
+    if (exps := equal(scope, make("exp", term), lift(1), depth=depth - 1)) is None:
+        return None
+    logs = congruence(lambda u: make("log", u), exps)
+    return chain(flip(infer("log_of_exp", (term,))), logs, scope.by("log_of_product"))
+
+
+def _by_conjugate(scope: Scope, term: Term, depth: int) -> Fact | None:
+    """a √u + b = 0 if a² u = b² and a √u - b is not 0."""
+    roots = {a for monomial in term.parts for a, n in monomial if n == Fraction(1, 2)}
+    root = max(roots, key=lambda a: a.key, default=None)
+    conjugate = term - select(term, lambda m: root in dict(m)) * 2
+    if root is None or signs(other := signing.sign(scope, conjugate, NONZERO)) & ZERO:
+        return None
+    product = zero(scope, term * conjugate, depth - 1)
+    return product and cancel(term, other, product)
 
 
 def _by_induction(scope: Scope, term: Term, depth: int) -> Fact | None:
@@ -219,7 +187,8 @@ def _by_induction(scope: Scope, term: Term, depth: int) -> Fact | None:
         return None
     binders = sorted((a for a in inside(term) if a.head in ("sum", "prod")), key=lambda a: -a.key)
     counters = (v for a in binders for end in a.args[:2] for v in inside(end) if v.head == "var")
-    for counter in list(dict.fromkeys(counters))[:3]:
+    stepped = (v for v in inside(term) if v.head == "var" and v.integer and scope.rules)
+    for counter in list(dict.fromkeys([*counters, *stepped]))[:3]:
         index = fresh(scope.taken | term.free)
         claim = Claim(substitute(term, {counter: index.term}), ZERO)
         for start in _starts(scope, counter):
@@ -245,3 +214,15 @@ def _by_signs(scope: Scope, term: Term, depth: int) -> Fact | None:
     """Squeezed from both sides, as a is by a ≥ b and a ≤ b."""
     found = signing.sign(scope, term, ZERO, 2)
     return None if signs(found) & ~ZERO else combine(term, NIL, (1, found))
+
+
+_METHODS = (
+    _term_by_term,
+    _by_cases,
+    _by_merging,
+    _by_logs,
+    _by_exps,
+    _by_conjugate,
+    _by_induction,
+    _by_signs,
+)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lossproof.kernel import KernelError
 from lossproof.kernel.logic import Assumption, Fact
-from lossproof.kernel.probability import is_random, joint, settled, singles, values_of
+from lossproof.kernel.probability import joint, settled, singles, values_of
 from lossproof.kernel.terms import POS, Atom, Term, make, multiply, substitute
 from lossproof.search import signing
 from lossproof.search.facts import infer, meet, signs
@@ -21,18 +21,15 @@ def cite(scope: Scope, atom: Atom) -> Fact | None:
     for step in scope.means.cited:
         pattern = step.terms[0].atom
         values = match(pattern, step.every, atom) if pattern and pattern.head != "order" else None
-        if values is not None and (fact := scope.attempt("instance", step, *values)):
-            if atom not in inside(fact.claim.right):
-                scope.means.consulted[step] = None
-                return fact
+        fact = None if values is None else scope.attempt("instance", step, *values)
+        if fact and atom not in inside(fact.claim.right):
+            scope.means.consulted[step] = None
+            return fact
     return None
 
 
 def step(scope: Scope, atom: Atom) -> Fact | None:
     targets, conditions = atom.args
-    for event in targets.atoms:
-        if event.head == "event" and is_random(event.args[1]):
-            return scope.attempt("substitute_given", event, _without(targets, event), conditions)
     if conditions != ONE:
         return scope.attempt("product_rule", targets, conditions)
     for kind, apply in _APPLY.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Term, make
+from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
 from lossproof.search import factoring, normal, signing
 from lossproof.search.facts import (
     cancel,
@@ -18,7 +18,16 @@ from lossproof.search.facts import (
     times,
     value,
 )
-from lossproof.search.shapes import NIL, by_power, inside, leading, select, term_of
+from lossproof.search.shapes import (
+    NIL,
+    by_power,
+    constant,
+    inside,
+    leading,
+    linear_in,
+    select,
+    term_of,
+)
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Schema, Scope
@@ -42,6 +51,10 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
         rule = _solve(place, zero, preferred, variables)
     if rule is None and _is_safe(zero.claim.gap, head := leading(zero.claim.gap), variables):
         rule = isolate(term_of(head), zero)
+    if rule is None and (entries := [a for a in zero.claim.gap.atoms if a.head == "apply"]):
+        # A recurrence or a symmetry: `rules_for` applies it only where that makes progress.
+        latest = max(entries, key=_lateness)
+        rule = isolate(latest.term, zero) if linear_in(zero.claim.gap, latest) else None
     if rule is None:
         return []
     known = signing.sign(place, rule.claim.left, effort=1)
@@ -119,9 +132,27 @@ def rules_for(scope: Scope, atom: Atom) -> list[Fact]:
     found = []
     for head, schema in scope.rules:
         for pattern, _ in head:
-            if fact := scope.specialise(schema, pattern, atom):
+            fact = scope.specialise(schema, pattern, atom)
+            if fact and (not schema.variables or _makes_progress(atom, value(fact))):
                 tidy = normal.form(scope, value(fact)) if len(head) > 1 or head[0][1] != 1 else None
                 found.append(
                     combine(fact.claim.left, value(tidy), (1, fact), (1, tidy)) if tidy else fact
                 )
     return [fact for fact in found if len(fact.claim.left.parts) == 1]
+
+
+def _lateness(entry: Atom) -> tuple[Number, int]:
+    return sum(map(constant, entry.args[1:])), entry.key
+
+
+def _makes_progress(atom: Atom, replacement: Term) -> bool:
+    """x[N + 1] may become x[N], but x[N] stays."""
+    kin = [
+        a
+        for a in inside(replacement)
+        if a.head == atom.head == "apply" and a.args[0] == atom.args[0]
+    ]
+    offset = _lateness(atom)[0]
+    return all(
+        _lateness(a) < _lateness(atom) and (offset > 0 or _lateness(a)[0] == offset) for a in kin
+    )

@@ -108,7 +108,7 @@ def congruence(build: Callable[..., Term], *equations: Fact) -> Fact:
 
 def in_atom(atom: Atom, *equations: Fact) -> Fact:
     """Rewrite the arguments of an atom that binds nothing."""
-    fixed = atom.args[: atom.head == "apply"]  # the array or function itself
+    fixed = atom.args[: atom.head in ("apply", "event")]  # the array, function or variable
     return congruence(
         lambda *args: make(atom.head, *fixed, *args, label=atom.label), *equations[len(fixed) :]
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.limits import spend
@@ -21,7 +22,7 @@ from lossproof.kernel.terms import (
     add,
     make,
 )
-from lossproof.search import decide, functions, signing, sums
+from lossproof.search import cases, decide, functions, signing, sums
 from lossproof.search.facts import (
     backward,
     cancel,
@@ -33,10 +34,12 @@ from lossproof.search.facts import (
     signs,
     times,
     unknown_sign,
+    value,
 )
 from lossproof.search.sampling import signs_seen
 from lossproof.search.shapes import (
     NIL,
+    bindings,
     by_factors,
     by_power,
     divide,
@@ -50,12 +53,13 @@ if TYPE_CHECKING:
 
 Method = Callable[["Scope", Term, int, int], Fact | None]
 MAX_TERMS = 60
+MAX_PLACES = 3
 
 
 def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
     if (
         term.atom
-        and term.atom.head not in ("log", "floor", "pow")
+        and term.atom.head not in ("log", "floor", "pow", "sum")
         and not scope.bounds_on(term.atom)
     ):
         return
@@ -69,7 +73,7 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
         if seen != NONZERO and not (wanted and seen & ~wanted):
             yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
-        yield from (_term_by_term, _by_cases)
+        yield from (_term_by_term, _one_term, _by_cases, _rounded)
 
 
 def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
@@ -78,7 +82,7 @@ def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
     if ("bounds", atom) not in scope.memo:
         scope.memo["bounds", atom] = []
         found = [signing.sign(scope, atom.term, 0, 2)]
-        if atom.head in ("pi", "floor", "erf"):
+        if atom.head in ("pi", "floor", "erf", "abs"):
             found += [functions.known(f"{atom.head} {side}", u) for side in ("above", "below")]
         if atom.head == "exp" and signs(signing.sign(scope, u, 0, 2)) & NONZERO != NONZERO:
             found.append(signing.sign(scope, atom.term - 1, 0, 2))
@@ -121,10 +125,10 @@ def _through_exp(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
     if all(len(m) < 2 for m in term.parts) and all(a.head == "log" for a in atoms):
         return _order(scope, term, term, NIL, wanted, effort, up=True)
     plus = select(term, lambda m: term.parts[m] > 0)
-    if any(a.head == "exp" for a in atoms) and len(term.parts) == 2:
-        if all(signing.has(scope, u, POS, 1) for u in (plus, plus - term)):
-            logs = make("log", plus), make("log", plus - term)
-            return _order(scope, term, *logs, wanted, effort, up=False)
+    exponential = any(a.head == "exp" for a in atoms) and len(term.parts) == 2
+    if exponential and all(signing.has(scope, u, POS, 1) for u in (plus, plus - term)):
+        logs = make("log", plus), make("log", plus - term)
+        return _order(scope, term, *logs, wanted, effort, up=False)
     return None
 
 
@@ -184,9 +188,66 @@ def _term_by_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | 
     return best
 
 
+def _one_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """A sum of terms that are not negative is at least any one of them."""
+    totals = [
+        rule.fact
+        for _, rule in scope.rules
+        if not rule.variables and sums.ends(rule.fact.claim.left)
+    ]
+    known = [source.fact.claim.gap for source in scope.sources if not source.variables]
+    for parts in ([], *([(side, total)] for total in totals for side in (1, -1))):
+        whole = add([term, *(fact.claim.gap * -side for side, fact in parts)])
+        if not (ends := sums.ends(whole)):
+            continue
+        equation, span, body, rest = sums.regroup(scope, whole, ends[0])
+        index, low, high = span
+        for (place,) in islice(bindings([body], (index,), [rest, *known]), MAX_PLACES):
+            before = signing.over_range(scope, "sum", (index, low, place - 1), body, 0, 2)
+            after = signing.over_range(scope, "sum", (index, place + 1, high), body, 0, 2)
+            if before is None or after is None:
+                continue
+            pieces = (
+                infer("split", ("sum", span, body, place - 1)),
+                infer("split", ("sum", (index, place, high), body, place)),
+                infer("unroll", ("sum", (index, place, place), body)),
+            )
+            one = signing.sign(scope, value(pieces[2]) + rest, 0, effort - 1)
+            found = combine(
+                term, NIL, *parts, *((1, f) for f in (equation, *pieces, before, after, one))
+            )
+            if signs(found) & ZERO and not wanted & ZERO and signing.has(scope, high - low, POS):
+                found = meet(found, _with_another_term(scope, term, place - low, wanted, effort))
+            if informative(found):
+                return found
+    return None
+
+
+def _with_another_term(
+    scope: Scope, term: Term, before: Term, wanted: int, effort: int
+) -> Fact | None:
+    """Either some term comes before the chosen one, or it is the first and some come after."""
+    cover = signing.sign(scope, before)
+    if not wanted or signs(cover) != NONNEG or scope.splits <= 0:
+        return None
+    return cases.prove(scope, Claim(term, wanted), (cover, [ZERO, POS]), 0)
+
+
+def _rounded(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """An integer above -1 is not negative."""
+    if not term.integer or all(a.head != "floor" for a in term.atoms):
+        return None
+    for side in (1, -1):
+        above = signing.sign(scope, term * side + 1, POS, 2)
+        if signs(above) == POS:
+            return scaled(infer("next_integer", (above.claim.gap,), [above]), side)
+    return None
+
+
 def _by_cases(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    split = decide.choose_split(scope, term, nested=False)
-    if split is None or (term.atom and term.atom.head != "pow"):
+    if not any(a.head in ("test", "abs", "pow") for a in term.atoms):
+        return None
+    if (split := cases.choose(scope, term, widely=False)) is None:
         return None
     cover, branches = split
     found, union = [], 0

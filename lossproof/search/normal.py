@@ -80,6 +80,7 @@ def _step(scope: Scope, atom: Atom) -> Fact | None:
 
 def _arguments(scope: Scope, atom: Atom) -> Fact | None:
     forms = [form(scope, arg) for arg in atom.args]
+    forms[: atom.head == "event"] = map(same, atom.args[: atom.head == "event"])
     if not any(fact.claim.gap for fact in forms):
         return None
     if atom.head in _SIGN_MATTERS and forms[0].claim.gap:

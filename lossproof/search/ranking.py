@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,10 +24,21 @@ from lossproof.kernel.terms import (
     lift,
     make,
     multiply,
+    sign_of,
     substitute,
 )
 from lossproof.search import decide, factoring, signing
-from lossproof.search.facts import Stuck, chain, combine, flip, same, signs, value
+from lossproof.search.facts import (
+    Stuck,
+    chain,
+    combine,
+    flip,
+    infer,
+    same,
+    signs,
+    unknown_sign,
+    value,
+)
 from lossproof.search.shapes import ONE, by_factors, inside, primitive, select
 
 if TYPE_CHECKING:
@@ -108,6 +120,9 @@ class _Ranking:
                 continue
             if found := self.link(left, right, 1):
                 return found
+        for left, right in reversed(pairs[:MAX_SCALES]) if depth else ():
+            if found := self.by_cases(left, right):
+                return found
         raise Stuck(Claim(self.sides[0], ZERO, self.sides[1]))
 
     def views(self, first: View) -> Iterator[View]:
@@ -179,13 +194,38 @@ class _Ranking:
             scale = scale * direction if depth or not parts[0] else scale
             if self.strict_sign(scale) != direction:
                 continue
-            try:
-                middle = self.scaled(left.objective, right.objective, scale, depth)
-                first, last = self.justify(left), self.justify(right)
-            except Stuck:
-                continue
-            here, there = (sum(u.parts.values()) for u in self.sides)
-            return combine(*self.sides, (here, first), (left.direction, middle), (-there, last))
+            with suppress(Stuck):
+                return self.join(
+                    left, self.scaled(left.objective, right.objective, scale, depth), right
+                )
+        return None
+
+    def join(self, left: View, middle: Fact, right: View) -> Fact:
+        here, there = (sum(u.parts.values()) for u in self.sides)
+        first, last = self.justify(left), self.justify(right)
+        return combine(*self.sides, (here, first), (left.direction, middle), (-there, last))
+
+    def by_cases(self, left: View, right: View) -> Fact | None:
+        """Suppose that the simpler objective rises, stays or falls, and see that the other does."""
+        direction = left.direction * right.direction
+        pairs = [self.pair(view.objective) for view in (left, right)]
+        claim = Claim(make("order", *pairs[0]), ZERO, make("order", *pairs[1]) * direction)
+        simpler = int(self.moving_part(left.objective).key > self.moving_part(right.objective).key)
+        gap = pairs[simpler][0] - pairs[simpler][1]
+        branches = []
+        with suppress(Stuck):
+            for change in (1, 0, -1):
+                inner = self.scope.assume([Claim(gap, sign_of(change))])
+                if inner.absurd:
+                    branches.append(inner.absurd)
+                    continue
+                changes = [change if side == simpler else change * direction for side in (0, 1)]
+                first, last = (
+                    inner.by("order_value", *u, c) for u, c in zip(pairs, changes, strict=True)
+                )
+                branches.append(combine(claim.left, claim.right, (1, first), (-direction, last)))
+            middle = infer("cases", (claim, gap, POS, ZERO, NEG), [unknown_sign(gap), *branches])
+            return self.join(left, middle, right)
         return None
 
     def scaled(self, outer: Term, inner: Term, scale: Term, depth: int) -> Fact:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from lossproof.kernel import KernelError, suppose
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
 from lossproof.kernel.rules import Range, within
-from lossproof.kernel.terms import NEG, POS, ZERO, Atom, Monomial, Term, make, unbind
-from lossproof.search import decide, equations, factoring, normal, signing
+from lossproof.kernel.terms import NEG, POS, ZERO, Atom, Monomial, Term, make, sign_of, unbind
+from lossproof.search import decide, equations, factoring, functions, normal, signing
 from lossproof.search.facts import (
     Stuck,
     cancel,
+    combine,
     forward,
     infer,
     informative,
@@ -25,7 +26,7 @@ from lossproof.search.facts import (
     unknown_sign,
     value,
 )
-from lossproof.search.shapes import match, primitive
+from lossproof.search.shapes import NIL, by_power, is_branching, match, primitive
 
 MAX_SPLITS = 8
 
@@ -60,6 +61,7 @@ class Scope:
         self.bounds: dict[Atom, list[Fact]] = {}
         self.schemas: list[Schema] = list(parent.schemas) if parent else []
         self.rules: list[tuple[Monomial, Schema]] = parent.rules if parent else []
+        self.following: list[Term] = []  # arrays whose assumptions are being looked up
         self.memo: dict[Any, Any] = {}
 
     @classmethod
@@ -103,9 +105,13 @@ class Scope:
                 fact = suppose(claim)
                 fact = forward(fact, normal.form(inner, claim.gap))
                 if not own:
-                    fact = meet(fact, signing.sign(inner, fact.claim.gap, effort=2))
+                    fact = meet(fact, signing.sign(inner, fact.claim.gap, effort=3))
                 inner.sources.append(Schema(fact))
-                if signs(fact) == ZERO and fact.claim.gap and not own:
+                # An equation, or a case that decides an assumption, changes every normal form.
+                decides = not own and any(
+                    is_branching(s.fact.claim.gap) and not s.variables for s in self.sources
+                )
+                if signs(fact) and not own and fact.claim.gap and (signs(fact) == ZERO or decides):
                     inner = Scope.knowing(self.means, inner.sources, inner.splits)
                 else:
                     inner.learn(fact)
@@ -165,11 +171,22 @@ class Scope:
                 bound = signing.tightened(fact)
                 for atom in term.atoms:
                     self.bounds.setdefault(atom, []).append(bound)
-            self._learn_factors(fact)
+            self.learn_factors(fact)
+            self._learn_within(fact)
         if not signs(fact):
             self.absurd = fact
 
-    def _learn_factors(self, fact: Fact) -> None:
+    def _learn_within(self, fact: Fact) -> None:
+        """|u| ≤ c bounds u on both sides."""
+        for atom in (a for a in fact.claim.gap.atoms if a.head == "abs"):
+            weight = by_power(fact.claim.gap, atom).get(1)
+            if weight and weight.number and not signs(fact) & sign_of(weight.number):
+                for side in ("above", "below"):
+                    slack = functions.known(f"abs {side}", atom.args[0])
+                    wider = fact.claim.gap - slack.claim.gap * weight
+                    self.learn(combine(wider, NIL, (1, fact), (-weight, slack)))
+
+    def learn_factors(self, fact: Fact) -> None:
         equation, factors = factoring.factor(self, fact.claim.gap)
         if factoring.is_trivial(factors, fact.claim.gap):
             return
@@ -189,13 +206,17 @@ class Scope:
                 self.learn(signing.argument_sign(self, base.atom, found[at]))
 
     def _instantiate(self, atom: Atom) -> None:
-        if not self.schemas or ("instantiated", atom) in self.memo or not atom.args:
+        if not self.schemas or not atom.args or ("instantiated", atom) in self.memo:
             return
+        if atom.args[0] in self.following:
+            return  # x[i + 1] ≥ x[i] would otherwise lead on for ever
         self.memo["instantiated", atom] = True
+        self.following.append(atom.args[0])
         for schema in list(self.schemas):
             for pattern in schema.fact.claim.gap.atoms:
                 if fact := self.specialise(schema, pattern, atom):
                     self.learn(fact)
+        self.following.pop()
 
     def specialise(self, schema: Schema, pattern: Atom, atom: Atom) -> Fact | None:
         """The instance of a schema in which `pattern` has become `atom`."""

@@ -118,6 +118,10 @@ def is_closed(thing: Term | Atom) -> bool:
     return thing.free.isdisjoint(BOUND)
 
 
+def is_branching(term: Term) -> bool:
+    return any(a.head in ("test", "abs") for a in inside(term))
+
+
 def match(pattern: Atom, variables: tuple[Atom, ...], target: Atom) -> list[Term] | None:
     """Values of the variables that turn the pattern into the target."""
     if (pattern.head, pattern.label) != (target.head, target.label):
