@@ -127,6 +127,9 @@ def column_labels(value: Any) -> tuple[Any, ...] | None:
 
 def in_fitted_order(name: str, value: Any, labels: tuple[Any, ...] | None) -> Any:
     """Pick from a data frame the columns that a fit was made on."""
+    is_series = hasattr(value, "iloc") and value.ndim == 1
+    if is_series and labels and len(labels) > 1 and value.index.isin(labels).sum() == len(labels):
+        return value.loc[list(labels)]  # one row
     if labels is None or not hasattr(value, "columns") or tuple(value.columns) == labels:
         return value
     if missing := [label for label in labels if label not in value.columns]:

@@ -46,7 +46,7 @@ def fit_curve(
         weights: Non-negative, (..., n); 1/σᵢ² for noise of known relative size.
         jacobian: `jacobian(x, *params)` gives the (n, p) derivatives. It helps only a model that
             is not elementwise NumPy arithmetic; those that are get exact derivatives anyway.
-        max_steps: A limit on trial steps. By default there are 1,000, and a fit that fails is
+        max_steps: A limit on trial steps. By default there are 1,000, and a small fit that fails is
             tried again from the start along other paths.
         strict: If false, failed fits are only flagged in `Fit.converged`.
 

@@ -13,6 +13,7 @@ from numerics.matrices import apply, norms
 
 ROUND = 20  # steps between calibrations of finite differences
 MAX_RESTS = 12
+FEW_PARAMETERS = 16  # with more, a verdict costs more than a round
 CRAWL = 1e-6  # a round that takes less than this off the residual's norm is a rest
 
 
@@ -24,7 +25,7 @@ def descend(
     Steps are measured by their effect on the model, or, if `relative`, against each
     parameter's own size, which is slower but does not fling a weak parameter far away.
     """
-    outcome = Outcome.blank(origin)
+    outcome, width = Outcome.blank(origin), start.shape[1]
     local = Local.afresh(curves, origin)
     y_norm = curves.y_norm()
     y_norm = np.where(y_norm > 0, y_norm, norms(curves.residuals(start)))
@@ -56,20 +57,19 @@ def descend(
         crawl = np.where(cancelling, 100 * CRAWL, CRAWL)
         falling = np.isin(live, walking) & (local.norm[live] < (1 - crawl) * before[live])
         # Gauss-Newton zigzags when residuals are large, so Newton gets a try now and then.
-        judged = ~falling | (round_number.bit_count() == 1)
+        judged = ~falling | (round_number.bit_count() == 1 and width <= FEW_PARAMETERS)
         going = falling.copy()
         if len(some := live[judged]):
             here, history = pick(local, some), History(start[some], y_norm[some], top_rank[some])
             reason = verdict.judge(curves.take(some), here, history, budget[some] > 0)
             put(local, some, here)
+            budget[some] -= 2 * width  # about what a verdict costs
             rests[some] += (~falling * np.where(cancelling, MAX_RESTS // 2, 1))[judged]
             moved = reason == verdict.MOVED
-            going[judged] = np.where(
-                moved, rests[some] < MAX_RESTS, falling[judged] & (reason != "")
-            )
-            outcome.reason[some] = np.where(
-                moved, np.where(cancelling[judged], verdict.RUNAWAY, verdict.STALLED), reason
-            )
+            still_falling = falling[judged] & (reason != verdict.MINIMUM)
+            going[judged] = np.where(moved, rests[some] < MAX_RESTS, still_falling)
+            if_last = np.where(cancelling[judged], verdict.RUNAWAY, verdict.STALLED)
+            outcome.reason[some] = np.where(moved, if_last, reason)
             radius[live[~falling]] = np.nan
         if not len(live := live[going]):
             break

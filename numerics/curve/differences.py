@@ -30,12 +30,13 @@ def central(function: Function, params: Array, steps: Array, out: Array) -> Arra
 
 
 def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: Array) -> Array:
-    """As `central`, with steps that assume float64 and parameters of the given sizes.
+    """As `central`, with steps that assume the function's `precision` and the parameters' sizes.
 
     Only the `precise` problems get central differences, and NaN if those belie the assumption.
     """
     values = function.values(params)
-    steps = sizes * np.where(precise, 4e-6, 3e-8)[:, None]
+    precision = function.precision
+    steps = sizes * np.where(precise, 0.7 * precision ** (1 / 3), 2 * precision**0.5)[:, None]
     for j, column in enumerate(out):
         (column[...],) = _one_sided(function, params, values, j, steps[:, j])
         if precise.any():
@@ -43,10 +44,12 @@ def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: A
             (behind,) = _one_sided(
                 function, params[precise], values[precise], j, -steps[precise, j]
             )
-            smooth = norms(ahead - behind) <= MAX_BEND * norms(ahead)
+            smooth = norms(ahead - behind) <= max(MAX_BEND, 10 * precision ** (1 / 3)) * norms(
+                ahead
+            )
             column[precise] = np.where(smooth[:, None], (ahead + behind) / 2, np.nan)
     # A change that is mostly rounding would send the parameter far away.
-    out[(norms(out) * steps.T < 1e-13 * norms(values))] = 0
+    out[(norms(out) * steps.T < max(1e-13, 10 * precision) * norms(values))] = 0
     return values
 
 

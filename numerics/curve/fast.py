@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics.curve import differences
 from numerics.curve.curves import Curves, Outcome
-from numerics.curve.function import generic, nearby
+from numerics.curve.function import Function, generic, nearby
 from numerics.inputs import Array, Indices, Mask
 from numerics.matrices import (
     EPS,
@@ -23,8 +23,8 @@ from numerics.matrices import (
 )
 
 MAX_INFLATION = 1e7
+MAX_ROUNDING = 1e-9  # beside y; more means that terms cancel
 TOLERANCE = 2e-9  # in standard errors
-DIFFERENCES_TOLERANCE = 1e-8
 FIRST_DAMPING = 0.1  # bolder first steps land in a wrong basin more often
 LEAST_DAMPING = 1e-13
 FASTEST_SHRINK = 0.1
@@ -115,10 +115,11 @@ def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tupl
     step = apply(damped.mT, apply(damped, gradient))
     predicted = _dot(step, gradient + ridge * step)
 
-    tolerance = TOLERANCE if curves.function.has_slopes else DIFFERENCES_TOLERANCE
-    rounding = 2 * EPS * (state.y_norm + _dot(np.abs(state.params), np.sqrt(squares)))
+    tolerance, most_inflation, most_rounding = _limits(curves.function)
+    terms = _dot(np.abs(state.params), np.sqrt(squares))
+    rounding = 2 * curves.function.precision * (state.y_norm + terms)
     enough = np.maximum(tolerance * norm / curves.y.shape[1] ** 0.5, rounding)
-    safe = (_dot(squares, variances) <= MAX_INFLATION) & (rounding <= 1e-9 * state.y_norm)
+    safe = (_dot(squares, variances) <= most_inflation) & (rounding <= most_rounding * state.y_norm)
     # What will remain after one more step, if the gain goes on shrinking at its last rate.
     rate = gain / state.last_gain
     remaining = gain * np.where(rate < 0.5, np.maximum(2 * rate, 0.03), 2)
@@ -149,9 +150,21 @@ def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tupl
     return Plan(step, predicted, allowance, near), leaving
 
 
+def _limits(function: Function) -> tuple[float, float, float]:
+    """Return the tolerance, and the most inflation and rounding, that the slopes can bear."""
+    if function.precision > EPS:
+        return 1e-4, 1e4, 1e-5
+    return TOLERANCE if function.has_slopes else 1e-8, MAX_INFLATION, MAX_ROUNDING
+
+
 def _try_step(curves: Curves, state: State, plan: Plan) -> State:
     trial = state.params + plan.step
-    gram = _gram(curves, trial, state.largest, plan.near | state.kicked)
+    largest = state.largest
+    if not curves.function.has_slopes:
+        # A parameter that started at zero has no size of its own, so take one from its effect.
+        unsized = (state.restraint == 0) & (state.metric > SMALLEST**2)
+        largest = np.maximum(largest, unsized * 3 * state.y_norm[:, None] / np.sqrt(state.metric))
+    gram = _gram(curves, trial, largest, plan.near | state.kicked)
     quality = (state.gram[:, -1, -1] - gram[:, -1, -1] + plan.allowance) / plan.predicted
     accepted = (quality > LEAST_QUALITY) & np.isfinite(np.einsum("bii->b", gram))
     centred = 2 * np.minimum(quality, 1) - 1

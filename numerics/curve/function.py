@@ -9,7 +9,7 @@ import numpy as np
 from numerics.curve.derivatives import absorbing_chain, chain, differentiate
 from numerics.curve.tape import Program, Tape, Traced
 from numerics.inputs import Array, real_array
-from numerics.matrices import norms
+from numerics.matrices import EPS, norms
 
 ALL = slice(None)
 
@@ -18,6 +18,7 @@ class Function:
     """Calls the model once for each parameter vector, with scalars, as `curve_fit` would."""
 
     recorded = False  # whether it can run on blocks of rows, and in threads
+    precision = EPS  # a first guess at the values' relative error
 
     def __init__(
         self, model: Callable[..., Any], x: Array, jacobian: Callable[..., Any] | None = None
@@ -29,7 +30,10 @@ class Function:
         """Return the model's values for one parameter vector; its errors reach the caller."""
         rows = len(self.x)
         # A copy, because a model may change x in place.
-        values = real_array("the model's result", self.model(self.x.copy(), *params))
+        values = self.model(self.x.copy(), *params)
+        if type(values) is np.ndarray and values.dtype.kind == "c" and not values.imag.any():
+            values = values.real  # as from scipy.special.lambertw
+        values = real_array("the model's result", values)
         if values.shape == (rows,):
             return values
         if values.shape not in ((), (1,), (rows, 1)):
@@ -62,6 +66,18 @@ class Function:
         if slopes.shape != (expected := (len(self.x), len(params))):
             raise ValueError(f"jacobian returned shape {slopes.shape}, not (rows, p) = {expected}")
         return slopes
+
+    def notice_low_precision(self, start: Array) -> None:
+        """Assume float32 if a tiny step does not change the model in proportion to a small one."""
+        params = nearby(start)
+        for line in np.diag(params):
+            centre, tiny, small = self.values(params + np.outer((0, 1e-9, 1e-5), line))
+            error, change, size = norms(
+                np.array([1e4 * (tiny - centre) - (small - centre), small - centre, centre])
+            )
+            if error > 0.5 * change > 1e-9 * size:
+                self.precision = float(np.finfo(np.float32).eps)
+                return
 
     def check_jacobian(self, start: Array) -> None:
         """Compare the given derivatives with the model's change along one line near `start`."""
@@ -106,7 +122,7 @@ class Recorded(Function):
         self._value = self._value or Program(self._tape, [self._output])
         (values,) = self._value.run(params, ALL)
         out = np.empty((len(params), len(self.x)))
-        out[...] = values
+        np.copyto(out, values)  # unlike assignment, it refuses complex values
         return out
 
     def slopes(self, params: Array, rows: slice, out: Array) -> Array:
@@ -130,18 +146,26 @@ def prepare(
     if jacobian is not None:
         plain.check_jacobian(start)
         return plain
+    if recorded := _record(plain, start, at_start):
+        return recorded
+    plain.notice_low_precision(start)
+    return plain
+
+
+def _record(plain: Function, start: Array, at_start: Array) -> Recorded | None:
+    model, x = plain.model, plain.x
     tape = Tape(len(start), len(x))
     try:
         output = tape.number(model(x.copy(), *(Traced(tape, j) for j in range(len(start)))))
         if tape.refused:
-            return plain
+            return None
         recorded = Recorded(model, x, tape, output)
         # A model may treat a stand-in differently, say by testing its type.
         points = np.array([start, nearby(start)])
         expected, got = np.array([at_start, plain.values(points[1:])[0]]), recorded.values(points)
     except Exception:  # any error is the stand-ins' doing: the model has just run without them
-        return plain
-    return recorded if _agree(expected, got) else plain
+        return None
+    return recorded if _agree(expected, got) else None
 
 
 def _agree(expected: Array, got: Array) -> bool:

@@ -19,6 +19,7 @@ STEPS = 1000
 FAST_STEPS = 60
 OTHER_DAMPINGS = (1e3, 1e-3)
 LARGE = 1 << 22  # n·p², from which QR costs too much to change routes while there is progress
+QR_COST = 4  # of a careful step on a large problem, in fast steps
 
 
 def solve(
@@ -33,14 +34,15 @@ def solve(
     ys, starts = Batched(y, batch, 1), Batched(start, batch, 1)[slice(0, count)].copy()
     ws = None if weights is None else Batched(weights, batch, 1)
     has_gaps = weights is not None and not weights.min() > 0
-    budget, large = max_steps or STEPS, rows * width**2 >= LARGE
+    large = rows * width**2 >= LARGE
+    budget, retry = max_steps or STEPS, max_steps is None and not large
+    fast_steps = budget if large else min(budget, FAST_STEPS)
+    is_small = count == 1 and rows * width <= single.MAX_ENTRIES and budget >= single.MAX_STEPS
     outcome, taken = Outcome.blank(starts), np.zeros(count, int)
 
     def curves_of(problems: slice | Indices) -> Curves:
         scale = None if ws is None else np.sqrt(ws[problems], dtype=np.float64)
         return Curves(function, ys[problems].astype(np.float64, copy=False), scale, has_gaps)
-
-    is_small = count == 1 and rows * width <= single.MAX_ENTRIES and budget >= single.MAX_STEPS
 
     def quickly(problems: slice) -> None:
         curves = curves_of(problems)
@@ -48,26 +50,20 @@ def solve(
         if is_small and function.has_slopes and (found := single.descend(curves, first[0])):
             outcome.params[0], outcome.unit_error[0], outcome.residual_norm[0] = found
             outcome.reason[0] = ""
-            return
-        ended, taken[problems] = fast.descend(
-            curves, first, budget if large else min(budget, FAST_STEPS)
-        )
-        put(outcome, problems, ended)
+        else:
+            ended, taken[problems] = fast.descend(curves, first, fast_steps)
+            put(outcome, problems, ended)
 
     def persistently(problems: Indices) -> None:
         curves, first, best = curves_of(problems), starts[problems], pick(outcome, problems)
-        if max_steps is None and not large:
-            for damping in OTHER_DAMPINGS:
-                if len(left := np.flatnonzero(best.reason != "")):
-                    other, _ = fast.descend(curves.take(left), first[left], FAST_STEPS, damping)
-                    _keep_lower(best, left, other)
+        for damping in OTHER_DAMPINGS if retry else ():
+            if len(left := np.flatnonzero(best.reason != "")):
+                other, _ = fast.descend(curves.take(left), first[left], FAST_STEPS, damping)
+                _keep_lower(best, left, other)
         if len(left := np.flatnonzero(best.reason != "")):
-            steps, retry = budget - taken[problems[left]], max_steps is None and not large
-            put(
-                best,
-                left,
-                _carefully(curves.take(left), first[left], best.params[left], steps, retry),
-            )
+            steps = (budget - taken[problems[left]]) // (QR_COST if large else 1)
+            found = _carefully(curves.take(left), first[left], best.params[left], steps, retry)
+            put(best, left, found)
         put(outcome, problems, best)
 
     def over(task: Callable[[Any], None], chunks: list[Any]) -> None:

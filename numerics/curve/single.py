@@ -54,7 +54,10 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
             explained, variances = gradient.dot(root), np.vecdot(root, root)
             gain = math.sqrt(explained.dot(explained))
             rounding = 2 * EPS * (y_norm + float(np.abs(params).dot(sizes)))
-            if not (squares.dot(variances) <= fast.MAX_INFLATION and rounding <= 1e-9 * y_norm):
+            if not (
+                squares.dot(variances) <= fast.MAX_INFLATION
+                and rounding <= fast.MAX_ROUNDING * y_norm
+            ):
                 return None
             enough = max(fast.TOLERANCE * norm / y.size**0.5, rounding)
             share = max(2 * gain / last_gain, 0.03) if 2 * gain < last_gain else 2

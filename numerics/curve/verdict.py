@@ -77,9 +77,8 @@ def _examine(curves: Curves, local: Local, history: History, rounding: Array) ->
     moved = (lowest != local.params).any(axis=-1)
     # What was measured around the old point does not hold if polishing went far from it.
     moved |= local.norm < 0.99 * height
-    moved |= (
-        np.abs(local.params - examined) > 0.1 * np.abs(examined) + 1e-6 * np.abs(history.start)
-    ).any(axis=-1)
+    close = 0.1 * np.abs(examined) + 1e-6 * np.abs(history.start)
+    moved |= (np.abs(local.params - examined) > close).any(axis=-1)
 
     reason = np.where(level, MINIMUM, STALLED).astype(object)
     reason[~level & (weakest < 1e-4) & has_strayed(local, history).any(axis=-1)] = RUNAWAY

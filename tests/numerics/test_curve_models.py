@@ -85,6 +85,7 @@ CALLED = {
     "column": lambda x, a, k: a * np.exp(-k * x[:, None]),
     "matrix product": lambda x, a, k: np.c_[x, x**2] @ np.array([a, k]),
     "density": lambda x, a, k: stats.norm.pdf(x, a, k),
+    "complex type": lambda x, a, k: a * special.lambertw(k * x),
     "own buffer": lambda x, a, k: np.multiply(a, np.exp(-k * x), out=BUFFER),
     "alias": keeps_an_alias,
     "catches": catches_errors,
@@ -96,7 +97,7 @@ CALLED = {
 def test_the_truth_is_recovered(name):
     model, truth = (RECORDED | CALLED)[name], np.array([[3, 0.7], [2, 0.9], [2.5, 1.2]])
     with np.errstate(all="ignore"):
-        y = np.array([np.array(model(x.copy(), *each)).ravel() for each in truth])
+        y = np.array([np.array(model(x.copy(), *each)).real.ravel() for each in truth])
         assert prepare(model, x, np.array([2.2, 1]), None).recorded == (name in RECORDED)
     assert_allclose(fit_curve(model, x, y[0], (2.2, 1)).params, truth[0], rtol=1e-10)
     batch = fit_curve(model, x, y, (2.2, 1))

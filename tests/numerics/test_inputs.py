@@ -114,6 +114,7 @@ def test_data_frames_keep_their_names():
     assert "age" in str(fit)
     assert "\x1b" not in str(fit)
     assert_allclose(fit.predict(frame.iloc[:, ::-1]), fit.predict(frame.to_numpy(float)))
+    assert fit.predict(frame.iloc[4, ::-1]) == pytest.approx(fit.predict(frame)[4])
     with pytest.raises(ValueError, match=r"lacks the fitted columns \['age'\]"):
         fit.predict(frame.drop(columns="age"))
     with pytest.raises(ValueError, match="made on 2 columns"):
