@@ -1,4 +1,7 @@
-"""Cross-entropy: Σ log Σₖ exp fₖ − f_y, for a class y in 1..K and real logits f. It drops nothing."""
+"""Cross-entropy: Σ log Σₖ exp fₖ − f_y, for a class y in 1..K and real logits f.
+
+It drops nothing.
+"""
 
 from sympy import IndexedBase, Sum, Symbol, exp, log
 

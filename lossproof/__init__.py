@@ -1,4 +1,7 @@
-"""Machine-check why a loss function is the right one."""
+"""Machine-check why a loss function is the right one.
+
+PYTEST_DONT_REWRITE: there are no asserts here for pytest to explain.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -13,6 +13,7 @@ from sympy.printing.str import StrPrinter
 from lossproof.kernel.language import IID, Density, Event, Given, Random, Statement
 
 SYMBOLS = {"==": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+MAX_PRINTED_BITS = 1000
 _SUBSCRIPTS = str.maketrans("0123456789+-ijklmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙ")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -109,6 +110,13 @@ class _Printer(StrPrinter):
         return _name(e.name)
 
     _print_Dummy = _print_IndexedBase = _print_Named = _print_Symbol
+
+    def _print_Rational(self, e: Any) -> str:
+        if max(abs(e.p), e.q).bit_length() > MAX_PRINTED_BITS:
+            return f"({sp.Float(e, 6)}…)"
+        return str(e)
+
+    _print_Integer = _print_Rational
 
     def _print_Pi(self, e: Any) -> str:
         return "π"
@@ -250,7 +258,8 @@ class _Printer(StrPrinter):
         return f" given {self.listed(e.given)}" if e.given else ""
 
     def _print_Independent(self, e: Any) -> str:
-        return f"{self.jointly(e.first)} ⊥ {self.jointly(e.second)}{self.conditioned(e)}{self.where(e)}"
+        pair = f"{self.jointly(e.first)} ⊥ {self.jointly(e.second)}"
+        return pair + self.conditioned(e) + self.where(e)
 
     def _print_MutuallyIndependent(self, e: Any) -> str:
         kind = "i.i.d." if isinstance(e, IID) else "mutually independent"

@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, IndexedBase, Integral, Product, Subs, Sum, Symbol, true
+from sympy import (
+    Basic,
+    Expr,
+    Indexed,
+    IndexedBase,
+    Integral,
+    Product,
+    Rational,
+    Subs,
+    Sum,
+    Symbol,
+    true,
+)
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
@@ -24,6 +36,7 @@ from lossproof.kernel.language import (
 
 MAX_NODES = 50_000
 MAX_DEPTH = 100
+MAX_BITS = 10_000
 RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 _INDEX_NAMES = ("i", "j", "k")
 
@@ -68,6 +81,8 @@ def require_small(*expressions: Basic) -> None:
         depth = 1 + max((measured[id(part)][1] for part in parts), default=0)
         if depth > MAX_DEPTH:
             raise TooLarge(f"an expression is nested deeper than the limit of {MAX_DEPTH}")
+        if isinstance(node, Rational) and max(abs(node.p), node.q).bit_length() > MAX_BITS:
+            raise TooLarge(f"a number has more bits than the limit of {MAX_BITS:,}")
         if size > MAX_NODES:
             raise TooLarge(f"an expression has more parts than the limit of {MAX_NODES:,}")
         measured[id(node)] = size, depth

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import textwrap
 from collections import Counter
@@ -11,17 +10,18 @@ from itertools import groupby, zip_longest
 
 from lossproof.necessity import Need
 from lossproof.terminal import paint, plain
-from lossproof.verdict import Location, Status
+from lossproof.verdict import Status
 from lossproof.verification import Result, Step, cite
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "necessary": "green"}
 _HEADER = "No.", "Formula", "Standing", "Assumptions"
+_GLUE = "\0"  # a space that lines do not break at
 _NARROWEST, _WIDEST, _LABEL = 72, 160, 18
 
 
 def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
     derivation = result.derivation
-    yield paint(plain(": ".join(filter(None, (derivation.name, derivation.title)))), "bold")
+    yield paint(_one_line(": ".join(filter(None, (derivation.name, derivation.title)))), "bold")
     rows = list(_rows(result.steps, fold_borrowed))
     room = min(max(shutil.get_terminal_size((120, 24)).columns, _NARROWEST), _WIDEST)
     first = min(_LABEL, max(len(row[0]) for row in (_HEADER, *rows)))
@@ -40,7 +40,7 @@ def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
 
 
 def failure(step: Step) -> str:
-    heading = f"{nearby(step.line.location)}: {cite(step.label)} is {step.status}"
+    heading = f"{step.line.location.nearby}: {_name(step.label)} is {step.status}"
     return plain(f"{heading}\n" + textwrap.indent(f"{step.formula}\n{step.reason}", "    "))
 
 
@@ -59,30 +59,26 @@ def why(needs: Sequence[Need]) -> Iterator[str]:
         yield ""
         standing = {"necessary": "shown necessary", "used": "used, not shown necessary"}
         said = standing.get(need.standing, "nothing uses it")
-        yield f"{plain(cite(need.assumption))}: {paint(said, _COLOURS.get(need.standing, 'yellow'))}"
+        yield f"{_name(need.assumption)}: {paint(said, _COLOURS.get(need.standing, 'yellow'))}"
         outcomes = {"refuted": "false", "unknown": "no longer proved", "proved": "still proved"}
         for status, outcome in outcomes.items():
-            if labels := [cite(step.label) for step in need.without if step.status == status]:
+            if labels := [_name(step.label) for step in need.without if step.status == status]:
                 yield plain(f"    {outcome}: {', '.join(labels)}")
         if step := next((step for step in need.without if step.counterexample), None):
-            yield plain(f"    counterexample to {cite(step.label)}:")
+            yield plain(f"    counterexample to {_name(step.label)}:")
             yield plain(textwrap.indent(str(step.counterexample), " " * 8))
     yield ""
-
-
-def nearby(location: Location) -> str:
-    return str(location).removeprefix(os.getcwd() + os.sep)
 
 
 def _rows(steps: Sequence[Step], fold_borrowed: bool) -> Iterator[tuple[str, str, str, str]]:
     for source, group in groupby(steps, lambda step: step.line.borrowed):
         run = list(group)
         if source and fold_borrowed and all(step.status.holds for step in run):
-            yield f"to {plain(cite(run[-1].label))}", f"as in {plain(source)}", "rechecked", ""
+            yield f"to {_name(run[-1].label)}", f"as in {_one_line(source)}", "rechecked", ""
             continue
         for step in run:
-            uses = ", ".join(map(cite, step.uses))
-            yield plain(cite(step.label)), plain(step.formula), step.status, plain(uses)
+            uses = ", ".join(_name(use).replace(" ", _GLUE) for use in step.uses)
+            yield _name(step.label), _one_line(step.formula), step.status, uses
 
 
 def _lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
@@ -91,7 +87,17 @@ def _lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
         for column, (cell, width) in enumerate(zip(row, widths, strict=True))
     ]
     for parts in zip_longest(*cells, fillvalue=""):
-        padded = [part.ljust(width) for part, width in zip(parts, widths, strict=True)]
+        padded = [
+            part.replace(_GLUE, " ").ljust(width) for part, width in zip(parts, widths, strict=True)
+        ]
         if parts[2] in _COLOURS:
             padded[2] = paint(padded[2], _COLOURS[parts[2]])
         yield "  ".join(padded).rstrip()
+
+
+def _name(label: str) -> str:
+    return _one_line(cite(label))
+
+
+def _one_line(text: str) -> str:
+    return plain(text).replace("\n", "\\n")

@@ -91,14 +91,15 @@ class _Translator:
             return self.entry(atom, args[0], args[1:])
         if head in _FUNCTIONS:
             return _FUNCTIONS[head](*args, evaluate=head == "pow")
-        return {
+        others: dict[str, Any] = {
             "group": lambda u: u,
             "inv": lambda u: sp.Pow(u, -1, evaluate=u != 0),
             "pi": lambda: sp.pi,
             "polygamma": lambda u: sp.polygamma(label, u, evaluate=False),
             "order": lambda a, b: sp.sign(a - b, evaluate=False),
             "event": language.Event,
-        }[head](*args)
+        }
+        return others[head](*args)
 
     def entry(self, atom: Atom, base: Any, args: list[Any]) -> Any:
         if isinstance(base, language.Random):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -33,6 +34,11 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
+    @property
+    def nearby(self) -> str:
+        """Relative to the working folder, if the file is inside it."""
+        return str(self).removeprefix(os.getcwd() + os.sep)
+
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
@@ -49,7 +55,7 @@ class Verdict:
 
     @property
     def proof(self) -> Proof | None:
-        return self.theorem and self.theorem.proof
+        return self.theorem.proof if self.theorem else None
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a verdict has three values: compare verdict.status with 'proved'")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic
+from sympy import Basic, S
 
 from lossproof.checking import check
 from lossproof.derivation import Derivation, Line
@@ -99,7 +99,7 @@ def check_lines(derivation: Derivation) -> Iterator[Step]:
     """Each line in turn, checked only when it is asked for."""
     lines = list(map(_pinned, derivation.lines.values()))
     if not any(line.kind == "step" for line in lines):
-        raise InputError(f"{derivation.location}: {derivation.name} has no step to check")
+        raise InputError(f"{derivation.location.nearby}: {derivation.name} has no step to check")
     return map(_Run(lines).check, lines)
 
 
@@ -123,6 +123,7 @@ class _Run:
         self.whole: dict[str, Statement] = {}  # a continued step, from the start of its chain
         self.done: dict[str, Step] = {}
         self.order = {line.label: n for n, line in enumerate(lines)}
+        self.last_step = max(n for n, line in enumerate(lines) if line.kind == "step")
 
     def check(self, line: Line) -> Step:
         step = self.conclude(line, line.claim) if line.claim else self.assume(line)
@@ -135,6 +136,11 @@ class _Run:
         for one in given:
             self.labels.setdefault(one, line.label)
             self.constrained |= Symbols(one.condition).free.keys() - set(one.every)
+        if self.order[line.label] > self.last_step:
+            # No step below will show whether this one makes sense.
+            verdict = check(Statement(S.Zero, "==", S.Zero, self.given))
+            if verdict.status is not Status.PROVED:
+                return Step(line, Status.UNKNOWN, given, reason=verdict.reason)
         return Step(line, Status.ASSUMED, given)
 
     def conclude(self, line: Line, claim: Statement) -> Step:
@@ -157,7 +163,7 @@ class _Run:
         return Step(line, Status.UNKNOWN, reason=reason)
 
     def prove(self, line: Line, claim: Statement) -> Step:
-        usable = (set(), _parameters(claim))
+        usable: tuple[set[Basic], ...] = set(), _parameters(claim)
         earlier = tuple(
             cited
             for cited in (*self.about_densities, *self.recent)

@@ -1,4 +1,7 @@
-"""Least-squares fitting and the data audit, on NumPy and SciPy."""
+"""Least-squares fitting and the data audit, on NumPy and SciPy.
+
+PYTEST_DONT_REWRITE: there are no asserts here for pytest to explain.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

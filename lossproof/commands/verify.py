@@ -1,5 +1,6 @@
 """`lossproof verify`."""
 
+import gc
 import json
 from argparse import ArgumentParser, Namespace
 
@@ -22,7 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    results, records, shown = [], [], set()
+    gc.freeze()  # SymPy's many objects are here to stay, so need not be scanned again
+    results, records = [], []
+    shown: set[str] = set()
     for derivation in load_all(arguments.paths):
         results.append(result := verify(derivation))
         needed = needs(result) if arguments.why else None

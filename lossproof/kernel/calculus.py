@@ -49,7 +49,10 @@ _SLOPES: dict[str, tuple[Any, int | None]] = {
 
 
 def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[list[Goal], Term]:
-    """The derivative by a variable or an array entry, and goals that make `term` smooth there."""
+    """The derivative by a variable or an array entry, and goals that make `term` smooth there.
+
+    The ranges in `term` must be in order, as `reading` makes sure.
+    """
     entry = variable.args[1:]
     (base,) = variable.args[0].free if entry else (variable,)
     require(not base.integer, f"{base.label.text} is an integer, so it has no derivative")
@@ -116,7 +119,7 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
                 negative = (*place.hypotheses, Claim(exponent, NEG))
                 need(Claim(u, NONZERO), place._replace(hypotheses=negative))
                 return exponent * make("pow", u, exponent - 1) * slope(u)
-            need(Claim(u, POS), place)
+            goals.append(place._replace(claim=Claim(u, POS)))
             rate = slope(exponent) * make("log", u) + exponent * slope(u) * make("inv", u)
             return a.term * make("group", rate)
         formula, smooth = _SLOPES[a.head]

@@ -89,6 +89,7 @@ class Problem(NamedTuple):
 
 
 Lemma = tuple[Sequence[Claim | Goal], Claim]
+Conditions = list[Claim | Goal]
 RULES: dict[str, Callable[..., Lemma]] = {}
 _SEAL = object()
 
@@ -108,8 +109,7 @@ class Fact:
     premises: tuple[Fact, ...]
 
     def __post_init__(self) -> None:
-        require(self.seal is _SEAL, "only the kernel makes facts")
-        object.__setattr__(self, "seal", None)
+        _break_seal(self)
 
 
 class Inference(NamedTuple):
@@ -130,7 +130,8 @@ class Theorem:
     uses: tuple[Assumption, ...]
     facts: tuple[Fact, ...]
 
-    __post_init__ = Fact.__post_init__
+    def __post_init__(self) -> None:
+        _break_seal(self)
 
     @cached_property
     def proof(self) -> Proof:
@@ -152,7 +153,7 @@ def suppose(claim: Claim) -> Fact:
 
 def derive(name: str, arguments: tuple, facts: Callable[[Goal], Fact] | Sequence[Fact]) -> Fact:
     """Apply a rule. `facts` meets its conditions in order, or is asked for each in turn."""
-    require(name in RULES, f"there is no rule {name!r}")
+    require(name in RULES, "there is no rule {!r}", name)
     hypotheses = _hypotheses(arguments)
     conditions, conclusion = RULES[name](*arguments)
     goals = [c if isinstance(c, Goal) else Goal(c) for c in conditions]
@@ -182,6 +183,11 @@ def replay(problem: Problem, proof: Proof) -> Theorem:
             suppose(*arguments) if supposed else derive(name, arguments, earlier(premises))
         )
     return conclude(problem, earlier(proof.results))
+
+
+def _break_seal(made: Fact | Theorem) -> None:
+    require(made.seal is _SEAL, "only the kernel makes facts")
+    object.__setattr__(made, "seal", None)
 
 
 def _discharge(goals: Sequence[Goal], facts: Sequence[Fact]) -> set[Claim | Assumption]:

@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from lossproof.kernel.calculus import differentiate
-from lossproof.kernel.logic import Assumption, Claim, Goal, Lemma, rule
+from lossproof.kernel.logic import Assumption, Claim, Conditions, Goal, Lemma, rule
 from lossproof.kernel.rules import equal
 from lossproof.kernel.terms import (
     NONNEG,
@@ -46,7 +46,7 @@ def joint(events: Term) -> Term:
     return events if events == lift(1) else make("density", events, 1)
 
 
-def members(events: Term) -> list[Atom]:
+def members(events: Term) -> tuple[Atom, ...]:
     listed = events.atoms
     require(events.parts == {tuple((a, 1) for a in listed): 1}, "an event is listed twice")
     require(all(a.head in ("event", "each") for a in listed), "not a list of events")
@@ -144,7 +144,7 @@ def factorise(assumed: Assumption, at: Sequence[Term], each: Atom, c: Term) -> L
         for u, wanted in zip(found, pattern, strict=True):
             require(wanted == OTHER or u == (index.term if wanted == INDEX else wanted), "no match")
     factors = bind("prod", index, low, high, joint(body * c) * make("inv", joint(c)))
-    needs = [*guards, *distinct(each.term * c)]
+    needs: Conditions = [*guards, *distinct(each.term * c)]
     return needs, equal(joint(each.term * c), factors * joint(c))
 
 

@@ -247,7 +247,7 @@ class _Reader:
                 and exact.p.bit_length() <= 40
                 and (exact != 0 or e.is_zero)
             )
-            require(short, "the float {!s:.12} is not exact: write it with Rational", e)
+            require(short, "the float {} is not exact: write it with Rational", float(e))
             return self.term(exact)
         if isinstance(e, sp.Symbol):
             return self.bound[e] if e in self.bound else self.named(e, e)
@@ -261,9 +261,11 @@ class _Reader:
         if isinstance(e, Random):
             # Substitution of what is given: within p(... | X = x), X is x.
             self.loose |= self.given is None
+            require(self.given is None or not self.varying, "a given variable is differentiated")
             return self.random(e) if self.given is None else settled(self.random(e), self.given)
         if type(e) in _STRUCTURES:
             return _STRUCTURES[type(e)](self, e)
+        require(not isinstance(e, sp.IndexedBase), "the array {} needs a subscript", e)
         require(e.args or type(e) in _FUNCTIONS, "{} is not a single finite real number", e)
         require(type(e) in _FUNCTIONS, "the function {} is not supported", type(e).__name__)
         return _FUNCTIONS[type(e)](self, *map(self.term, e.args))
@@ -303,7 +305,7 @@ class _Reader:
         return self.exact([Goal(Claim(top, POS))], ratio)
 
     def polygamma(self, n: Term, u: Term) -> Term:
-        require(n.number in range(MAX_ORDER), "the order of polygamma must be a small number")
+        require(n.number in range(MAX_ORDER), "polygamma's order must be below {}", MAX_ORDER)
         return make("polygamma", self.need(u, POS), label=n.number)
 
     def harmonic(self, n: Term, *order: Term) -> Term:
@@ -368,10 +370,11 @@ class _Reader:
         return value
 
     def derivative(self, e: sp.Derivative) -> Term:
-        variables, outer = [], self.varying
+        variables: list[Atom] = []
+        outer = self.varying
         for by, count in e.variable_count:
             require(isinstance(by, sp.Symbol | sp.Indexed), "cannot differentiate by {}", by)
-            require(count in range(MAX_ORDER), "the order of a derivative must be a small number")
+            require(count in range(MAX_ORDER), "a derivative's order must be below {}", MAX_ORDER)
             variables += self.term(by).atoms * int(count)
         self.varying = outer.union(*(variable.free for variable in variables))
         term, self.varying = self.term(e.expr), outer

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 
-from lossproof.kernel.logic import Assumption, Claim, Goal, Lemma, rule
+from lossproof.kernel.logic import Assumption, Claim, Conditions, Goal, Lemma, rule
 from lossproof.kernel.terms import (
     ANY,
     NEG,
@@ -428,7 +428,7 @@ def sum_sign(span: Range, body: Claim, count: int) -> Lemma:
     """A sum has the sign of its terms."""
     require(count in (POS, NONNEG), "the range must be in order")
     signs = signs_of_sum(body.signs, body.signs) | count & ZERO
-    conditions = [Claim(span[2] - span[1] + 1, count), _throughout(span, body)]
+    conditions: Conditions = [Claim(span[2] - span[1] + 1, count), _throughout(span, body)]
     return conditions, Claim(bind("sum", *span, body.gap), signs)
 
 
@@ -541,7 +541,7 @@ def prod_through(head: str, span: Range, body: Term) -> Lemma:
 @rule
 def log_of_prod(span: Range, body: Term) -> Lemma:
     """log Π a = Σ log a."""
-    conditions = [in_order(*span[1:]), _throughout(span, Claim(body, NONZERO))]
+    conditions: Conditions = [in_order(*span[1:]), _throughout(span, Claim(body, NONZERO))]
     logs = bind("sum", *span, make("log", body))
     return conditions, equal(make("log", bind("prod", *span, body)), logs)
 

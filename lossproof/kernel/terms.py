@@ -161,7 +161,8 @@ class Term:
 
     def __mul__(self, other: Term | Number) -> Term:
         right = lift(other).parts.items()
-        spend(len(self.parts) * len(right))
+        length = len(next(iter(self.parts), ()))
+        spend(len(self.parts) * len(right) * (1 + length // 4))
         if other == 1:
             return self
         return _collect((_times(m, n), c * d) for m, c in self.parts.items() for n, d in right)

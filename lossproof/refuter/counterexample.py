@@ -8,6 +8,8 @@ from typing import Any
 
 from sympy import Dict, Lambda, default_sort_key
 
+MAX_SHOWN = 120
+
 
 @dataclass(frozen=True)
 class Counterexample:
@@ -26,7 +28,8 @@ class Counterexample:
         lines = [", ".join(map(" = ".join, self._entries(name))) for name in self.values]
         pairs, tables = ([x for x in lines if x.startswith("p(") == kind] for kind in (False, True))
         # Lines break between values, never inside one.
-        rest = ", ".join(pair.replace(" ", "\0") for pair in pairs)
+        rest = ", ".join(pair.replace(" ", "\0") for pair in pairs[:MAX_SHOWN])
+        rest += f", and {len(pairs) - MAX_SHOWN} more in the JSON" * (len(pairs) > MAX_SHOWN)
         listing = fill(rest, 88, break_long_words=False, break_on_hyphens=False)
         lines = [listing.replace("\0", " "), *tables]
         lines += [f"left:  {self.lhs}", f"right: {self.rhs}", self.reason]
@@ -47,5 +50,7 @@ class Counterexample:
             arguments = ", ".join(map(str, value.variables))
             label = f"{array}[{arguments}]" if name.endswith("*]") else f"{name}({arguments})"
             return [(label, str(value.expr))]
+        if "*" not in name:
+            return [(name, str(value))]
         is_alone = sum(other.startswith(f"{array}[") for other in self.values) == 1
         return [(name.replace("*", "any" if is_alone else "other"), str(value))]

@@ -296,7 +296,7 @@ FUNCTIONS: dict[type, Callable[..., Value]] = {
     sympy.polygamma: polygamma,
     sympy.digamma: lambda x: polygamma(ZERO, x),
     sympy.trigamma: lambda x: polygamma(ONE, x),
-    sympy.beta: lambda a, b: multiply([_gammas([], [a + b]), gamma(a), gamma(b)]),
+    sympy.beta: lambda *u: multiply([_gammas([], [u[0] + u[-1]]), gamma(u[0]), gamma(u[-1])]),
     sympy.factorial: lambda x: gamma(x + 1),
     sympy.binomial: binomial,
     sympy.RisingFactorial: rising,

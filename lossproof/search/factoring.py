@@ -38,7 +38,8 @@ def is_trivial(factors: Factors, term: Term) -> bool:
 
 def together(scope: Scope, term: Term) -> tuple[Fact, Term, Factors]:
     """term = numerator · inverses, as far as the denominators are known not to be zero."""
-    equation, top, inverses = same(term), term, []
+    equation, top = same(term), term
+    inverses: Factors = []
     for atom in term.atoms if len(term.parts) > 1 else ():
         unit = scope.unit(atom.args[0]) if atom.head == "inv" and atom in top.atoms else None
         if unit is None:
@@ -108,7 +109,9 @@ def _irreducibles(term: Term) -> Factors:
     spend(len(rows) * len(atoms) // 4)
     ring = flint.fmpz_mpoly_ctx.get(("x", len(atoms)), "lex")
     exponents = (tuple(int(n * step) for n, step in zip(row, steps, strict=True)) for row in rows)
-    unit, pieces = ring.from_dict(dict(zip(exponents, term.parts.values(), strict=True))).factor()
+    unit, pieces = ring.from_dict(
+        dict(zip(exponents, map(int, term.parts.values()), strict=True))
+    ).factor()
 
     def power(a: Atom, n: int, step: int) -> Term:
         return make("exp", a.args[0] * Fraction(n, step)) if a.head == "exp" else a.term**n

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.limits import spend
@@ -22,7 +21,7 @@ from lossproof.kernel.terms import (
     add,
     make,
 )
-from lossproof.search import cases, decide, functions, signing, sums
+from lossproof.search import cases, decide, functions, signing, single_terms, sums
 from lossproof.search.facts import (
     backward,
     cancel,
@@ -34,12 +33,10 @@ from lossproof.search.facts import (
     signs,
     times,
     unknown_sign,
-    value,
 )
 from lossproof.search.sampling import signs_seen
 from lossproof.search.shapes import (
     NIL,
-    bindings,
     by_factors,
     by_power,
     divide,
@@ -53,15 +50,11 @@ if TYPE_CHECKING:
 
 Method = Callable[["Scope", Term, int, int], Fact | None]
 MAX_TERMS = 60
-MAX_PLACES = 3
 
 
 def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
-    if (
-        term.atom
-        and term.atom.head not in ("log", "floor", "pow", "sum")
-        and not scope.bounds_on(term.atom)
-    ):
+    plain = term.atom and term.atom.head not in ("log", "floor", "pow", "sum")
+    if plain and not scope.bounds_on(term.atoms[0]):
         return
     yield signing.from_factors
     if effort > 1:
@@ -69,19 +62,20 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     if effort > signing.FULL and wanted:
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
-        seen = signs_seen(term, lambda atom: [fact.claim for fact in _bounds(scope, atom)])
+        own = {atom: _bounds(scope, atom, effort) for atom in term.atoms}
+        seen = signs_seen(term, lambda a: [fact.claim for fact in own.get(a) or scope.bounds_on(a)])
         if seen != NONZERO and not (wanted and seen & ~wanted):
             yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
-        yield from (_term_by_term, _one_term, _by_cases, _rounded)
+        yield from (_term_by_term, single_terms.bound, _by_cases, _rounded)
 
 
-def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
+def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
     """Facts `g ≥ 0` or `g > 0` in which the atom takes part."""
     found, u = [], atom.args[0] if atom.args else NIL
-    if ("bounds", atom) not in scope.memo:
+    if ("bounds", atom) not in scope.memo and effort > 1:
         scope.memo["bounds", atom] = []
-        found = [signing.sign(scope, atom.term, 0, 2)]
+        found = [signing.sign(scope, atom.term, 0, 1 if atom.head == "apply" else 2)]
         if atom.head in ("pi", "floor", "erf", "abs"):
             found += [functions.known(f"{atom.head} {side}", u) for side in ("above", "below")]
         if atom.head == "exp" and signs(signing.sign(scope, u, 0, 2)) & NONZERO != NONZERO:
@@ -94,7 +88,7 @@ def _bounds(scope: Scope, atom: Atom) -> list[Fact]:
 
 def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """Divide by a known g ≥ 0: if term = q g + r, and q and r have one sign, so has the term."""
-    bounds = {atom: _bounds(scope, atom) for atom in term.atoms}
+    bounds = {atom: _bounds(scope, atom, effort) for atom in term.atoms}
     best = unknown_sign(term)
     for bound in dict.fromkeys(fact for known in bounds.values() for fact in known):
         gap = bound.claim.gap
@@ -186,51 +180,6 @@ def _term_by_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | 
         total = signing.over_range(scope, "sum", span, absorbed[1], wanted, effort - 1)
         best = meet(best, total and backward(equation, backward(absorbed[0], total)))
     return best
-
-
-def _one_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    """A sum of terms that are not negative is at least any one of them."""
-    totals = [
-        rule.fact
-        for _, rule in scope.rules
-        if not rule.variables and sums.ends(rule.fact.claim.left)
-    ]
-    known = [source.fact.claim.gap for source in scope.sources if not source.variables]
-    for parts in ([], *([(side, total)] for total in totals for side in (1, -1))):
-        whole = add([term, *(fact.claim.gap * -side for side, fact in parts)])
-        if not (ends := sums.ends(whole)):
-            continue
-        equation, span, body, rest = sums.regroup(scope, whole, ends[0])
-        index, low, high = span
-        for (place,) in islice(bindings([body], (index,), [rest, *known]), MAX_PLACES):
-            before = signing.over_range(scope, "sum", (index, low, place - 1), body, 0, 2)
-            after = signing.over_range(scope, "sum", (index, place + 1, high), body, 0, 2)
-            if before is None or after is None:
-                continue
-            pieces = (
-                infer("split", ("sum", span, body, place - 1)),
-                infer("split", ("sum", (index, place, high), body, place)),
-                infer("unroll", ("sum", (index, place, place), body)),
-            )
-            one = signing.sign(scope, value(pieces[2]) + rest, 0, effort - 1)
-            found = combine(
-                term, NIL, *parts, *((1, f) for f in (equation, *pieces, before, after, one))
-            )
-            if signs(found) & ZERO and not wanted & ZERO and signing.has(scope, high - low, POS):
-                found = meet(found, _with_another_term(scope, term, place - low, wanted, effort))
-            if informative(found):
-                return found
-    return None
-
-
-def _with_another_term(
-    scope: Scope, term: Term, before: Term, wanted: int, effort: int
-) -> Fact | None:
-    """Either some term comes before the chosen one, or it is the first and some come after."""
-    cover = signing.sign(scope, before)
-    if not wanted or signs(cover) != NONNEG or scope.splits <= 0:
-        return None
-    return cases.prove(scope, Claim(term, wanted), (cover, [ZERO, POS]), 0)
 
 
 def _rounded(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:

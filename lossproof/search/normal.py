@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from lossproof.kernel.limits import spend
+from lossproof.kernel.limits import TooLarge, spend
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import BINDERS, Atom, Monomial, Term, add, make
 from lossproof.search import densities, equations, functions, products, signing, sums
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from lossproof.search.scope import Scope
 
 MAX_ROUNDS = 200
+MAX_NESTING = 400
 _SIGN_MATTERS = ("inv", "log", "abs", "pow", "gamma", "test")
 
 
@@ -53,11 +54,15 @@ def form(scope: Scope, term: Term) -> Fact:
 def _atom(scope: Scope, atom: Atom) -> Fact | None:
     if ("atom", atom) not in scope.memo:
         scope.memo["atom", atom] = None  # a rewrite that comes back here stops here
+        scope.means.nesting += 1
+        if scope.means.nesting > MAX_NESTING:
+            raise TooLarge(f"the limit of {MAX_NESTING} nested rewrites was reached")
         step = _step(scope, atom)
         if step is not None and step.claim.gap:
             scope.memo.pop(("form", atom.term), None)
             scope.memo["atom", atom] = chain(step, form(scope, value(step)))
         scope.memo.pop(("form", atom.term), None)
+        scope.means.nesting -= 1
     return scope.memo.get(("atom", atom))
 
 

@@ -190,7 +190,7 @@ class _Ranking:
     def link(self, left: View, right: View, depth: int) -> Fact | None:
         direction = left.direction * right.direction
         parts = [self.moving_part(view.objective) for view in (left, right)]
-        for scale in self.scales(*parts, depth > 0):
+        for scale in self.scales(parts[0], parts[1], depth > 0):
             scale = scale * direction if depth or not parts[0] else scale
             if self.strict_sign(scale) != direction:
                 continue

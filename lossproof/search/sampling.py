@@ -10,7 +10,7 @@ from lossproof.kernel.logic import Claim
 from lossproof.kernel.terms import NEG, POS, Atom, Term
 
 SAMPLES = 12
-MAX_ATOMS = 40
+MAX_LINKED = 10  # further atoms that bounds may draw in
 _REALS = (0.5, 3.0, -2.0, 0.0625, -0.25, 40.0, 0.875, -30.0, 1.5, 0.25, -0.75)
 _INTEGERS = (1.0, 2.0, 5.0, 0.0, 3.0, 30.0, -1.0, 1.0, -7.0, 9.0, 4.0)
 
@@ -20,11 +20,9 @@ def signs_seen(term: Term, bounds_on: Callable[[Atom], list[Claim]]) -> int:
     atoms, choices = list(term.atoms), {}
     shared: dict[Claim, None] = {}
     for atom in atoms:
-        if len(atoms) > MAX_ATOMS:
-            return 0
         bounds = bounds_on(atom)
         values = _values(atom, tuple(bound for bound in bounds if len(bound.gap.atoms) == 1))
-        for bound in (bound for bound in bounds if len(bound.gap.atoms) > 1):
+        for bound in bounds if len(atoms) < len(term.atoms) + MAX_LINKED else ():
             shared[bound] = None
             atoms += [a for a in bound.gap.atoms if a not in atoms]
         if not values:

@@ -46,6 +46,7 @@ class Means:
     laws: Sequence[Assumption] = ()  # about random variables
     cited: Sequence[Assumption] = ()  # earlier steps about densities, latest first
     joints: Sequence[tuple[Term, tuple[Atom, ...]]] = ()  # lists of events, and their indices
+    nesting: int = 0
     consulted: dict[Assumption, None] = field(default_factory=dict)
 
 

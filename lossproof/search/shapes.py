@@ -38,7 +38,9 @@ def primitive(term: Term) -> tuple[Number, Term]:
     top *= 1 if term.parts[leading(term)] > 0 else -1
     if top == bottom:
         return 1, term
-    plain = {m: c.numerator * (bottom // c.denominator) // top for m, c in term.parts.items()}
+    plain: dict[Monomial, Number] = {
+        m: c.numerator * (bottom // c.denominator) // top for m, c in term.parts.items()
+    }
     return top if bottom == 1 else Fraction(top, bottom), Term(plain)
 
 

@@ -61,7 +61,7 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
     if term.number is not None:
         return combine(term, NIL)
     scope = scope.home(term)
-    before, tried = scope.memo.get(("sign", term)) or (None, {})
+    before, tried = scope.memo.get(("sign", term), (None, {}))
     if before and is_settled(before, wanted):
         return before
     recalled = scope.recall(term)

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BENCH := $(VENV)-bench
+BENCHMARKS ?= proving fitting sine audit losses
+PARALLEL := -n auto --dist loadfile
+
+.DEFAULT_GOAL := help
+.PHONY: help verify test lint sine report bench accuracy clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## /{printf "make %-9s %s\n", $$1, $$2}' Makefile
+
+verify: $(VENV)/.examples ## Prove every derivation and run the worked examples
+	@$(BIN)/lossproof verify
+	@$(BIN)/pytest -q $(PARALLEL) tests/examples
+
+test: $(VENV)/.dev ## Run every test
+	$(BIN)/pytest $(PARALLEL)
+
+lint: $(VENV)/.dev ## Run ruff on all code, and mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+sine: $(VENV)/.dev ## Run the sine experiment and draw build/sine.png
+	@mkdir -p build
+	$(BIN)/lossproof sine --plot build/sine.png
+
+report: $(VENV)/.dev ## Write the report to build/report/index.html
+	$(BIN)/lossproof report --out build/report
+
+bench: $(BENCH)/.bench ## Time each feature beside its peers; choose with BENCHMARKS="fitting"
+	@for name in $(BENCHMARKS); do $(BENCH)/bin/python -m benchmarks.$$name || exit; done
+
+accuracy: $(BENCH)/.bench ## Count correct digits on the NIST problems in ../shared/nist
+	@$(BENCH)/bin/python -m benchmarks.accuracy
+
+clean: ## Remove the environments and what was built
+	rm -rf $(VENV) $(BENCH) build
+
+# A stamp is named after the extra that it installs.
+$(VENV)/.examples $(VENV)/.dev $(BENCH)/.bench: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lossproof needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo "Setting up $(@D) ..."
+	@test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$(subst .,,$(@F))]'
+	@touch $@
