@@ -72,13 +72,17 @@ class Derivation:
         self.location = caller()
         self.lines: dict[str, Line] = {}
         self.loss_form: LossForm | None = None
-        if (made := _MADE.get()) is not None:
-            made.append((self, _running_file()))
+        self._announce()
 
     def assume(self, label: str | int, *conditions: Any, note: str = "") -> None:
         """Relations such as `q < 1`, or what is assumed of random variables."""
         if not conditions:
             raise InputError(f"assumption {label!r} has no condition: write assume(label, q < 1)")
+        if any(isinstance(condition, bool) for condition in conditions):
+            raise InputError(
+                f"assumption {label!r} is just True or False, as Python's == and != are: "
+                "write Eq(a, b) or Ne(a, b)"
+            )
         self._add(label, "assumption", caller(), note, conditions=as_conditions(conditions))
 
     def define(self, label: str | int, lhs: Any, rhs: Any, *, note: str = "") -> None:
@@ -105,6 +109,8 @@ class Derivation:
         self, other: Derivation, *, through: str | int, swap: Mapping[Any, Any] | None = None
     ) -> None:
         """Take another derivation's lines up to a label, swapping some parts. All are rechecked."""
+        if not isinstance(other, Derivation):
+            raise InputError(f'borrow from a Derivation such as load("huber"), not {other!r}')
         if str(through) not in other.lines:
             raise InputError(f"{other.name} has no line {through!r}")
         for line in list(other.lines.values()):
@@ -124,6 +130,8 @@ class Derivation:
         """Say which step's right side is the loss, for `assert_loss_matches`."""
         if str(step) not in self.lines:
             raise InputError(f"{self.name} has no line {step!r}")
+        if self.lines[str(step)].claim is None:
+            raise InputError(f"the loss comes from a step, but {step!r} is an assumption")
         more = tuple(map(strict, extra))
         self.loss_form = LossForm(
             str(step), strict(prediction), strict(target), more, dict(fixed or {})
@@ -141,6 +149,11 @@ class Derivation:
             )
         require_small(*line.parts)
         self.lines[line.label] = line
+        self._announce()
+
+    def _announce(self) -> None:
+        if (made := _MADE.get()) is not None:
+            made.append((self, _running_file()))
 
 
 def _text(value: Any, what: str) -> str:
@@ -151,7 +164,7 @@ def _text(value: Any, what: str) -> str:
 
 @contextmanager
 def collecting() -> Iterator[list[tuple[Derivation, str]]]:
-    """Every derivation made meanwhile, with the file that was running.
+    """Every derivation made or added to meanwhile, with the file that was running.
 
     Looking through a file's variables instead would miss one whose variable was reused.
     """

@@ -1,0 +1,82 @@
+"""Derivations and their steps, as nodes of pytest's tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pytest
+
+from lossproof import table
+from lossproof.derivation import Derivation, Line
+from lossproof.errors import InputError, InternalError
+from lossproof.loading import load_file
+from lossproof.terminal import plain
+from lossproof.verification import Step, check_lines
+
+
+def derivations_in(file: pytest.File) -> Iterator[DerivationSteps]:
+    here = Path.cwd()
+    path = file.path.relative_to(here) if file.path.is_relative_to(here) else file.path
+    try:
+        for derivation in load_file(path):
+            name = _as_id(derivation.name).replace("[", quote("["))
+            yield DerivationSteps.from_parent(file, name=name, derivation=derivation)
+    except InputError as error:
+        raise file.CollectError(plain(str(error))) from error
+
+
+class DerivationSteps(pytest.Collector):
+    """Checks each line once, and no further down than the selected steps need."""
+
+    def __init__(self, *, derivation: Derivation, **node: Any) -> None:
+        super().__init__(**node)
+        self._lines = list(derivation.lines.values())
+        self._pending = check_lines(derivation)
+        self._checked: dict[str, Step] = {}
+        self._stopped = False
+
+    def collect(self) -> Iterator[StepItem]:
+        for line in self._lines:
+            if line.claim:  # an assumption is no test: it could only ever pass
+                yield StepItem.from_parent(self, name=_as_id(line.label), line=line, steps=self)
+
+    def checked(self, label: str) -> Step:
+        while label not in self._checked:
+            if self._stopped:
+                above = self._lines[len(self._checked)].label
+                pytest.fail(f"not checked: the checker stopped at {above!r}", pytrace=False)
+            self._stopped = True  # stays so after a bug, or another plugin's timeout
+            step = next(self._pending)
+            self._checked[step.label], self._stopped = step, False
+        return self._checked[label]
+
+
+class StepItem(pytest.Item):
+    def __init__(self, *, line: Line, steps: DerivationSteps, **node: Any) -> None:
+        super().__init__(**node)
+        self._line, self._steps = line, steps
+        self.add_marker("lossproof")
+
+    def runtest(self) -> None:
+        step = self._steps.checked(self._line.label)
+        if not step.status.holds:
+            pytest.fail(table.failure(step), pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, InternalError):
+            return plain(f"This is a bug in lossproof. Please report it.\n{excinfo.value}")
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        file, line = self._line.location
+        own = Path(file) == self.path.resolve()  # a borrowed line is written elsewhere
+        return self.path, line - 1 if own else 0, f"{self._steps.name}::{self.name}"
+
+
+def _as_id(text: str) -> str:
+    """Spell out what would keep the id from being typed back at pytest."""
+    return re.sub(r":(?=:|$)|\n", lambda found: quote(found[0]), plain(text))
