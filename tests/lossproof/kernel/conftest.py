@@ -1,0 +1,10 @@
+import pytest
+
+from lossproof.refuter.work import budget
+
+
+@pytest.fixture
+def arithmetic():
+    """The refuter's functions count their work, and do none without a budget."""
+    with budget(10**12):
+        yield
