@@ -93,7 +93,7 @@ class Random(Expr):
 
     def at(self, value: Any) -> Event:
         """The event that this variable takes `value`."""
-        return Event(self, strict(value))
+        return Event(self, value)
 
 
 class Events(Basic):
@@ -110,6 +110,9 @@ class _Bar(NamedTuple):
 
 class Event(Events):
     """`variable = value`. The value may mention random variables that are conditioned on."""
+
+    def __new__(cls, variable: Random, value: Any) -> Event:
+        return super().__new__(cls, *_variables(variable), strict(value))
 
     variable = property(lambda self: self.args[0])
     value = property(lambda self: self.args[1])

@@ -175,7 +175,7 @@ def change_of_variables(
     smooth, slope = differentiate(g, t, free | {t})
     everywhere = [goal._replace(fresh=(t, *goal.fresh)) for goal in smooth]
     everywhere.append(Goal(Claim(slope, NONZERO), (), (t,)))
-    needs = [
+    needs: Conditions = [
         *guards,
         *distinct(before),
         *distinct(after),

@@ -490,7 +490,7 @@ _FUNCTIONS: dict[type, Callable[..., Term]] = {
     sp.sech: lambda r, u: make("inv", _exps(u, 1)),
     sp.atanh: lambda r, u: (r.log(1 + u) - r.log(1 - u)) * _HALF,
     sp.asinh: lambda r, u: make("log", u + make("pow", make("group", u) ** 2 + 1, _HALF)),
-    sp.acosh: lambda r, u: r.log(u + r.power(u - 1, _HALF) * r.power(u + 1, _HALF)),
+    sp.acosh: lambda r, u: make("log", u + r.power(u - 1, _HALF) * make("pow", u + 1, _HALF)),
     sp.sin: lambda r, u: make("sin", u),
     sp.cos: lambda r, u: make("cos", u),
     sp.tan: lambda r, u: make("sin", u) * r.inverse(make("cos", u)),

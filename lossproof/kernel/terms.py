@@ -363,7 +363,7 @@ class _Ratio(Fraction):
 
     digest: int
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return self.digest
 
 

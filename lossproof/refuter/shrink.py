@@ -78,6 +78,18 @@ def _rounder(value: Real, domain: Domain) -> Iterator[Real]:
             yield each
 
 
+def _from_the_end(world: World, dropped: int) -> World:
+    """Move every array's rows down, so that a shorter range keeps the last ones."""
+    for name, variable in world.variables.items():
+        if variable.kind == "array":
+            world.tables[name] = {
+                key if key[0] is None else (key[0] - dropped, *key[1:]): value
+                for key, value in world.tables[name].items()
+                if key[0] is None or key[0] > dropped
+            }
+    return world
+
+
 class _Shrinker:
     def __init__(self, search: Search, found: Found, *, careful: bool) -> None:
         self.search, self.careful = search, careful
@@ -139,7 +151,11 @@ class _Shrinker:
             if not domain.allows(fmpq(size)):
                 return False
             # Other data may fail at a size at which these do not.
-            return self._accept(self.world.changed(cell, fmpq(size)), (cell,), shorter=True)
+            trial = self.world.changed(cell, fmpq(size))
+            spare = trial.copy()
+            dropped = int(self.world.tables[name][()].p) - size
+            trials = (_from_the_end(spare, dropped) if end else trial for end in (False, True))
+            return any(self._accept(each, (cell,), shorter=True) for each in trials)
 
         if type(value := self.world.tables[name][()]) is not fmpq:
             return
@@ -189,6 +205,7 @@ class _Shrinker:
         candidates: Iterator[Any]
         if type(value) is Shape:
             shapes = [*islice(simple_shapes(variable.domain, key), 40)]
+            shapes += [value._replace(terms=shape.terms) for shape in shapes[:20]]
             for k in range(len(value.terms) if len(value.terms) > 1 else 0):
                 shapes.append(value._replace(terms=value.terms[:k] + value.terms[k + 1 :]))
             candidates = (shape for shape in shapes if _size(shape) < _size(value))
