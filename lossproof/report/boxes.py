@@ -16,12 +16,12 @@ from lossproof.report import tex
 
 UNBROKEN = 14  # em; a part that fits on a phone's line is never split
 _KNOWN = ("log", "exp", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh")  # to LaTeX
-ACCENTS = {
-    "\u0302": ("hat", "\u0302"),
-    "\u0303": ("tilde", "\u0303"),
-    "\u0304": ("bar", "\u0304"),
-    "\u0305": ("bar", "\u0304"),
-    "\u0307": ("dot", "\u0307"),
+ACCENTS = {  # each combining mark, as LaTeX's command and as a sign that stands by itself
+    "\u0302": ("hat", "ˆ"),
+    "\u0303": ("tilde", "˜"),
+    "\u0304": ("bar", "¯"),
+    "\u0305": ("bar", "¯"),
+    "\u0307": ("dot", "˙"),
 }
 
 

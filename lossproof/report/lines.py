@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
+from sympy import Basic, preorder_traversal
+
+from lossproof.kernel.language import Group, Named
 from lossproof.report import boxes, tex
 from lossproof.report.boxes import Box
 from lossproof.report.typeset import sides, typeset
@@ -30,18 +33,31 @@ def formulas(result: Result, elsewhere: Container[str] = ()) -> dict[str, list[F
     """
     found: dict[str, list[Formula]] = {}
     previous = ""
+    explained = {step.line.parts[0] for step in result.steps if step.status is Status.DEFINITION}
     for step in result.steps:
         if claim := step.line.claim:
             left, right = sides(claim.lhs, claim.relation, claim.rhs)
             found[step.label] = [Formula((left, right))]
             if step.line.continues == previous and previous not in elsewhere and step.status.holds:
-                (above,) = found[previous]
+                above = found[previous][0]
                 found[step.label] = [Formula((right,), above.under or above.parts[0])]
         else:
             stated = [*map(typeset, step.given)] or [boxes.text(step.formula)]
             found[step.label] = [Formula((box,)) for box in stated]
+        found[step.label] += _explanations(step.line.parts, explained)
         previous = step.label
     return found
+
+
+def _explanations(parts: tuple[Basic, ...], explained: set[Basic]) -> Iterator[Formula]:
+    """A name hides what was checked, so say what it stands for where it first appears."""
+    for node in (node for part in parts for node in preorder_traversal(part)):
+        if isinstance(node, Named | Group) and node.name and node not in explained:
+            explained.add(node)
+            meaning = boxes.joined(boxes.COMMA, map(typeset, node.args[1:]))
+            meaning = boxes.fence(meaning) if len(node.args) > 2 else meaning
+            name = boxes.row(boxes.text("where "), typeset(node))
+            yield Formula((name, boxes.row(boxes.infix("="), meaning)))
 
 
 def align(result: Result, typeset_lines: dict[str, list[Formula]]) -> str:

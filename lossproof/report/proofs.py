@@ -14,7 +14,8 @@ from sympy.printing.pretty.pretty_symbology import greek_unicode
 from lossproof.kernel import Theorem
 from lossproof.kernel.language import ArgMax, ArgMin, Density, Event, Group, Statement
 from lossproof.kernel.logic import Claim, Fact
-from lossproof.kernel.terms import ZERO, Atom, Term, leaf, substitute
+from lossproof.kernel.terms import POS, ZERO, Atom, Term, leaf, substitute
+from lossproof.printing import show
 from lossproof.report import boxes
 from lossproof.report.lines import Formula
 from lossproof.report.transcript import in_order, lemma
@@ -23,6 +24,7 @@ from lossproof.translation import to_relation, to_sympy
 
 MAX_SHOWN = 10
 MAX_SIZE = 250  # of a claim that is shown, in the kernel's measure; a ranking holds more
+_LETTER = 16  # in that measure, more than any x or x[i, j]
 
 # Arithmetic and logic that a textbook would do without comment. Assumptions are cited by label.
 _ROUTINE = {
@@ -53,9 +55,10 @@ def outline(theorem: Theorem, statement: Statement) -> Outline:
     both = sp.Tuple(statement.lhs, statement.rhs)
     routine = _ROUTINE if both.has(sp.Abs) else _ROUTINE | {"abs_value"}
     facts = [f for f in in_order(goal) if f.rule not in routine and _matters(f, goal)]
+    safe = _not_negative(theorem, both)
     chosen: dict[Formula, Fact] = {}
     for fact in _by_importance(facts):
-        if len(chosen) < MAX_SHOWN and (formula := _formula(fact, over)):
+        if len(chosen) < MAX_SHOWN and (formula := _formula(fact, over, safe)):
             chosen.setdefault(formula, fact)
     uses = sorted(chosen, key=lambda formula: facts.index(chosen[formula]))
     return Outline(
@@ -99,7 +102,7 @@ def _second_values(term: Term) -> dict[Atom, Term]:
     return {a: leaf(a.head, a.label._replace(tag="")).term for a in primed}
 
 
-def _formula(fact: Fact, over: tuple) -> Formula | None:
+def _formula(fact: Fact, over: tuple, safe: set[str]) -> Formula | None:
     """None if it would read a = a, once SymPy has tidied both sides."""
     left, right = (_optimum(side, over) for side in (fact.claim.left, fact.claim.right))
     if left is not None and right is not None and fact.claim.signs == ZERO:
@@ -108,27 +111,53 @@ def _formula(fact: Fact, over: tuple) -> Formula | None:
         left, relation, right = claim.lhs, claim.rel_op, claim.rhs
     else:
         return None
-    if (left := _sorted(left)) == (right := _sorted(right)):
+    if (left := _tidy(left, safe)) == (right := _tidy(right, safe)):
         return None
     parts = sides(left, relation, right)
-    supposed = [_sorted(to_relation(h)) for h in fact.hypotheses if isinstance(h, Claim)]
+    supposed = [_tidy(to_relation(h), safe) for h in fact.hypotheses if isinstance(h, Claim)]
     if not (conditions := sorted(map(typeset, supposed), key=lambda box: box.tex)):
         return Formula(parts)
     listed = boxes.joined(boxes.row(boxes.COMMA, boxes.THIN), map(boxes.opening, conditions))
     return Formula((*parts, boxes.row(boxes.QUAD, boxes.text("if "), listed)))
 
 
-def _sorted(e: Any) -> Any:
-    """The kernel lists events in an order of its own. Put data first, and simplify nothing."""
-    if not e.has(Event):
+def _tidy(e: Any, safe: set[str]) -> Any:
+    """Sort events, which the kernel keeps in an order of its own, and simplify nothing.
+
+    The kernel's log u is log |u|. The bars are written unless u is plainly not negative.
+    """
+    if not e.has(Event, sp.log):
         return e
-    parts = [*map(_sorted, e.args)]
+    parts = [_tidy(part, safe) for part in e.args]
+    if isinstance(e, sp.log) and not _is_safe(e.args[0], safe):
+        parts = [sp.Abs(parts[0], evaluate=False)]
     if isinstance(e, Density):
         parts = [sp.Tuple(*sorted(side, key=_event_order)) for side in parts]
     if isinstance(e, Group):
         parts[1:] = sorted(parts[1:], key=_event_order)
     evaluates = isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Function | Relational)
     return e.func(*parts, evaluate=False) if evaluates else e.func(*parts)
+
+
+def _is_safe(e: Any, safe: set[str]) -> bool:
+    if isinstance(e, Density | sp.exp | sp.Abs) or (e.is_Atom and e.is_nonnegative):
+        return True
+    if e.is_Pow and e.exp.is_even:
+        return True
+    parts = e.args[:1] if isinstance(e, sp.Pow | sp.Sum | sp.Product) else e.args
+    is_built = isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Sum | sp.Product)
+    return (is_built and all(_is_safe(part, safe) for part in parts)) or show(e) in safe
+
+
+def _not_negative(theorem: Theorem, both: sp.Tuple) -> set[str]:
+    """As text: what the statement takes logs of, and the letters that the proof finds positive."""
+    positive = {
+        fact.claim.gap
+        for fact in in_order(*theorem.facts)
+        if fact.claim.signs == POS and fact.claim.gap.atom and _size(fact.claim) < _LETTER
+        if not any(isinstance(h, Claim) for h in fact.hypotheses)
+    }
+    return {show(e) for e in (*map(to_sympy, positive), *(u.args[0] for u in both.atoms(sp.log)))}
 
 
 def _event_order(event: Any) -> tuple[bool, bool, str]:

@@ -211,7 +211,7 @@ def _power(e: sp.Pow) -> Box:
 
 
 def _is_bare_log(e: Any) -> bool:
-    simple = _LETTERS | language.Density | sp.Integer
+    simple = _LETTERS | language.Density | sp.Integer | sp.Abs
     bare = isinstance(e, sp.log) and len(e.args) == 1 and isinstance(e.args[0], simple)
     return bare and not _is_sum(e.args[0]) and not _is_negative(e.args[0])
 

@@ -4,11 +4,12 @@ import re
 from itertools import combinations
 
 import pytest
-from sympy import Abs, Symbol, sqrt
+from sympy import Abs, Piecewise, Symbol, log
 
-from lossproof import Derivation, load, verify
+from lossproof import Derivation, Named, load, verify
 from lossproof.report.anchors import anchors, file_stem
 from lossproof.report.graph import arrows, graph
+from lossproof.report.lines import formulas
 from lossproof.report.proofs import MAX_SHOWN, outline
 from lossproof.report.transcript import transcript
 
@@ -79,13 +80,33 @@ def test_a_reversed_ranking_is_shown_as_argmax_against_argmin(result):
 
 def test_a_lemma_that_holds_in_one_case_says_which():
     d = Derivation("cases")
-    d.step(1, (a + Abs(a)) * (a - sqrt(a**2)) + Abs(a), a, relation=">=")
+    d.step(1, Piecewise((a, a > 0), (-a, True)), Abs(a))
     verdict = verify(d)["1"].verdict
     uses = [
         use for lemma in outline(verdict.theorem, verdict.statement).lemmas for use in lemma.uses
     ]
-    about_abs = [use for use in uses if use.parts[0].tex == "| a |" and use.parts[1].tex[0] == "="]
+    about_abs = [use for use in uses if use.parts[0].tex == "| a |"]
     assert about_abs and all("if" in use.parts[-1].tex for use in about_abs)
+
+
+def test_a_proof_never_shows_the_log_of_something_negative():
+    d = Derivation("logs")
+    d.assume("sign", a < 0)
+    d.step(1, log(a**2), 2 * log(-a))
+    verdict = verify(d)["1"].verdict
+    lemmas = outline(verdict.theorem, verdict.statement).lemmas
+    shown = " ".join(part.tex for lemma in lemmas for use in lemma.uses for part in use.parts)
+    assert r"\log | a |" in shown and r"\log a" not in shown
+
+
+def test_a_name_is_explained_once_unless_a_definition_does_it():
+    d, hidden, defined = Derivation("names"), Named("u", a + 1), Named("v", a + 2)
+    d.define(1, defined, a + 2)
+    d.step(2, hidden + 1, defined)
+    d.step(3, hidden - 1, a)
+    shown = formulas(verify(d))
+    assert [len(shown[label]) for label in "123"] == [1, 2, 1]
+    assert [part.tex for part in shown["2"][1].parts] == [r"\text{where } u", "= a + 1"]
 
 
 def test_the_transcript_has_every_inference(result):
