@@ -1,5 +1,6 @@
 """The checker beside `simplify` and `import sympy`, and how it grows with a derivation."""
 
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 from benchmarks.timing import duration, print_table, race
 
 BATCHES = ("open claims", "batch_1", "batch_3")
+CUT_OFF = 2  # seconds that simplify is charged at most for one step
 LENGTHS = (20, 50, 100, 200)
 LONG = """
 from sympy import IndexedBase, Product, Sum, Symbol, exp, log, symbols
@@ -50,13 +52,16 @@ def decide_all(tool, batch):
     from lossproof import prove
 
     claims, tally = equalities(batch), Counter()
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
     start = time.perf_counter()
     for claim in claims:
         if tool == "prove":
             tally[claim.holds, prove(claim.lhs, claim.rhs, claim.given).status == "proved"] += 1
         else:
-            with suppress(Exception):  # simplify sometimes raises
+            with suppress(Exception, KeyboardInterrupt):  # simplify may raise, or never return
+                signal.setitimer(signal.ITIMER_REAL, CUT_OFF)
                 tally[claim.holds, simplify(claim.lhs - claim.rhs) == 0] += 1
+            signal.setitimer(signal.ITIMER_REAL, 0)
     true = sum(claim.holds for claim in claims)
     print(time.perf_counter() - start, f"{tally[True, True]}/{true}", tally[False, True])
 

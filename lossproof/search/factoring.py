@@ -65,6 +65,7 @@ def together(scope: Scope, term: Term) -> tuple[Fact, Term, Factors]:
 def _split(term: Term) -> Factors:
     if not term:
         return [(term, 1)]
+    spend(len(term.parts) * len(term.atoms) // 16)
     shared = _content(term)
     exps = make("exp", add(a.args[0] * n for a, n in shared if a.head == "exp"))
     factors = [(a.term, int(n)) for a, n in shared if a.head != "exp"] + [(exps, 1)]

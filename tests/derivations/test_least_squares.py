@@ -1,6 +1,9 @@
 """Equations (1)–(12) stand as they should, and the gate fails when any of them is spoilt."""
 
+# The table of mutations reads best at one a line.
+# ruff: noqa: E501
 import copy
+from dataclasses import replace
 
 import pytest
 
@@ -134,7 +137,5 @@ def test_every_step_falls_without_any_assumption_that_it_uses(result):
 def test_the_pairwise_half_of_7_is_never_used(result):
     weaker = copy.copy(result.derivation)
     seven = weaker.lines["7"]
-    weaker.lines = weaker.lines | {
-        "7": type(seven)(**vars(seven) | {"conditions": seven.conditions[1:]})
-    }
+    weaker.lines = weaker.lines | {"7": replace(seven, conditions=seven.conditions[1:])}
     assert verify(weaker).ok

@@ -45,7 +45,7 @@ def test_the_mean_and_the_bias_variance_split_are_proved():
 
 @pytest.mark.confirms("Remark 4", "(12)")
 def test_a_flat_prior_is_proved_to_give_back_least_squares():
-    """Under a flat prior, the most probable θ is the most likely one, and so the least-squares one."""
+    """Under a flat prior the most probable θ is the most likely one: the least-squares fit."""
     theorem = verify(load("flat_prior"))["theorem"]
     assert theorem.status == "proved" and "prior" in theorem.uses
 

@@ -127,15 +127,25 @@ SYMPY_PITFALLS = {
     "free index": (x[i] * Sum(y[i], rows), Sum(x[i] * y[i], rows), (), "refuted"),
     "sum that may be 0": (Sum(x[j] / Sum(x[i], rows), (j, 1, N)), 1, (), "refuted"),
     "value with an index": (Sum(a * x[i], rows), Sum(y[i] * x[i], rows), Eq(a, y[c]), "refuted"),
-    "gradient by x[i]": (Derivative(log(partition), x[i]), exp(x[i]) / partition, [i >= 1, i <= N], "proved"),
+    "gradient by x[i]": (
+        Derivative(log(partition), x[i]),
+        exp(x[i]) / partition,
+        [i >= 1, i <= N],
+        "proved",
+    ),
     "gradient of 1": (Derivative(log(partition), x[i]), 1, [i >= 1, i <= N], "refuted"),
     "kink": (Derivative(Abs(a), a), 0, Eq(a, 0), "refuted"),
     "binomial sum": (Sum(i * binomial(N, i), (i, 0, N)), N * 2 ** (N - 1), (), "proved"),
     "reversed range": (Sum(x[i], (i, N + 2, N - 1)), -x[N] - x[N + 1], (), "refuted"),
     "log of a square": (log(a**2), 2 * log(a), Ne(a, 0), "refuted"),
     "root of a cube": (sqrt(a**3), Abs(a) ** Rational(3, 2), (), "refuted"),
-    "index outside its declaration": (Sum(Abs(positive_index), (positive_index, -1, 1)), 0, (), "unknown"),
-}  # fmt: skip
+    "index outside its declaration": (
+        Sum(Abs(positive_index), (positive_index, -1, 1)),
+        0,
+        (),
+        "unknown",
+    ),
+}
 
 
 @pytest.mark.parametrize("name", SYMPY_PITFALLS)
