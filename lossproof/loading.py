@@ -20,6 +20,7 @@ from lossproof.discovery import FOLDER, derivation_files, home, may_make_derivat
 from lossproof.errors import InputError, InternalError
 from lossproof.kernel import TooLarge
 from lossproof.statements import MAX_DEPTH
+from lossproof.verdict import Location
 
 _PACKAGE = Path(__file__).resolve().parent
 _PRIVATE = "_lossproof_"
@@ -100,7 +101,7 @@ def _distinct(derivations: Iterable[Derivation]) -> list[Derivation]:
     for derivation in derivations:
         first = found.setdefault(derivation.name, derivation)
         if first is not derivation:
-            where = f"{first.location} and {derivation.location}"
+            where = f"{first.location.nearby} and {derivation.location.nearby}"
             raise InputError(f"two derivations are named {derivation.name!r}: {where}")
     return list(found.values())
 
@@ -120,8 +121,8 @@ def _explain(error: BaseException, file: Path, path: Path) -> str:
     near = path.parent, home(path)
     own = [(name, line) for name, line in places if Path(name).parent in near]
     name, line = own[-1] if own else (str(path), None)
-    shown = str(file) if name == str(path) else name.removeprefix(os.getcwd() + os.sep)
-    return f"{shown}:{line or 1}: {cause}"
+    where = Location(str(file) if name == str(path) else name, line or 1)
+    return f"{where.nearby}: {cause}"
 
 
 @contextlib.contextmanager

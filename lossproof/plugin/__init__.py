@@ -74,6 +74,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[
 def _is_ours(file: Path, session: pytest.Session, others: list[pytest.Collector]) -> bool:
     config, named = session.config, session.isinitpath(file)
     names = config.getini("derivation_folders")
+    if not named and not any(name in file.parts for name in names):
+        return False  # nearly every file ends here, unread
     inside = [folder for folder in file.parents if folder.is_relative_to(config.rootpath)]
     if not named and not any(folder.name in names for folder in inside):
         return False

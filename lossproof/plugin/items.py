@@ -35,19 +35,27 @@ class DerivationSteps(pytest.Collector):
     def __init__(self, *, derivation: Derivation, **node: Any) -> None:
         super().__init__(**node)
         self._lines = list(derivation.lines.values())
+        self._labels = list(derivation.lines)
         self._pending = check_lines(derivation)
         self._checked: dict[str, Step] = {}
         self._stopped = False
 
     def collect(self) -> Iterator[StepItem]:
         for line in self._lines:
-            if line.claim:  # an assumption is no test: it could only ever pass
+            if line.claim:  # an assumption is no test: it must not count as a proof
                 yield StepItem.from_parent(self, name=_as_id(line.label), line=line, steps=self)
 
-    def checked(self, label: str) -> Step:
+    def failures(self, label: str) -> list[Step]:
+        """The last step also answers for the assumptions below it, which no proof looks at."""
+        below = self._lines[self._labels.index(label) + 1 :]
+        trailing = [] if any(line.claim for line in below) else [line.label for line in below]
+        steps = map(self._check, [label, *trailing])
+        return [step for step in steps if not step.status.holds]
+
+    def _check(self, label: str) -> Step:
         while label not in self._checked:
             if self._stopped:
-                above = self._lines[len(self._checked)].label
+                above = self._labels[len(self._checked)]
                 pytest.fail(f"not checked: the checker stopped at {above!r}", pytrace=False)
             self._stopped = True  # stays so after a bug, or another plugin's timeout
             step = next(self._pending)
@@ -62,9 +70,8 @@ class StepItem(pytest.Item):
         self.add_marker("lossproof")
 
     def runtest(self) -> None:
-        step = self._steps.checked(self._line.label)
-        if not step.status.holds:
-            pytest.fail(table.failure(step), pytrace=False)
+        if failures := self._steps.failures(self._line.label):
+            pytest.fail("\n".join(map(table.failure, failures)), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, InternalError):

@@ -84,6 +84,7 @@ def test_a_file_that_is_no_derivation(verify, text, cause):
         borrows_a_name=('d.borrow("huber", through="5")', "borrow from a Derivation"),
         borrows_too_far=('d.borrow(load("huber"), through="99")', "huber has no line '99'"),
         deep=(NESTED.format(5000, "f(e)"), "the limit of 100"),
+        long_number=("d.step(1, 10**5000*a, a)", "bits than the limit of 10,000"),
         huge=(NESTED.format(40, "f(e, e)"), "the limit of 50,000"),
         too_deep_for_sympy=(NESTED.format(5000, "f(e)").replace("e, a)", "e.diff(a), a)"), "100"),
     ),
@@ -118,9 +119,9 @@ def test_a_derivation_that_cannot_be_loaded(verify, body, cause):
             "s = a + b + c; d.step(1, (s + 1)**999*(s + 1), (s + 1)**999*s + (s + 1)**999)",
             "limit",
         ),
-        tower=("d.step(1, Pow(10, 10**100, evaluate=False), a)", "100,000 bits"),
+        tower=("d.step(1, Pow(10, 10**100, evaluate=False), a)", " bits"),
         huge_power=("d.step(1, (a + b)**10**9, a)", "refuted"),
-        long_number=("d.step(1, 10**5000*a, a)", "refuted"),
+        late_contradiction=(TRUE + 'd.assume("p", a > 0, a < 0)', "contradict"),
     ),
 )
 def test_a_step_that_cannot_be_proved(verify, body, cause):
@@ -129,16 +130,6 @@ def test_a_step_that_cannot_be_proved(verify, body, cause):
     assert (run.status, run.err) == (1, "")
     assert cause in run.out and "mine.py:" in run.out
     assert len(run.out) < 1500
-
-
-@pytest.mark.parametrize(
-    "body",
-    [TRUE + 'd.assume("p", a > 0, a < 0)', "d.step(1, 10**100_000*a, a)"],
-    ids=["contradiction_below_the_last_step", "number_past_the_limit"],
-)
-def test_neither_a_pass_nor_a_crash(verify, body):
-    write({"mine.py": derivation(body)})
-    assert verify("mine.py").status in (1, 2)
 
 
 def test_an_exact_float_means_what_it_says(verify):

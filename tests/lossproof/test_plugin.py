@@ -95,6 +95,12 @@ def test_nothing_is_proved_before_it_is_needed_nor_twice(session, monkeypatch):
         assert len(calls) == count
 
 
+def test_contradictory_assumptions_below_the_last_step_fail_it(session):
+    write({"derivations/a.py": derivation(TRUE + 'd.assume("late", a > 0, a < 0)')})
+    assert "late is unknown" in session().out
+    assert session.outcomes == {IDS[0]: "failed"}
+
+
 def test_a_step_run_alone_still_fails_with_what_it_rests_on(session):
     write({"derivations/a.py": derivation(FALSE + 'd.then("3", b**2 + a**2)')})
     assert "rests on (2)" in session("derivations/a.py::mine::3").out
