@@ -87,16 +87,21 @@ class Kind:
             return None
         return (0, 1) if "bool" in self.name else (np.iinfo(self.name).min, np.iinfo(self.name).max)
 
-    def make(self, values: np.ndarray, *, as_float: bool = False) -> Any:
+    def as_floats(self) -> Kind:
+        if not self.integers:
+            return self
+        if hasattr(self.example, "new_tensor"):
+            return Kind.of(self.example.float(), "")
+        return Kind(self.example, "float64")
+
+    def make(self, values: np.ndarray) -> Any:
         """Always a fresh array, so that a callable may overwrite it."""
-        example = self.example
+        example, name = self.example, self.name
         if hasattr(example, "new_tensor"):
-            model = example.float() if as_float and self.integers else example
-            return model.new_tensor(values, requires_grad=example.requires_grad)
-        name = "float64" if as_float and self.integers else self.name
+            return example.new_tensor(values, requires_grad=example.requires_grad)
         if isinstance(example, list | tuple | int | float):
             return values.astype(name).tolist()
         if hasattr(example, "iloc"):
             return type(example)(values.astype(name))
-        typed = values.astype(example.dtype if name == self.name else name)
+        typed = values.astype(example.dtype if name == type_name(example) else name)
         return getattr(example, "__array_namespace__", lambda: np)().asarray(typed)

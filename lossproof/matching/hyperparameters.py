@@ -209,6 +209,8 @@ class _Search:
 
 
 def _find_ties(comparison: Comparison) -> list[Ties]:
+    if comparison.like and comparison.like.kinds[0].integers:  # too coarse for a tie
+        comparison = replace(comparison, like=comparison.like.as_floats())
     found: dict[tuple, list] = {}
     for seed, level in enumerate(np.linspace(0, 1, _TIES)):
         case = comparison.ordinary(seed % 3)._replace(scale=level, seed=seed)

@@ -109,6 +109,11 @@ class Layout:
         ]
         return Layout(self.objective, self.kinds, shapes, self.labels)
 
+    def as_floats(self) -> Layout:
+        """The same with floats for integers, class labels aside."""
+        kinds = [k if n == 1 and self.classes else k.as_floats() for n, k in enumerate(self.kinds)]
+        return Layout(self.objective, kinds, self.shapes, self.labels)
+
     def places_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """What is left of a point when only these rows are kept."""
         kept = (s.places[list(rows)] if self._has_rows(s) else s.places for s in self.slots)

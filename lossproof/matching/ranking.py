@@ -187,7 +187,9 @@ def _require_no_plateau(subject: Subject, sample: Sample) -> None:
         if not len(away):
             continue
         inside, outside = (last, away[away > last][0]) if away[-1] > last else (first, away[-1])
-        edge = partial(_edge, subject, sample.reference, *sample.points[[inside, outside]])
+        edge = partial(
+            _edge, subject, sample.reference, sample.points[inside], sample.points[outside]
+        )
         leaves = edge(lambda coded, v=value: coded != v)[0]
         has_left = edge(lambda coded, v=value, n=noise: abs(coded - v) > 4 * n)[1]
         ends = sample.reference(np.array([leaves, has_left]))[0]
@@ -209,8 +211,7 @@ def _require_honest_infinities(subject: Subject, sample: Sample) -> None:
             last, beyond = _edge(subject, reference, start, end, np.isinf)
             highest = subject.at(reference.layout, last)[0]
             coarse = np.abs(beyond - last).max() >= 1  # integers cannot creep up to the edge
-            honest = highest > reference.precision.largest ** (0.3 if coarse else 0.45)
-            honest &= highest > 1e3 * abs(reference(last[None])[0][0])
+            honest = highest > reference.precision.largest ** (0.3 if coarse else 0.75)
         if not honest:
             raise Failure("overflows", OVERFLOWS, reference.layout, sample.points[[n]])
 

@@ -51,7 +51,9 @@ class Reference:
 
     def may_overflow(self, tolerance: np.ndarray) -> np.ndarray:
         """Whether the loss is too large for the type as a sum, though it may not be as a mean."""
-        return tolerance / self.slack > self.precision.largest / _HEADROOM
+        divisors = [u for u in sp.Mul.make_args(self.objective.expression) if u.is_Pow]
+        count = math.prod(self.layout.lengths.get(1 / u, 1) for u in divisors)
+        return count * tolerance / self.slack > self.precision.largest / _HEADROOM
 
     def unchecked(self, points: np.ndarray) -> Number:
         scope = self.scope(points)

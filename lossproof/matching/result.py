@@ -103,7 +103,7 @@ def _factor(samples: list[Sample], slopes: list[Range]) -> tuple[float | None, s
             found.append((value, divisor, counts, _common(scaled)))
     if found:
         # With one shape throughout every form fits, and 2/N reads better than 0.0066667.
-        value, divisor, counts, common = min(found, key=lambda form: len(f"{form[0]:g}"))
+        value, divisor, counts, common = min(found, key=lambda form: form[0] not in (0.5, 1, 2))
         words = f"times a positive factor of {value:.6g}"
         if divisor.is_Pow:
             words += f"·{show(rows)}"

@@ -75,7 +75,7 @@ def _wraps_around(comparison: Comparison, failure: Failure) -> bool:
         return False
     for point in failure.points:
         try:
-            as_floats = subject.at(layout, point, as_float=True)[0]
+            as_floats = subject.at(layout.as_floats(), point)[0]
         except Failure:
             return False
         try:

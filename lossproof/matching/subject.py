@@ -23,9 +23,9 @@ class Subject:
         self.returns_type = "float64"
         self.returns_array = False
 
-    def at(self, layout: Layout, point: np.ndarray, as_float: bool = False) -> tuple[float, float]:
+    def at(self, layout: Layout, point: np.ndarray) -> tuple[float, float]:
         """The loss and its size. An array of losses is added up."""
-        result = _call(self.loss, "it", layout, point, _arguments(layout, point, as_float))
+        result = _call(self.loss, "it", layout, point, _arguments(layout, point))
         if _value(result) is not result:
             self.gradient = self.gradient or (lambda *arguments: self.loss(*arguments)[1])
             result = result[0]
@@ -97,11 +97,8 @@ def _checked(name: str, function: Any, objective: Objective) -> Any:
     return function
 
 
-def _arguments(layout: Layout, point: np.ndarray, as_float: bool = False) -> list[Any]:
-    return [
-        kind.make(values, as_float=as_float and not (n == 1 and layout.classes))
-        for n, (kind, values) in enumerate(zip(layout.kinds, layout.values(point), strict=True))
-    ]
+def _arguments(layout: Layout, point: np.ndarray) -> list[Any]:
+    return [k.make(values) for k, values in zip(layout.kinds, layout.values(point), strict=True)]
 
 
 def _call(

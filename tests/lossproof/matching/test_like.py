@@ -126,3 +126,11 @@ def test_a_pandas_series_stays_one():
 def test_hyperparameters_are_found_in_float32():
     found = check(huber(1.35), "huber", zeros(100, 100, dtype="float32")).hyperparameters
     assert found == {"delta": 1.35}
+
+
+def test_hyperparameters_are_found_on_integers():
+    assert check(huber(1.35), "huber", zeros(9, 9, dtype=int)).hyperparameters == {"delta": 1.35}
+
+
+def test_a_sum_may_outgrow_float16():
+    assert check(squared, "unknown_sigma", zeros(40, 40, dtype="float16")).factor == 40
