@@ -8,6 +8,7 @@ together and bends the table, and the outputs have nothing to do with Z.
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 
 from flint import fmpq
@@ -73,6 +74,12 @@ LAW = Assumption(
     (k.atom,),
     (GUARD, Goal(Claim(at(X, k), NONNEG)), Goal(Claim(at(X, k), NONPOS, 1))),
     (at(X, k), (at(X, k) + Theta + 1) * make("inv", Theta * 2 + 3), Theta),
+)
+# These two stay true when more is given, and so can be given one variable twice.
+BOTH = k.atom, r.atom
+LAW_GIVEN_A_ROW = replace(LAW, every=BOTH, terms=(*LAW.terms[:2], Theta * at(X, r)))
+MUTUAL_GIVEN_NOISE = replace(
+    MUTUAL, every=BOTH, terms=(MUTUAL.terms[0], Theta * at(Z, k) * at(Z, r))
 )
 
 

@@ -17,7 +17,9 @@ from lossproof.kernel.terms import (
 )
 from tests.lossproof.kernel.chance import (
     LAW,
+    LAW_GIVEN_A_ROW,
     MUTUAL,
+    MUTUAL_GIVEN_NOISE,
     OUTPUTS,
     ROWS_APART,
     Theta,
@@ -130,11 +132,16 @@ def independence(d):
 def factorise(d):
     value = make("test", at(x, i), label=NONNEG)
     row = happens(at(X, i), value) * d.one(1, about(d, Y, i))
-    return MUTUAL, (), bind("each", *d.span(), row).atom, theta(d)
+    each, noise = bind("each", *d.span(), row).atom, happens(at(Z, m), 0) * happens(at(Z, j), 1)
+    return d.one((MUTUAL, (), each, theta(d)), (MUTUAL_GIVEN_NOISE, (m, j), each, theta(d) * noise))
 
 
 def law(d):
-    return LAW, (row := d.whole(),), d.one(outcome(d), d.whole(row)), theta(d)
+    value = d.one(outcome(d), d.whole())
+    return d.one(
+        (LAW, (d.whole(),), value, theta(d)),
+        (LAW_GIVEN_A_ROW, (m, n), value, theta(d) * about(d, X, n)),
+    )
 
 
 def change_of_variables(d):

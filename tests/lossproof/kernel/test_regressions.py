@@ -21,6 +21,7 @@ from lossproof.kernel import KernelError, derive, suppose
 from lossproof.kernel.logic import Claim, Goal
 from lossproof.kernel.probability import joint
 from lossproof.kernel.terms import ANY, POS, lift
+from lossproof.search import factoring
 from tests.corpus.vocabulary import N, a, b, c, f, i, j, k, m, q, theta, w, x
 from tests.lossproof.kernel import chance, drawing
 from tests.lossproof.kernel.alone import is_proved, statement
@@ -124,3 +125,15 @@ def test_a_flag_counts_only_as_true_or_false():
         derive("exp_tangent", (lift(0), -1), [])
     some_sign = derive("any_sign", (drawing.a,), [])
     assert derive("decide_test", (drawing.a, ANY, 2), [some_sign]).claim.right == lift(1)
+
+
+def test_a_long_double_sum_is_not_factored_free_of_charge(monkeypatch):
+    """Factoring tabulates every term against every atom, which here would be 90,000 squared."""
+    content = factoring._content
+
+    def bounded(term):
+        assert len(term.parts) <= 10_000
+        return content(term)
+
+    monkeypatch.setattr(factoring, "_content", bounded)
+    assert not is_proved(statement(sp.Sum(x[i, j], (i, 1, 300), (j, 1, 300)), 0))
