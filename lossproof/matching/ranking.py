@@ -117,7 +117,8 @@ def _rivals(sample: Sample, margin: np.ndarray) -> np.ndarray:
     """
     reference, inner = sample.reference, np.arange(1, len(sample.points) - 1)
     way, inner = np.repeat([-1, 1], len(inner)), np.tile(inner, 2)
-    goal = sample.derived[inner] + way * (sample.tolerance + margin)[inner]
+    window = (sample.tolerance + margin)[inner] / 2  # how near to its goal a rival must come
+    goal = sample.derived[inner] + way * 3 * window
     last = len(sample.points) - 1
     before = np.clip(np.searchsorted(sample.derived, goal) - 1, 0, inner - 1)
     after = np.clip(np.searchsorted(sample.derived, goal), inner + 1, last)
@@ -128,11 +129,11 @@ def _rivals(sample: Sample, margin: np.ndarray) -> np.ndarray:
     below = sample.derived[before] - way * sample.tolerance[before] - goal
     above = sample.derived[after] - way * sample.tolerance[after] - goal
     active, side = np.flatnonzero((below < 0) & (above > 0)), np.zeros(len(goal))
-    for step in range(40):
+    for step in range(30):
         if not len(active):
             break
         n = active
-        weight = below[n] / (below[n] - above[n]) if step % 3 else 0.5
+        weight = below[n] / (below[n] - above[n]) if step % 4 else 0.5
         share = low[n] + (high[n] - low[n]) * weight
         derived, tolerance = reference(reference.between(start[n], end[n], share))
         miss = derived - way[n] * tolerance - goal[n]
@@ -141,8 +142,9 @@ def _rivals(sample: Sample, margin: np.ndarray) -> np.ndarray:
         above[n] = np.where(over, miss, above[n] / np.where(side[n] < 0, 2, 1))
         low[n], high[n] = np.where(over, low[n], share), np.where(over, share, high[n])
         side[n] = np.where(over, 1, -1)
-        arrived = (way[n] * miss > 0) & (np.abs(miss) < tolerance + margin[inner[n]])
-        active = n[~arrived & np.isfinite(miss) & (high[n] - low[n] > 1e-9 * high[n])]
+        arrived = np.abs(miss) < window[n]
+        low[n[arrived]] = high[n[arrived]] = share[arrived]
+        active = n[np.isfinite(miss) & (high[n] - low[n] > reference.precision.eps * high[n])]
     return reference.between(start, end, np.where(way > 0, high, low))
 
 

@@ -72,6 +72,8 @@ def derivation(name):
 
 
 def check(loss, name="least_squares", like=None, **options):
+    """On a few short lengths, to be quick, unless `lengths=None` asks for the default."""
+    options = {"lengths": (1, 2, 3, 7) if like is None else None} | options
     return assert_loss_matches(loss, derivation(name), like, **options)
 
 

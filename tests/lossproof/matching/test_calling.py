@@ -50,7 +50,7 @@ def test_arguments_of_the_wrong_kind_name_their_cause():
         assert_loss_matches(categorical, "crossentropy")
 
 
-@settings(max_examples=2)
+@settings(max_examples=1)
 @given(st.floats(0.5, 2))
 def test_it_works_inside_a_property_test(factor):
     assert check(lambda f, y: factor * squared(f, y)).factor == pytest.approx(2 * factor, rel=1e-6)

@@ -96,7 +96,7 @@ def test_overflow_inside_the_domain_shows_the_region():
 
 
 def test_a_slip_of_length_lists_the_lengths():
-    message = failure(lambda f, y: squared(f[:1024], y[:1024]))
+    message = failure(lambda f, y: squared(f[:1024], y[:1024]), lengths=None)
     assert "only some of the lengths tried: 4099" in message
 
 

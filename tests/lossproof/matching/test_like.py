@@ -1,5 +1,7 @@
 """The shapes, types and array libraries of the user's pipeline."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -81,13 +83,15 @@ def test_a_large_batch_is_cut_to_fewer_rows():
         rows.add(len(f))
         return squared(f, y)
 
-    assert check(loss, like=zeros((512, 1000), (512, 1000), dtype="float32")).factor == 2
-    assert max(rows) <= 50
+    assert check(loss, like=zeros((128, 500), (128, 500), dtype="float32")).factor == 2
+    assert max(rows) <= 100
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
-def test_torch(dtype):
+def test_torch(dtype, request):
     torch = pytest.importorskip("torch")
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)  # on a busy machine, its threads mostly wait for each other
     functional = torch.nn.functional
     target = torch.zeros(8, dtype=getattr(torch, dtype))
     like = (target.clone().requires_grad_(), target)

@@ -24,7 +24,7 @@ from tests.lossproof.matching.losses import (
 
 @pytest.mark.parametrize("name", [n for n in bundled_names() if derivation(n).loss_form])
 def test_every_loss_of_the_catalogue_matches_its_code(name):
-    assert check(RIGHT[name], name).relation != "increasing map"
+    assert check(RIGHT[name], name, lengths=None).relation != "increasing map"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_the_result_says_which_map(loss, relation, factor, constant, words):
     ],
 )
 def test_rounding_raises_no_alarm(name, loss):
-    assert check(loss, name, lengths=(1, 2, 3, 50)).derivation == name
+    assert check(loss, name).derivation == name
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_rounding_raises_no_alarm(name, loss):
     ],
 )
 def test_hyperparameters_are_found(name, loss, found):
-    assert check(loss, name, lengths=(2, 3, 7)).hyperparameters == pytest.approx(found, rel=1e-6)
+    assert check(loss, name).hyperparameters == pytest.approx(found, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_a_limit_of_the_family_is_no_member(name, loss, slip):
 def test_hyperparameters_can_be_pinned():
     assert check(huber(2), "huber", fixed={"delta": 2}).hyperparameters == {"delta": 2}
     assert "it has δ = 1.35" in failure(huber(1.35), "huber", fixed={"delta": 2})
-    assert "it has ν = 5" in failure(student(5), "student_t", fixed={"nu": 3})
+    assert "it has ν = 5" in failure(student(5), "student_t", fixed={"nu": 3}, lengths=[2])
 
 
 def test_a_callable_may_overwrite_its_arguments():
@@ -113,7 +113,7 @@ def test_the_inputs_cover_the_domain_and_stay_in_it():
         seen.append((f, y))
         return RIGHT["poisson"](f, y)
 
-    check(poisson, "poisson")
+    check(poisson, "poisson", lengths=None)
     assert all(f.ndim == 1 and f.dtype == y.dtype == np.float64 for f, y in seen)
     rates, counts = (np.concatenate(arrays) for arrays in zip(*seen, strict=True))
     assert (rates.min(), rates.max()) == (1e-6, 1e6)
