@@ -106,8 +106,10 @@ class _Plan:
 
     def first(self, goal: Goal, stages: list[tuple]) -> Fact | None:
         stages = list(dict.fromkeys(stages))
-        depths = [0, self.depth] if goal.claim.signs == ZERO and len(stages) > 1 else [self.depth]
-        for depth in dict.fromkeys(depths):
+        # Every stage is tried lightly before any is tried hard. Only equations go deep.
+        deepest = 1 if ranking.is_ranking(goal.claim) else decide.DEEP
+        equation = goal.claim.signs == ZERO
+        for depth in range(min(deepest, self.depth) + 1) if equation else [min(1, self.depth)]:
             for stage in stages:
                 if stage[2] and not depth:
                     continue

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.logic import Claim, Fact, Goal
-from lossproof.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term
+from lossproof.kernel.terms import ANY, NEG, NONPOS, NONZERO, POS, ZERO, Term
 from lossproof.search import decide, factoring, signing
 from lossproof.search.facts import Stuck, infer, signs
-from lossproof.search.shapes import bindings, inside, is_branching, is_closed, linear_in
+from lossproof.search.shapes import (
+    bindings,
+    constant,
+    inside,
+    integer_part,
+    is_branching,
+    is_closed,
+    linear_in,
+    primitive,
+)
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Scope
@@ -20,9 +31,9 @@ Split = tuple[Fact, list[int]]
 _Options = Iterator[tuple[Term, tuple[int, ...]]]
 
 
-def choose(scope: Scope, term: Term, *, widely: bool) -> Split | None:
+def choose(scope: Scope, term: Term, *, widely: bool, nonzero: bool = False) -> Split | None:
     """A term whose sign is open and matters, and the cases to take."""
-    sources = (_in_term, _in_assumptions, _small_integers, _roots) if widely else (_in_term,)
+    sources = [_in_term, *[_in_assumptions, _small_integers, _roots] * widely, *[_gaps] * nonzero]
     for source in sources if scope.splits > 0 else ():
         for u, branches in source(scope, term):
             cover = signing.sign(scope, u)
@@ -74,6 +85,14 @@ def _small_integers(scope: Scope, term: Term) -> _Options:
                 line = linear_in(above, atom)
                 if line and line[0] == 1 and signing.has(scope, MAX_VALUES - above, POS, 2):
                     yield above, (ZERO, POS)
+
+
+def _gaps(scope: Scope, term: Term) -> _Options:
+    """2n - 1 is not 0, because n ≤ 0 or n ≥ 1."""
+    whole = integer_part(term - constant(term))
+    if whole and len(term.parts) <= 3:
+        scale, count = primitive(whole)
+        yield count - math.floor(-Fraction(constant(term)) / scale), (POS, NONPOS)
 
 
 def _roots(scope: Scope, term: Term) -> _Options:

@@ -62,9 +62,10 @@ def solve(scope: Scope, goal: Goal, *, depth: int = 1, effort: int = signing.FUL
             found = signing.sign(inner, claim.gap, claim.signs, effort)
         if found and not signs(found) & ~claim.signs:
             return found
-    split = cases.choose(inner, claim.gap, widely=True) if depth and claim.signs != ZERO else None
-    if split and (found := cases.prove(inner, claim, split, depth)):
-        return found
+    if depth and claim.signs != ZERO:
+        split = cases.choose(inner, claim.gap, widely=True, nonzero=claim.signs == NONZERO)
+        if split and (found := cases.prove(inner, claim, split, depth)):
+            return found
     raise Stuck(claim)
 
 

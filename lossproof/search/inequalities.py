@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 from lossproof.kernel.limits import spend
@@ -19,7 +20,9 @@ from lossproof.kernel.terms import (
     Atom,
     Term,
     add,
+    fresh,
     make,
+    substitute,
 )
 from lossproof.search import cases, decide, functions, signing, single_terms, sums
 from lossproof.search.facts import (
@@ -67,7 +70,7 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
         if seen != NONZERO and not (wanted and seen & ~wanted):
             yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
-        yield from (_term_by_term, single_terms.bound, _by_cases, _rounded)
+        yield from (_term_by_term, single_terms.bound, _by_cases, _rounded, _in_order)
 
 
 def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
@@ -190,6 +193,28 @@ def _rounded(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
         above = signing.sign(scope, term * side + 1, POS, 2)
         if signs(above) == POS:
             return scaled(infer("next_integer", (above.claim.gap,), [above]), side)
+    return None
+
+
+def _in_order(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """x[b] - x[a] is the sum of the steps between, whose sign may be assumed."""
+    if (
+        len(term.parts) != 2
+        or len(term.atoms) != 2
+        or sum(term.parts.values())
+        or not scope.schemas
+    ):
+        return None
+    for first, last in permutations(term.atoms):
+        if {first.head, last.head} != {"apply"} or first.args[:-1] != last.args[:-1]:
+            return None
+        index, scale = fresh(scope.taken | term.free), term.parts.get(((last, 1),), 0)
+        entry = make("apply", *first.args[:-1], index.term, label=first.label) * scale
+        span = index, first.args[-1] + 1, last.args[-1]
+        if term == (last.term - first.term) * scale and span[1].integer and span[2].integer:
+            step = entry - substitute(entry, {index: index.term - 1})
+            if steps := signing.over_range(scope, "sum", span, step, 0, 1):
+                return combine(term, NIL, (1, steps), (-1, infer("telescope", (span, entry))))
     return None
 
 

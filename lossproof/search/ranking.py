@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product, zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lossproof.kernel.logic import Claim, Fact, Goal
 from lossproof.kernel.terms import (
@@ -39,10 +39,8 @@ from lossproof.search.facts import (
     unknown_sign,
     value,
 )
+from lossproof.search.scope import MAX_SPLITS, Scope
 from lossproof.search.shapes import ONE, by_factors, inside, primitive, select
-
-if TYPE_CHECKING:
-    from lossproof.search.scope import Scope
 
 MAX_VIEWS = 12
 MAX_SCALES = 6
@@ -123,6 +121,8 @@ class _Ranking:
         for left, right in reversed(pairs[:MAX_SCALES]) if depth else ():
             if found := self.by_cases(left, right):
                 return found
+        if depth and (found := self.by_sign_of_constant(seen[0] + seen[1])):
+            return found
         raise Stuck(Claim(self.sides[0], ZERO, self.sides[1]))
 
     def views(self, first: View) -> Iterator[View]:
@@ -226,6 +226,25 @@ class _Ranking:
                 branches.append(combine(claim.left, claim.right, (1, first), (-direction, last)))
             middle = infer("cases", (claim, gap, POS, ZERO, NEG), [unknown_sign(gap), *branches])
             return self.join(left, middle, right)
+        return None
+
+    def by_sign_of_constant(self, views: list[View]) -> Fact | None:
+        """A constant factor of either sign, as in (L^a - 1)/a, is taken one sign at a time."""
+        claim = Claim(self.sides[0], ZERO, self.sides[1])
+        parts = (self.moving_part(view.objective) for view in views)
+        factors = (u for part in parts for u, _ in factoring.factor(self.scope, part)[1])
+        fixed = next(
+            (u for u in factors if u and not self.moves(u) and not self.strict_sign(u)), None
+        )
+        if fixed is None or self.scope.splits < MAX_SPLITS - 1:
+            return None
+        fixed = fixed.atom.args[0] if fixed.atom and fixed.atom.head in ("inv", "abs") else fixed
+        cover = signing.sign(self.scope, fixed)
+        branches = [sign for sign in (ZERO, POS, NEG) if sign & signs(cover)]
+        with suppress(Stuck):
+            places = (self.scope.assume([Claim(fixed, sign)]) for sign in branches)
+            found = [inner.absurd or _Ranking(inner, *self.sides).prove(1) for inner in places]
+            return infer("cases", (claim, fixed, *branches), [cover, *found])
         return None
 
     def scaled(self, outer: Term, inner: Term, scale: Term, depth: int) -> Fact:

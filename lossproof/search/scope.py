@@ -11,7 +11,7 @@ from lossproof.kernel import KernelError, suppose
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
 from lossproof.kernel.rules import Range, within
 from lossproof.kernel.terms import NEG, POS, ZERO, Atom, Monomial, Term, make, sign_of, unbind
-from lossproof.search import decide, equations, factoring, functions, normal, signing
+from lossproof.search import decide, equations, factoring, functions, normal, signing, single_terms
 from lossproof.search.facts import (
     Stuck,
     cancel,
@@ -76,6 +76,11 @@ class Scope:
         inequalities.sort(key=lambda s: (s.fact.claim.gap.key >> 64, not s.variables))
         equalities = [s for s in sources if signs(s.fact) == ZERO]
         scope._register(inequalities)
+        for source in (source for source in sources if not source.variables):
+            if found := single_terms.from_total(scope, source.fact):
+                each = Schema(found[0], found[1][:1], within(*found[1]))
+                (equalities if signs(each.fact) == ZERO else inequalities).insert(0, each)
+                scope._register([each] * (signs(each.fact) != ZERO))
         equalities += [Schema(f) for f in scope.table.values() if signs(f) == ZERO]
         for source in equalities:
             inequalities += equations.adopt(scope, source)

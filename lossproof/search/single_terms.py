@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from lossproof.kernel.logic import Claim, Fact
 from lossproof.kernel.rules import Range
-from lossproof.kernel.terms import NONNEG, POS, ZERO, Term, add
+from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, ZERO, Term, fresh, substitute
 from lossproof.search import cases, signing, sums
-from lossproof.search.facts import combine, infer, informative, signs, value
-from lossproof.search.shapes import NIL, bindings, inside
+from lossproof.search.facts import combine, infer, informative, meet, signs, value
+from lossproof.search.shapes import NIL, bindings, inside, is_closed
 
 if TYPE_CHECKING:
     from lossproof.search.scope import Scope
@@ -20,29 +20,42 @@ MAX_PLACES = 3
 
 def bound(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """The sign of a term, from one summand that the term or an assumption singles out."""
-    ground = [rule.fact for _, rule in scope.rules if not rule.variables]
-    totals = [fact for fact in ground if sums.ends(fact.claim.left)]  # such as Σ p = 1
     known = [source.fact.claim.gap for source in scope.sources if not source.variables]
-    for parts in ([], *([(side, total)] for total in totals for side in (1, -1))):
-        whole = add([term, *(fact.claim.gap * -side for side, fact in parts)])
-        if not (ends := sums.ends(whole)):
-            continue
-        equation, span, body, rest = sums.regroup(scope, whole, ends[0])
-        if any(a.head in ("sum", "prod") and span[0] not in a.free for a in inside(body)):
-            continue
-        for (place,) in islice(bindings([body], span[:1], [rest, *known]), MAX_PLACES):
-            pieces = _around(scope, span, body, place) if _is_fixed(place) else None
-            if pieces is None:
-                continue
+    entries = [a.term for a in inside(term, *known) if a.head == "apply" and _is_fixed(a.term)]
+    if not entries or not (ends := sums.ends(term)):
+        return None
+    equation, span, body, rest = sums.regroup(scope, term, ends[0])
+    if any(a.head in ("sum", "prod") and span[0] not in a.free for a in inside(body)):
+        return None
+    for (place,) in islice(bindings([body], span[:1], entries), MAX_PLACES):
+        if pieces := _around(scope, span, body, place):
             one = signing.sign(scope, value(pieces[-1]) + rest, 0, effort - 1)
-            found = combine(term, NIL, *parts, *((1, fact) for fact in (equation, *pieces, one)))
+            found = combine(term, NIL, *((1, fact) for fact in (equation, *pieces, one)))
             if informative(found):
                 return (not wanted & ZERO and _strictly(scope, found, span, place)) or found
     return None
 
 
+def from_total(scope: Scope, total: Fact) -> tuple[Fact, Range] | None:
+    """What Σ f ≤ c says of each term, for f ≥ 0: that f ≤ c. So if Σ f = 0, each f is 0."""
+    gap = total.claim.gap
+    if not (ends := sums.ends(gap)):
+        return None
+    equation, span, body, rest = sums.regroup(scope, gap, ends[0])
+    inner, place = scope.over(span), span[0].term
+    each = signing.sign(inner, body, 0, 2)
+    if signs(each) & NONZERO not in (NEG, POS) or signs(each) & signs(total) & NONZERO:
+        return None
+    other = fresh(inner.taken | gap.free)
+    pieces = _around(inner, (other, *span[1:]), substitute(body, {span[0]: other.term}), place)
+    if pieces is None:
+        return None
+    found = combine(body + rest, NIL, (1, total), *((-1, fact) for fact in (equation, *pieces)))
+    return found if rest else meet(found, each), span
+
+
 def _is_fixed(place: Term) -> bool:
-    return all(a.label.tag != "fresh" for a in place.free)
+    return is_closed(place) and all(a.label.tag != "fresh" for a in place.free)
 
 
 def _around(scope: Scope, span: Range, body: Term, place: Term) -> list[Fact] | None:
