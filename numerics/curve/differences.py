@@ -77,10 +77,13 @@ def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Ar
         # The error of the step before: rounding falls as 1/step, truncation grows as step².
         error = np.maximum(previous_gap / RATIO, np.where(gap < 0.5, gap / RATIO**2, np.inf))
         error = np.maximum(error, EPS / 4 * heights[live] / (size * step / RATIO))  # not by luck
-        better = error < best_error[live]
+        error = np.maximum(error, function.precision / 8)
+        # Once a step dwarfs the curve, rounding grows with it, and a small gain is only luck.
+        wide = (size * step > RATIO * heights[live]) & (best_error[live] < 1e-3)
+        better = error < np.where(wide, 0.5, 1) * best_error[live]
         best_step[live[better]], best_error[live[better]] = step[better] / RATIO, error[better]
         least = best_error[live]
-        going = (least > 1e-13) & ((least > 1e-3) | (error < 30 * least))
+        going = (least > 1e-13) & ((least > 1e-3) | (error < 30 * least)) & (better | ~wide)
         if not going.any():
             break
         step = (step * np.where(size == 0, RATIO**2, RATIO))[going]

@@ -10,6 +10,7 @@ from numerics.curve.local import Local
 from numerics.inputs import Array, Mask
 from numerics.matrices import norms
 
+COARSE = 1e-8  # a relative error in the slopes, as of a model in float32
 FAR_AND_WIDE = (0, *np.outer((1, -1), 100.0 ** np.arange(-8, 9)).ravel())
 
 
@@ -22,7 +23,9 @@ class History(NamedTuple):
 def has_strayed(local: Local, history: History) -> Mask:
     """Which parameters have changed size a thousandfold, or make terms that cancel."""
     change = np.abs(local.params / history.start)
-    drifted = (history.start != 0) & ((change > 1e3) | (change < 1e-3))
+    # Coarse slopes lose sight of a runaway long before it has gone that far.
+    far = np.where(local.errors.max(axis=-1, keepdims=True) > COARSE, 10, 1e3)
+    drifted = (history.start != 0) & ((change > far) | (change < 1 / far))
     return drifted | (np.abs(local.params) * local.sizes > 10 * history.y_norm[:, None])
 
 

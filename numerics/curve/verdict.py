@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from numerics.curve import valleys
 from numerics.curve.curves import Curves, pick, put
 from numerics.curve.function import generic
 from numerics.curve.local import Local
@@ -59,12 +60,13 @@ def _examine(curves: Curves, local: Local, history: History, rounding: Array) ->
     escapes = [local.params + step for step in around.escapes()]
     examined, height = local.params.copy(), local.norm.copy()
     _polish(curves, local, [around.newton_correction()], rounding)
-    lowest = _lowest(curves, local, escapes, rounding)
+    floor, cupped = valleys.lowest_on_floor(curves, local, _margin(local, rounding))
+    lowest = _lowest(curves, local, [*escapes, floor], rounding)
 
     error = local.norm / curves.y.shape[1] ** 0.5
     weakest = np.where(local.kept, local.values, 1).min(axis=-1)
-    blur = np.minimum(4 * local.errors.max(axis=-1) / weakest, 0.01)
-    level = local.gain <= (TOLERANCE + blur) * error + 4 * rounding
+    blur = np.minimum((valleys.blur(local) * local.kept).max(axis=-1), valleys.MOST_BLUR)
+    level = norms(local.explained * ~cupped) <= (TOLERANCE + blur) * error + 4 * rounding
     if len(rough := np.flatnonzero(~level)):
         some, here = curves.take(rough), pick(local, rough)
         around = Surroundings(some, here, rounding[rough], history.y_norm[rough])
