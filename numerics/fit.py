@@ -47,7 +47,7 @@ class Fit:
     @property
     def unidentified(self) -> tuple[str, ...]:
         """The parameters that the data do not determine, in at least one problem of a batch."""
-        always = self.identified.reshape(-1, len(self.names)).all(axis=0)
+        always: Any = self.identified.reshape(-1, len(self.names)).all(axis=0)
         return tuple(name for name, known in zip(self.names, always, strict=True) if not known)
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """The door: turn what users pass into float64 arrays, or say what is wrong and where."""
 
 import math
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
         value = np.ma.array(value)  # np.asarray would drop the masks
     if hasattr(value, "mask") and np.ma.isMaskedArray(value) and value.mask.any():
         raise ValueError(
-            f"{name} is masked at {_first(value.mask, row_axis)}; "
+            f"{name} is masked at {_first(np.ma.getmaskarray(value), row_axis)}; "
             "drop the masked rows, or fill them and give them weight 0"
         )
     is_frame = hasattr(value, "iloc") and value.ndim == 2
@@ -65,6 +66,11 @@ def per_row(name: str, value: Any, rows: int, source: str, *, convert: bool = Tr
     if array.ndim and array.shape[-1] == rows:
         if not array.size:
             raise ValueError(f"{name} is empty: its shape is {array.shape}")
+        if rows > 1 and array.shape == (rows, rows) and hasattr(value, "columns"):
+            raise ValueError(
+                f"{name} is a square data frame, so its problems could be its rows or its columns; "
+                f"pass {name}.to_numpy() for one a row, or {name}.to_numpy().T for one a column"
+            )
         return array
     if array.shape == (rows, 1):
         return array[:, 0]
@@ -103,11 +109,9 @@ def batch_shape(**leading: tuple[int, ...]) -> tuple[int, ...]:
 
 def require_aligned(**arguments: Any) -> None:
     """Refuse pandas objects that hold the same rows in different orders."""
-    (first, reference), *others = arguments.items()
-    if not hasattr(reference, "iloc"):
-        return
-    for name, other in others:
-        if not hasattr(other, "iloc") or other.index.equals(reference.index):
+    indexed = [(name, value) for name, value in arguments.items() if hasattr(value, "iloc")]
+    for (first, reference), (name, other) in combinations(indexed, 2):
+        if other.index.equals(reference.index):
             continue
         if len(other) == len(reference) and other.index.isin(reference.index).all():
             raise ValueError(

@@ -107,6 +107,16 @@ def test_nan_deep_in_a_tall_design_or_a_batch(weight):
         fit_linear(X.reshape(-1, 100, 3), np.ones(100))
 
 
+def test_targets_and_weights_in_different_orders(fit):
+    with pytest.raises(ValueError, match="y and weights have the same index in different orders"):
+        fit(x, pd.Series(y), weights=pd.Series(1 + x)[::-1])
+
+
+def test_a_square_frame_of_targets_is_ambiguous(fit):
+    with pytest.raises(ValueError, match="y is a square data frame"):
+        fit(x, pd.DataFrame(np.outer(y, x)))
+
+
 def test_data_frames_keep_their_names():
     frame = pd.DataFrame({"age": x, "smoker\x1b": x % 2 == 0})
     fit = fit_linear(frame, y + 5 * frame["smoker\x1b"], intercept=True)
