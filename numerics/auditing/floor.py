@@ -17,6 +17,7 @@ MIN_ROWS = 40
 class Floor:
     interval: tuple[float, float] | None
     why_not: str = ""
+    beaten: bool = False  # withdrawn because the predictions got under it, for an unknown reason
 
     def is_above(self, mse: float) -> bool:
         return self.interval is not None and mse < self.interval[0]

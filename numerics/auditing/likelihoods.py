@@ -14,6 +14,7 @@ from numerics.linear import fit_linear
 
 DEGREES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 30])
 CORNERS = np.array([0.25, 0.5, 0.75, 1, 1.345, 1.75, 2.25])
+MAX_POWER = 1.5
 LOG_ROOT_TAU = 0.5 * np.log(2 * np.pi)
 
 
@@ -24,7 +25,7 @@ class Part:
     y: Array
     mean: Array
     scale: Array  # the relative spread
-    log_design: Array  # on which the logarithm of the mean is taken to be linear
+    log_design: Array  # for the mean's logarithm: 1, that of `mean`, then the inputs
     weight: Array
 
     def take(self, which: Mask | Indices) -> "Part":
@@ -84,10 +85,11 @@ def student_t(part: Part, smallest: float) -> Fitted:
 
 
 def log_squared_error(part: Part, smallest: float) -> Fitted:
-    fit = fit_linear(part.log_design, np.log(part.y), weights=part.weight)
-    sigma = np.maximum(np.sqrt(fit.mse), 1e-12)
+    coefficients = _fit_logarithm(part, np.log(part.y), part.weight)
+    variance = part.average((np.log(part.y) - part.log_design @ coefficients) ** 2)
+    sigma = np.maximum(np.sqrt(variance), 1e-12)
     return Fitted(
-        lambda new, y: _normal(np.log(y) - new.log_design @ fit.params, sigma) - np.log(y)
+        lambda new, y: _normal(np.log(y) - new.log_design @ coefficients, sigma) - np.log(y)
     )
 
 
@@ -163,11 +165,26 @@ def _log_linear(part: Part, *, variance_power: int) -> Array:
     for _ in range(12):
         working = np.log(mean) + np.minimum(part.y / mean - 1, 30)
         weights = part.weight * mean ** (2 - variance_power)
-        coefficients = fit_linear(part.log_design, working, weights=weights).params
+        coefficients = _fit_logarithm(part, working, weights)
         mean, before = _exp(part.log_design @ coefficients), mean
         if part.average(np.abs(mean - before)) < 0.003 * part.average(mean):
             break
     return coefficients
+
+
+def _fit_logarithm(part: Part, target: Array, weights: Array) -> Array:
+    """Least squares on the log design, with the held-out mean's power kept near 0 to 1.
+
+    A mean fitted without a row leans slightly away from that row's target. A large negative
+    power, balanced by the inputs, would read the target off that lean.
+    """
+    design = part.log_design
+    coefficients = fit_linear(design, target, weights=weights).params
+    power = np.clip(coefficients[1], 0, MAX_POWER)
+    if power == coefficients[1]:
+        return coefficients
+    rest = fit_linear(np.delete(design, 1, axis=1), target - power * design[:, 1], weights=weights)
+    return np.insert(rest.params, 1, power)
 
 
 def _exp(logarithm: Array) -> Array:

@@ -40,27 +40,35 @@ class Leftover:
 
 def leftover(rows: Rows, mean: Mean, inputs: Indices, bent: set[int]) -> Leftover:
     """Look among all the `inputs`, then among those in which the mean is known to bend."""
-    everywhere = _among(rows, mean, list(inputs))
+    usable = np.flatnonzero(mean.informative[:SAMPLE_ROWS])
+    x, time = rows.inputs(usable), None if rows.time is None else rows.time[usable]
+    residual, basis = mean.residual[usable], mean.smooth.basis.columns[usable]
+    everywhere = agreement(x[:, inputs], residual, basis=basis, time=time)
     chief = [j for j in inputs if j in bent]
-    if 0 < len(chief) < len(inputs) and (near := _among(rows, mean, chief)).exceeds(0.05):
-        return max(everywhere, near, key=lambda each: each.share)
+    if 0 < len(chief) < len(inputs):
+        near = agreement(x[:, chief], residual, basis=basis, time=time)
+        if near.exceeds(0.05):
+            return max(everywhere, near, key=lambda each: each.share)
     return everywhere
 
 
-def _among(rows: Rows, mean: Mean, inputs: list[int]) -> Leftover:
+def agreement(
+    x: Array, errors: Array, *, basis: Array | None = None, time: Array | None = None
+) -> Leftover:
+    """Among the first rows. `basis` is the orthonormal design, if any, that left these errors."""
     # A tree finds neighbours quickly in few dimensions only.
-    limit = SAMPLE_ROWS if len(inputs) <= 4 else 5000 if len(inputs) <= 12 else 1500
-    sample = np.flatnonzero(mean.informative[:limit])
-    residual = clipped(mean.residual[sample])
+    limit = SAMPLE_ROWS if x.shape[1] <= 4 else 5000 if x.shape[1] <= 12 else 1500
+    sample = slice(min(limit, len(x)))
+    residual = clipped(errors[sample])
     residual = (residual - residual.mean()) / (residual.std() or 1.0)
-    distances, nearest = _nearest(rows.inputs(sample)[:, inputs])
-    count = len(sample)
+    distances, nearest = _nearest(x[sample])
+    count = len(residual)
     follows_time = False
-    if rows.time is not None:
-        when = np.argsort(np.argsort(rows.time[sample], kind="stable"))
+    if time is not None:
+        when = np.argsort(np.argsort(time[sample], kind="stable"))
         follows_time = bool(np.median(np.abs(when[:, None] - when[nearest])) < count / 6)
     # Fitting alone makes neighbours' residuals disagree, by this entry of the hat matrix.
-    basis = mean.smooth.basis.columns[sample]
+    basis = np.empty((count, 0)) if basis is None else basis[sample]
     hat = np.array([np.einsum("ij,ij->i", basis, basis[column]) for column in nearest.T])
 
     def among_first(k: int) -> Leftover:

@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 
 from numerics.auditing.evidence import Departure, judge
 from numerics.auditing.exposed import Exposed
+from numerics.auditing.lattice import dithered, lattice_step
 from numerics.auditing.recommend import DEFAULT, TIED_TO_MEAN, compare
+from numerics.auditing.reference import Reference
 from numerics.auditing.result import Finding, Status
 from numerics.auditing.rows import Rows
 from numerics.auditing.shape import judge_additivity, judge_shape, unequal_spread
+from numerics.inputs import Array
 
+COARSEST_ROUNDING = 1.5  # in standard deviations of the noise; a coarser grid is the noise's shape
 NO_TIME = "Row order was not used, so dependence between rows needs a time column."
 
 
@@ -40,7 +44,7 @@ def judge_noise(rows: Rows, noise: Exposed, repeats: Departure) -> NoiseVerdict:
     if loss in TIED_TO_MEAN and reference.spread.varies:
         spread = replace(spread, material=True)  # the likelihood has shown that it is
     six = judge_shape(
-        reference.standardised,
+        _unrounded(rows, reference),
         spare_rows=noise.spare_rows,
         independent_share=noise.independent_share,
     )
@@ -53,3 +57,10 @@ def judge_noise(rows: Rows, noise: Exposed, repeats: Departure) -> NoiseVerdict:
     if noise.independent_share < 1:
         advice += " Every loss here takes the rows as independent, so model the memory too."
     return NoiseVerdict([one, five, six, seven], loss, advice, contest.gains)
+
+
+def _unrounded(rows: Rows, reference: Reference) -> Array:
+    mean, step = reference.mean, lattice_step(rows.y)
+    if not 0 < step <= COARSEST_ROUNDING * mean.noise.std():
+        return reference.standardised
+    return dithered(mean.noise, step) / reference.scale[mean.informative]

@@ -29,7 +29,9 @@ def corrected(
         relation.outdone(errors, own, inputs_only.independent_share),
     ]
     best = min(by_inputs, by_prediction, key=lambda mean: mean.tame_variance)
-    if best.tame_variance > 0.98 * own.tame_variance:
+    # What the audit's own model misses must not be laid at the door of predictions as good.
+    flawed = inputs_only.missed is not None and inputs_only.missed.exceeds(relation.MATERIAL_EXCESS)
+    if best.tame_variance > (1.05 if flawed else 0.98) * own.tame_variance:
         return inputs_only, faults
     return Exposed.of(Reference.around(best, rows), rows, inputs), faults
 
@@ -52,9 +54,9 @@ def judge_model(
         return Finding(3, Status.NO_DEPARTURE, "The model fits exactly.")
     finding = relation.judge_mean(faults, noise.missed if faults else None, rows=noise.spare_rows)
     ours = inputs_only.reference.mean.tame_variance
-    if rows.prediction is not None and not finding.violated and mse < ours / 2:
+    if rows.prediction is not None and not finding.violated and (floor.beaten or mse < ours / 2):
         words = (
-            "The predictions beat every smooth fit of the inputs by far. With no floor to compare "
+            "The predictions beat every smooth fit of the inputs. With no floor to compare "
             "with, only held-out rows can show whether they follow the relation or the noise."
         )
         return Finding(3, Status.UNTESTABLE, words)

@@ -10,6 +10,7 @@ from numerics.auditing.evidence import Departure, judge, too_few
 from numerics.auditing.exposed import Exposed
 from numerics.auditing.floor import Floor
 from numerics.auditing.noise import judge_noise
+from numerics.auditing.overfit import challenged
 from numerics.auditing.predictions import corrected, judge_model
 from numerics.auditing.recommend import DEFAULT
 from numerics.auditing.reference import Reference
@@ -67,7 +68,7 @@ def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any
         return _too_small(len(given), copied(repeats, "other rows"), mse, test_mse)
 
     inputs_only = Exposed.of(Reference.from_inputs(rows), rows, fingerprint.varying)
-    floor = inputs_only.floor(rows)
+    floor = challenged(inputs_only.floor(rows), rows, test_rows, inputs_only, fingerprint.varying)
     if rows.prediction is None:
         noise, faults = inputs_only, [relation.curvature(rows, inputs_only.reference.mean)]
     else:

@@ -7,6 +7,7 @@ from scipy import special
 
 from numerics.auditing import likelihoods
 from numerics.auditing.evidence import percent, rms
+from numerics.auditing.lattice import is_multiple, lattice_step
 from numerics.auditing.likelihoods import Part
 from numerics.auditing.reference import Reference
 from numerics.auditing.rows import Rows
@@ -17,7 +18,6 @@ MATERIAL_GAIN = 0.01  # nats a row
 FOLDS = 4
 COMPARED_ROWS = 10_000
 FAR_ROWS = 200
-MAX_COUNT = 1e6
 DEFAULT = "least_squares"
 # Under these, the mean fixes the spread.
 TIED_TO_MEAN = ("log_squared_error", "gamma_deviance", "poisson", "binary_cross_entropy")
@@ -94,7 +94,7 @@ def compare(rows: Rows, reference: Reference) -> Contest:
     """Score every noise model that could have made this target, all around the same mean."""
     which, weight = _compared(reference)
     y = rows.y[which]
-    count = _count_unit(rows.y, y)
+    count = _count_unit(rows.y)
     lowest = rows.y.min()
     # Only the models with a logarithm want a unit; for the others it is undone in the settings.
     unit = count or (float(np.median(y)) if lowest > 0 else 1.0)
@@ -135,14 +135,10 @@ def _compared(reference: Reference) -> tuple[Indices, Array]:
     return np.concatenate([usable[~far][:COMPARED_ROWS], usable[far]]), weight
 
 
-def _count_unit(y: Array, sample: Array) -> float:
+def _count_unit(y: Array) -> float:
     """The size of one count, if the target is a count in some unit, and otherwise 0."""
-    if y.min() < 0 or np.ptp(sample) == 0:
-        return 0.0
-    step = np.diff(np.unique(sample)).min()
-    if y.max() > MAX_COUNT * step or np.abs(y / step - np.round(y / step)).max() > 1e-4:
-        return 0.0
-    return float(step)
+    step = lattice_step(y)
+    return step if step and y.min() >= 0 and is_multiple(y, step) else 0.0
 
 
 def _log_design(x: Array, mean: Array, y: Array) -> Array:

@@ -96,6 +96,11 @@ def judge_information(
     if min(smooth.p_lines, smooth.p_terms) < 0.01 or explained > 0.2:
         words = f"They explain {percent(explained)} of its variance on held-out rows."
         return Finding(2, Status.NO_DEPARTURE, words)
+    # Under very heavy tails, ranks show a relation that the values hide.
+    ranks = stats.rankdata(rows.y[: len(mean.weight)])
+    by_time = rows.take(slice(len(ranks))).by_time()
+    if tested(smooth.start, (ranks - ranks.mean()) * smooth.start.root_weight, by_time).p < 0.001:
+        return Finding(2, Status.NO_DEPARTURE, "They tell its rank, though little of its variance.")
     if reference.spread.varies:
         return Finding(2, Status.NO_DEPARTURE, "They tell its spread, though not its mean.")
     if leftover is not None and leftover.exceeds(0):
@@ -104,10 +109,9 @@ def judge_information(
         words = "The predictions beat a constant, though no smooth fit of the inputs does."
         return Finding(2, Status.UNTESTABLE, words)
     most = _most_explained(smooth.p_lines, smooth.start.rank - 1, len(mean.weight))
-    if most > MATERIAL_EXCESS or (
-        rows.time is not None and smooth.fitted.var() > target.var() / 50
-    ):
-        words = "No relation shows, but these rows are too few to rule one out."
+    trend = rows.time is not None and smooth.fitted.var() > target.var() / 50
+    if most > MATERIAL_EXCESS or smooth.p_lines < 0.03 or trend:
+        words = "No relation shows clearly, but these rows are too few to rule one out."
         return Finding(2, Status.TOO_LITTLE_DATA, words)
     words = (
         "No line, curve or interaction predicts the target better than a constant does: "

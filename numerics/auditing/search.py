@@ -135,7 +135,7 @@ def _grown(
     z, basis = smooth.coordinates(x), smooth.basis
     from_constant = len(basis.terms) == 1  # as for a spread, which needs no fine detail
     room = min((len(z) - basis.rank) // 4, MAX_ADDED_COLUMNS // (6 if from_constant else 1))
-    screen = Screen(z, lines=from_constant, max_columns=room + 2)
+    screen = Screen(z, inputs=x.shape[1], lines=from_constant, max_columns=room + 2)
     p_terms, work = 1.0, 0
     for step in range(MAX_TERMS + 1):
         coefficients, residual = fitter(basis.columns, target)

@@ -8,6 +8,7 @@ from scipy import special, stats
 from numerics.auditing.basis import Basis
 from numerics.auditing.copies import copied, copies
 from numerics.auditing.evidence import Departure, clipped, judge, percent, too_few
+from numerics.auditing.lattice import dithered, lattice_step
 from numerics.auditing.reference import Mean, Reference, weights
 from numerics.auditing.relation import MATERIAL_EXCESS
 from numerics.auditing.result import Finding, Status
@@ -39,11 +40,11 @@ def judge_test_set(
     inside = np.concatenate([_within(ours, test.inputs(part)) for part in chunks(len(test))])
     mean = reference.mean
     fitted = np.concatenate([mean.smooth(test.inputs(part)) for part in chunks(len(test))])
-    noise, share = np.empty(0), 1.0
+    noise, share, step = np.empty(0), 1.0, lattice_step(training.y)
     # Beyond the training range, nothing is known of a spread that varies.
     kept = inside if reference.spread.varies else np.ones(len(test), bool)
     if noisy and kept.sum() >= len(test.names) + 2 * MIN_ROWS:
-        noise, by_time = _test_noise(test.take(kept), fitted[kept], reference)
+        noise, by_time = _test_noise(test.take(kept), fitted[kept], reference, step)
         if by_time is not None:
             departures += dependence(noise[by_time], mean.smooth.basis.rank)
             share = independent_share(noise[by_time])
@@ -62,7 +63,7 @@ def judge_test_set(
     nine = judge(9, shifts, rows=min(len(ours), len(theirs)), calm=calm)
     if not noisy:
         return [eight, nine, Finding(10, Status.UNTESTABLE, "The training noise is not exposed.")]
-    known = mean.noise / reference.scale[mean.informative]
+    known = dithered(mean.noise, step) / reference.scale[mean.informative]
     return [eight, nine, _judge_noise(known[:SAMPLE_ROWS], noise[:SAMPLE_ROWS], share)]
 
 
@@ -70,7 +71,9 @@ def _within(ours: Array, theirs: Array) -> np.ndarray:
     return np.all((theirs >= ours.min(axis=0)) & (theirs <= ours.max(axis=0)), axis=1)
 
 
-def _test_noise(test: Rows, fitted: Array, reference: Reference) -> tuple[Array, Indices | None]:
+def _test_noise(
+    test: Rows, fitted: Array, reference: Reference, step: float
+) -> tuple[Array, Indices | None]:
     """Refit the mean on the test rows: a mean that has moved is not noise that has changed."""
     scale = reference.spread.scale(test, fitted, reference.mean)
 
@@ -79,7 +82,8 @@ def _test_noise(test: Rows, fitted: Array, reference: Reference) -> tuple[Array,
 
     chosen = features if reference.mean.smooth.found else test.inputs
     own = Mean.of(test, chosen, 0.0, weights(scale))
-    return own.noise / scale[own.informative], test.take(own.informative).by_time()
+    noise = dithered(own.noise, step) / scale[own.informative]
+    return noise, test.take(own.informative).by_time()
 
 
 def _input_shifts(

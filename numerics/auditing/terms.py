@@ -83,6 +83,18 @@ class Spline:
 
 
 @dataclass(frozen=True)
+class Rings:
+    """A curve in the distance from the inputs' centre, such as a bump."""
+
+    inputs: tuple[int, ...]
+    axis: Axis
+    pieces: int
+
+    def columns(self, z: Array) -> Array:
+        return self.axis.splines(_radius(z[:, self.inputs]), self.pieces)
+
+
+@dataclass(frozen=True)
 class Step:
     """A jump, which a spline would surround with ripples that look like noise."""
 
@@ -93,19 +105,22 @@ class Step:
         return (z[:, self.inputs] > self.at).astype(float)
 
 
-Term = Products | Spline | Step
+Term = Products | Spline | Rings | Step
 
 
 class Screen:
     """Proposes the terms that a residual points to, each with the number it was picked from."""
 
-    def __init__(self, z: Array, *, lines: bool, max_columns: int) -> None:
+    def __init__(self, z: Array, *, inputs: int, lines: bool, max_columns: int) -> None:
         self._z, self._lines, self._max_columns = np.asfortranarray(z), lines, max_columns
-        self._axes = [Axis.of(column) for column in z.T]
+        # The best mix of the inputs, if it is there, is no direction of its own.
+        self._round = tuple(range(inputs))
+        columns = [*z.T, *([_radius(z[:, :inputs])] if inputs > 1 else [])]
+        self._axes = [Axis.of(column) for column in columns]
         # The offset keeps a symmetric design's middle level off a bin's edge.
         self._bins = [
             (axis.position(column) * (FINEST - 1e-4)).astype(np.intp)
-            for axis, column in zip(self._axes, z.T, strict=True)
+            for axis, column in zip(self._axes, columns, strict=True)
         ]
 
     def propose(self, residual: Array, weight: Array) -> Iterator[tuple[Term, float]]:
@@ -129,6 +144,7 @@ class Screen:
         paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
         yield from self._surfaces(paired, pull, weight)
         yield from self._triple(paired, pull, weight)
+        yield from self._rings(pull, weight)
 
     def _products(self, scores: Array, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
         width = len(scores)
@@ -157,6 +173,14 @@ class Screen:
         scores = _standardised(sums, below * (1 - below / below[-1]))[5:-5]
         best = int(scores.argmax()) + 5
         yield Step((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
+
+    def _rings(self, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+        if len(self._round) < 2:
+            return
+        score, bins = self._curve_score(-1, pull, weight)
+        for pieces in (bins // 2, bins):
+            if score > PROMISING and pieces <= self._max_columns - 3:
+                yield Rings(self._round, self._axes[-1], pieces), 12
 
     def _curve_score(self, j: int, pull: Array, weight: Array) -> tuple[float, int]:
         """Return the best of the binned scores along an input, and its number of bins."""
@@ -211,6 +235,10 @@ def _binned(sums: Array, weights: Array) -> float:
 
 def _standardised(sums: Array, variances: Array) -> Array:
     return np.abs(sums) / np.sqrt(np.where(variances > 0, variances, np.inf))
+
+
+def _radius(z: Array) -> Array:
+    return np.linalg.norm(z, axis=1).round(9)  # so that equal distances are equal in any units
 
 
 def _to_unit(increasing: Array) -> Array:

@@ -5,6 +5,7 @@ import doctest
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import KDTree
 from statsmodels import datasets
 
 from benchmarks.calibration import CASES, FAULTS, NOISES, autoregressive
@@ -292,3 +293,59 @@ X, Y = np.arange(20.0), np.arange(20.0) % 3
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         audit(**{"x": X, "y": Y} | arguments)
+
+
+def rippled(rng, rows):
+    """A mean that turns over between one row and its neighbours."""
+    x = rng.standard_normal((rows, 8))
+    mean = x[:, 0] + np.sin(3 * x.sum(axis=1))
+    return x, mean + 0.5 * rng.standard_normal(rows), mean
+
+
+def test_a_true_model_that_knows_fine_structure_is_not_called_overfitted(rng):
+    x, y, mean = rippled(rng, 2000)
+    assert audit(x, y).noise_floor[0] > 0.25  # the structure is hidden from the audit
+    result = audit(x, y, mean)
+    assert result.ok and not result.overfit and result.noise_floor is None
+    assert statuses(result)[3] == Status.UNTESTABLE
+    assert audit(x, y, (mean + y) / 2).overfit
+
+
+def test_a_test_set_settles_whether_predictions_below_the_floor_are_overfitted(rng):
+    training, (x, y, mean) = rippled(rng, 2000), rippled(rng, 500)
+    held_up = audit(*training, test=(x, y, mean))
+    assert not held_up.overfit and "on the test set too" in held_up.floor_evidence
+    assert audit(*training, test=(x, y, x[:, 0])).overfit
+
+
+def test_averaging_a_few_rows_is_overfitting(line):
+    x, y = line
+    nearest = KDTree(x).query(x, 2)[1]
+    assert audit(x, y, y[nearest].mean(axis=1)).overfit
+    leaves = np.argsort(x @ [1, 2]).reshape(-1, 2)
+    by_leaf = np.empty(len(y))
+    by_leaf[leaves] = y[leaves].mean(axis=1, keepdims=True)
+    assert audit(x, y, by_leaf).overfit
+
+
+@pytest.mark.parametrize("levels", [2, 1000])
+def test_a_target_far_from_zero_does_not_make_additive_noise_look_multiplied(levels, rng):
+    x = rng.integers(0, levels, 2000) / levels
+    result = audit(x, 1000 + 2 * x + rng.laplace(size=2000))
+    assert result.loss == "absolute_error"
+    assert result.gains["log_squared_error"] < 0.01 > result.gains["gamma_deviance"]
+
+
+def test_rounding_the_target_of_discrete_inputs_is_no_departure(rng):
+    x = rng.integers(0, 2, (4000, 2))
+    y = np.round(x @ [0.7, 1.6] + rng.standard_normal(4000))
+    assert audit(x[:3000], y[:3000], test=(x[3000:], y[3000:])).ok
+    skewed = np.round(x @ [0.7, 1.6] + rng.exponential(size=4000))
+    assert violated(audit(x, skewed)) == {6}
+
+
+def test_rings_in_many_inputs_are_a_mean_and_not_noise(rng):
+    x = rng.standard_normal((2000, 10))
+    result = audit(x, 2 * np.sin(2 * np.linalg.norm(x, axis=1)) + rng.standard_normal(2000))
+    assert violated(result) == {3}
+    assert result.noise_floor[0] < 1 < result.noise_floor[1]
