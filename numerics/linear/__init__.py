@@ -128,7 +128,7 @@ def _solve_batch(
         rss[at], mse[at], noise = residual_statistics(found.residual_norm, found.rank, rows, w)
         stderr[at] = noise[..., None] * found.unit_error[:, None]
 
-    target_chunks = even_slices(targets, max(CHUNK // rows, 8 * width, 64))
+    target_chunks = even_slices(targets, max(2 * CHUNK // rows, 8 * width, 64))
     problem_chunks = even_slices(count, CHUNK // (rows * (width + targets)))
     parallel_map(solve_chunk, [(p, t) for p in problem_chunks for t in target_chunks])
 

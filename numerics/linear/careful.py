@@ -19,6 +19,7 @@ from numerics.matrices import (
     Spectrum,
     column_squares,
     diagonal,
+    in_range,
     inflation,
     inverse_root,
     norms,
@@ -31,6 +32,8 @@ from numerics.matrices import (
 MAX_CHOLESKY_INFLATION = 1e11  # beyond it, a Gram matrix cannot be told from a singular one
 MAX_BASIS_INFLATION = 100
 MAX_REFINEMENTS = 20
+# Fewer NumPy calls hold up the other threads less; but the gradient's slices would lose a bit.
+LONG_BLOCK = 2 * BLOCK
 
 
 class NotFiniteError(Exception):
@@ -60,7 +63,7 @@ class Scaled:
             targets = np.multiply(block.y, scale, dtype=np.float64)
             return np.hstack([norms(block.columns(np.multiply, scale)), norms(targets)])
 
-        sizes = stack.total(measure, lambda a, b: np.hypot(a, b))
+        sizes = stack.total(measure, lambda a, b: np.hypot(a, b), entries=LONG_BLOCK)
         if not np.isfinite(sizes).all():
             raise NotFiniteError
         scales = power_of_two_above(sizes)
@@ -157,21 +160,30 @@ def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
 
 def _in_basis(stack: Stack, scaled: Scaled, directions: Array) -> tuple[Array, ...]:
     """Return ZᵀZ, Zᵀy and yᵀy for the weighted design Z in the basis."""
+    tiny = stack.rows * stack.width <= TINY
+    in_place = not tiny and stack.as_given and stack.x.flags.forc and in_range(scaled.x_scale).all()
 
-    def measure(block: Stack) -> tuple[Array, ...]:
+    def projected(block: Stack) -> tuple[Array, Array]:
+        if in_place:  # powers of two can scale the basis instead, to the same bits
+            unscaled = directions / scaled.x_scale[:, None]
+            return times(unscaled, block.x.mT), block.y * (1 / scaled.y_scale[..., None])
         columns, targets, weights = scaled.exact(block)
-        if stack.rows * stack.width <= TINY:
+        if tiny:
             # This product's cancellation is all that limits the standard errors.
             bits = slice_bits(stack.width)
             design = np.add(*product(Double(directions), cut(columns, 1, bits), bits))
         else:
             design = times(directions, columns)
-        if weights is not None:
-            scale = np.sqrt(weights)
-            design, targets = design * scale, targets * scale
+        if weights is None:
+            return design, targets
+        scale = np.sqrt(weights)
+        return design * scale, targets * scale
+
+    def measure(block: Stack) -> tuple[Array, ...]:
+        design, targets = projected(block)
         return times(design, design.mT), times(targets, design.mT), np.vecdot(targets, targets)
 
-    return stack.total(measure, add_each)
+    return stack.total(measure, add_each, entries=LONG_BLOCK)
 
 
 def _refine(

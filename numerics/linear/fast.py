@@ -74,8 +74,7 @@ def _sums(
     stack: Stack, centre: Centre | None, params: Array | None, count: int
 ) -> tuple[Array, ...]:
     """Return the first `count` of rᵀr, Xᵀr and XᵀX, for the residual r of `params`."""
-    as_given = centre is None and stack.weights is None and not stack.intercept
-    as_given &= stack.x.dtype == np.float64
+    as_given = centre is None and stack.as_given
     wide = as_given and stack.width >= MANY_COLUMNS
 
     def measure(block: Stack) -> tuple[Array, ...]:

@@ -54,6 +54,11 @@ class Stack:
         return self.x.shape[2] + self.intercept
 
     @property
+    def as_given(self) -> bool:
+        """Whether x is the whole weighted design in float64, so that it can be read in place."""
+        return self.weights is None and not self.intercept and self.x.dtype == np.float64
+
+    @property
     def sample_step(self) -> int:
         """The stride of a sample of rows that is big enough to resemble the design."""
         return max(1, self.rows // max(2048, 4 * self.width)) | 1  # odd: periods are mostly even
@@ -85,12 +90,13 @@ class Stack:
         measure: Callable[["Stack"], Total],
         combine: Callable[[Total, Total], Total],
         *,
+        entries: int = BLOCK,
         block_rows: int = 0,
     ) -> Total:
         """Measure every block of rows and combine the results, in an order that never varies."""
         targets = self.y.shape[1]
         block_rows = block_rows or max(
-            BLOCK // (self.width + targets - 1), self.width, 2048 if targets > self.width else 256
+            entries // (self.width + targets - 1), self.width, 2048 if targets > self.width else 256
         )
         if self.rows <= block_rows:
             return measure(self)

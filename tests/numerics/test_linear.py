@@ -122,6 +122,23 @@ def test_uncentred_features_stay_on_the_fast_route(constant, careful_designs):
     assert careful_designs == []
 
 
+@given(seeds, st.integers(1, 3), st.floats(2, 12), st.sampled_from([1, -0.3]), st.booleans())
+def test_small_uncentred_fits_keep_every_parameter_accurate(seed, p, digits, level, weighted):
+    random = np.random.default_rng(seed)
+    X = np.insert(random.standard_normal((20, p)) + 10**digits, seed % (p + 1), level, axis=1)
+    y = X @ random.standard_normal(p + 1) + random.standard_normal(20)
+    weights = np.resize([0, 1, 3.3, 7], 20) if weighted else None
+    fit, exact = fit_linear(X, y, weights=weights), exact_fit(X, y, weights)
+    assert (abs(fit.params - exact.params) <= 1e-13 * (abs(exact.params) + exact.stderr)).all()
+    assert_allclose(fit.stderr, exact.stderr, rtol=1e-11)
+
+
+def test_a_small_uncentred_fit_stays_off_the_careful_route(careful_designs):
+    t = 1.7e9 + np.arange(100)
+    fit_linear(t, 2 * (t - 1.7e9) + np.sin(t), intercept=True)
+    assert not careful_designs
+
+
 def test_a_column_that_only_looks_constant():
     random = np.random.default_rng(0)
     X = np.c_[np.ones(3000), random.normal(1000, 1, 3000)]
