@@ -4,7 +4,7 @@ import numpy as np
 
 from numerics.curve.curves import Curves
 from numerics.curve.local import Local
-from numerics.inputs import Array, Mask
+from numerics.inputs import Array, Indices, Mask
 from numerics.matrices import apply, norms
 
 MOST_BLUR = 0.01  # in standard errors: how far the slopes' errors may hide the minimum
@@ -27,31 +27,36 @@ def lowest_on_floor(curves: Curves, local: Local, margin: Array) -> tuple[Array,
     steep = local.root * ~flat[..., None]
     across, centre = steep @ both[:, :-1], both[:, -1]
 
-    def settled(point: Array) -> tuple[Array, Array]:
-        residuals = curves.residuals(point)
-        for _ in range(CORRECTIONS):
-            point = point + apply(steep.mT, apply(across, residuals))
-            residuals = curves.residuals(point)
-        return point, residuals
+    def settled(live: Indices, step: Array) -> tuple[Array, Array, Mask]:
+        """Step, then slide back to the floor; return the point, its residuals, and if it is on."""
+        some, point = curves.take(live), local.params[live] + step
+        for left in range(CORRECTIONS, -1, -1):
+            residuals = some.residuals(point)
+            slide = apply(across[live], residuals)
+            off = norms(slide) > 0.03 * norms(centre[live] - residuals) + margin[live]
+            if not (left and off.any()):
+                break
+            point = point + apply(steep[live].mT, slide * off[:, None])
+        return point, residuals, ~off
 
     error = local.norm[:, None] / curves.y.shape[1] ** 0.5
     units = local.directions / np.where(local.sizes > 0, local.sizes, np.inf)[:, None]
     units *= (error / np.maximum(local.values, local.noise))[..., None]
     for j in np.flatnonzero(flat.any(axis=0)):
         for unit in (units[:, j], -units[:, j]):
-            walking = flat[:, j] & unit.any(axis=-1)
-            rose = np.zeros(len(best), bool)
+            live, rose = np.flatnonzero(flat[:, j] & unit.any(axis=-1)), np.zeros(len(best), bool)
             for stride in STRIDES:
-                point, residuals = settled(local.params + stride * unit)
-                norm = norms(residuals)
-                if (lower := walking & (norm < bar)).any():
-                    # Far out, rounding alone can lower the sum; but it does not vary smoothly.
-                    _, beside = settled(local.params + 0.93 * stride * unit)
-                    lower &= norms(beside - residuals) < 0.3 * norms(centre - residuals)
-                    best[lower], bar[lower] = point[lower], norm[lower]
-                on_floor = norms(apply(across, residuals)) < 0.1 * norms(centre - residuals)
-                rose |= walking & on_floor & (norm > local.norm + 10 * margin)
-                if not (walking := walking & (norm <= local.norm + 10 * margin)).any():
+                if not len(live):
                     break
+                point, residuals, on_floor = settled(live, stride * unit[live])
+                norm = norms(residuals)
+                if (lower := norm < bar[live]).any():
+                    # Far out, rounding alone can lower the sum; but it does not vary smoothly.
+                    _, beside, _ = settled(live, 0.93 * stride * unit[live])
+                    lower &= norms(beside - residuals) < 0.3 * norms(centre[live] - residuals)
+                    best[live[lower]], bar[live[lower]] = point[lower], norm[lower]
+                rim = (local.norm + 10 * margin)[live]
+                rose[live] = on_floor & (norm > rim)
+                live = live[norm <= rim]
             cupped[:, j] &= rose
     return best, cupped
