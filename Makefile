@@ -27,17 +27,17 @@ sine: $(VENV)/.dev ## Run the sine experiment and draw build/sine.png
 	@mkdir -p build
 	$(BIN)/lossproof sine --plot build/sine.png
 
-report: $(VENV)/.dev ## Write the report to build/report/index.html
-	$(BIN)/lossproof report --out build/report
+report: $(VENV)/.dev ## Write the report to site/index.html
+	$(BIN)/lossproof report --out site
 
 bench: $(BENCH)/.bench ## Time each feature beside its peers; choose with BENCHMARKS="fitting"
 	@for name in $(BENCHMARKS); do $(BENCH)/bin/python -m benchmarks.$$name || exit; done
 
-accuracy: $(BENCH)/.bench ## Count correct digits on the NIST problems in ../shared/nist
-	@$(BENCH)/bin/python -m benchmarks.accuracy
+accuracy: $(VENV)/.dev ## Count correct digits on the NIST problems in ../shared/nist
+	@$(BIN)/python -m benchmarks.accuracy
 
 clean: ## Remove the environments and what was built
-	rm -rf $(VENV) $(BENCH) build
+	rm -rf $(VENV) $(BENCH) build site
 
 # A stamp is named after the extra that it installs.
 $(VENV)/.examples $(VENV)/.dev $(BENCH)/.bench: pyproject.toml constraints.txt

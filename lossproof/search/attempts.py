@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lossproof.kernel import KernelError, Theorem, TooLarge, conclude, suppose
+from lossproof.kernel import Theorem, TooLarge, conclude, suppose
 from lossproof.kernel.language import Given, Statement
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
@@ -37,9 +37,9 @@ def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> 
             return plan.run()
     except TooLarge as error:
         return Outcome(None, tuple(plan.consulted), limit=str(error))
-    except (KernelError, RecursionError) as error:
-        # A wrong turn of the search's own loses the proof, and no more than that.
-        return Outcome(None, tuple(plan.consulted), limit=f"the search gave up: {error}")
+    except Exception as error:
+        # A fault in the search loses the proof, and no more: the step may still be refuted.
+        return Outcome(None, tuple(plan.consulted), limit=f"the search failed: {error!r}")
 
 
 class _Plan:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.rules import Range
-from lossproof.kernel.terms import Atom, Term, bind, multiply, substitute
+from lossproof.kernel.terms import Atom, Number, Term, add, multiply, substitute, unbind
 from lossproof.search import decide, ranges
-from lossproof.search.facts import combine, infer, value
+from lossproof.search.facts import combine, infer
 from lossproof.search.shapes import NIL, ONE, linear_in, term_of
 
 if TYPE_CHECKING:
@@ -31,36 +31,52 @@ def closed_form(scope: Scope, atom: Atom, span: Range, body: Term) -> Fact | Non
     degree = int(dict(monomial).get(index, 0))
     geometric = term_of(f for f in monomial if is_geometric(f[0], index))
     others = [(a, n) for a, n in monomial if a is not index and not is_geometric(a, index)]
-    gammas = [a.args[0].atom for a, n in others if (a.head, n) == ("inv", 1)]
-    lines = [linear_in(g.args[0], index) for g in gammas if g and g.head == "gamma"]
-    offsets = {line[0]: line[1] for line in lines if line and line[1].integer}
-    if len(others) != 2 or offsets.keys() != {1, -1} or degree > MAX_MOMENT:
+    if degree > MAX_MOMENT or not (found := _gamma_offsets(others, index)):
         return None
     # k^m/Γ(k + a) leads with 1/Γ(k + a - m); what is left over has a lower degree.
+    offsets, sign = found
     first, last = 1 - offsets[1] + degree, offsets[-1] - 1
+    before, after = (first - low).number, (high - last).number
+    if before is None or after is None or abs(before) + abs(after) > ranges.MAX_UNROLLED:
+        return None
     ratio = scope.tidy(substitute(geometric, {index: ONE}))
-    overhangs = (first - low).number, (high - last).number
-    if any(n is None or not 0 <= n <= ranges.MAX_UNROLLED for n in overhangs):
-        return None
-    theorem = scope.attempt("binomial_theorem", index, last - first, ratio)
-    if theorem is None:
-        return None
-    standard = ranges.unbind(theorem.claim.left.atoms[0])
-    model = substitute(standard[3], {standard[0]: index.term - first})
+    theorem = infer("binomial_theorem", (index, last - first, ratio))
+    bound, _, _, standard = unbind(theorem.claim.left.atoms[0])
+    scale = substitute(geometric, {index: first}) * sign
+    model = substitute(standard, {bound: index.term - first})
     moved = infer("reindex", ("sum", (index, first, last), model, first, False))
-    scale = substitute(geometric, {index: first})
     falling = multiply(index.term - first + k + 1 for k in range(degree))
     leading = falling * term_of(others) * geometric
-    agree = decide.equal(scope.over((index, first, last)), leading, model * scale)
-    if agree is None:
+    shared = index, low + max(before, 0), high - max(after, 0)
+    agree = decide.equal(scope.over(shared), leading, model * scale)
+    core = agree and scope.attempt("termwise", "sum", shared, leading, model * scale, using=[agree])
+    if core is None:
         return None
-    core = scope.attempt(
-        "termwise", "sum", (index, first, last), leading, model * scale, using=[agree]
-    )
-    front = infer("split", ("sum", span, leading, first - 1))
-    back = infer("split", ("sum", (index, first, high), leading, last))
-    ends = bind("sum", index, low, first - 1, leading) + bind("sum", index, last + 1, high, leading)
-    result = atom.term - front.claim.left + ends + value(theorem) * scale
-    return core and combine(
-        atom.term, result, (1, front), (1, back), (1, core), (scale, moved), (scale, theorem)
-    )
+    parts = [(ONE, core), (scale, moved), (scale, theorem)]
+    parts += [(ONE, fact) for fact in _cut_out(span, shared, leading)]
+    parts += [(-scale, fact) for fact in _cut_out((index, first, last), shared, model)]
+    return combine(atom.term, atom.term - add(c * fact.claim.gap for c, fact in parts), *parts)
+
+
+def _gamma_offsets(factors: list[Any], index: Atom) -> tuple[dict[Number, Term], int] | None:
+    """a and b, by the sign of k, if the factors are ±1/(Γ(k + a) Γ(b - k)); and that sign."""
+    if any((a.head, n) != ("inv", 1) for a, n in factors):
+        return None
+    below, sign = [a.args[0] for a, _ in factors], 1
+    gammas = [u for u in below if u.atom and u.atom.head == "gamma"]
+    rest, offsets = [u for u in below if u not in gammas], {}
+    for gamma in gammas:
+        u = gamma.atoms[0].args[0]
+        while u in rest or -u in rest:  # u Γ(u) = Γ(u + 1)
+            sign *= 1 if u in rest else -1
+            rest.remove(u if u in rest else -u)
+            u += 1
+        if (line := linear_in(u, index)) and line[1].integer:
+            offsets[line[0]] = line[1]
+    return (offsets, sign) if not rest and len(gammas) == 2 and offsets.keys() == {1, -1} else None
+
+
+def _cut_out(whole: Range, part: Range, body: Term) -> list[Fact]:
+    """A sum is the sum over a part of its range, and what lies to either side."""
+    front = infer("split", ("sum", whole, body, part[1] - 1))
+    return [front, infer("split", ("sum", (*part[:2], whole[2]), body, part[2]))]

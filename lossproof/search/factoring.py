@@ -108,7 +108,8 @@ def _irreducibles(term: Term) -> Factors:
     if not atoms or lone or max(degrees) > MAX_DEGREE or len(rows) > MAX_TERMS:
         return [(term, 1)]
     spend(len(rows) * len(atoms) // 4)
-    ring = flint.fmpz_mpoly_ctx.get(("x", len(atoms)), "lex")
+    # Over the rationals, because python-flint fails to sort integer factors with long coefficients.
+    ring = flint.fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
     exponents = (tuple(int(n * step) for n, step in zip(row, steps, strict=True)) for row in rows)
     unit, pieces = ring.from_dict(
         dict(zip(exponents, map(int, term.parts.values()), strict=True))
@@ -117,9 +118,9 @@ def _irreducibles(term: Term) -> Factors:
     def power(a: Atom, n: int, step: int) -> Term:
         return make("exp", a.args[0] * Fraction(n, step)) if a.head == "exp" else a.term**n
 
-    def rebuild(piece: flint.fmpz_mpoly) -> Term:
+    def rebuild(piece: flint.fmpq_mpoly) -> Term:
         parts = zip(piece.monoms(), piece.coeffs(), strict=True)
-        return add(multiply(map(power, atoms, map(int, m), steps)) * int(c) for m, c in parts)
+        return add(multiply(map(power, atoms, map(int, m), steps)) * int(c.p) for m, c in parts)
 
     found = sorted(((rebuild(piece), int(n)) for piece, n in pieces), key=lambda f: f[0].key)
-    return [*found, (lift(int(unit)), 1)]
+    return [*found, (lift(int(unit.p)), 1)]

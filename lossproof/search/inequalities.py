@@ -22,6 +22,7 @@ from lossproof.kernel.terms import (
     add,
     fresh,
     make,
+    sign_of,
     substitute,
 )
 from lossproof.search import cases, decide, functions, signing, single_terms, sums
@@ -62,11 +63,13 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     yield signing.from_factors
     if effort > 1:
         yield _through_exp
-    if effort > signing.FULL and wanted:
+    if effort >= signing.FULL and len(term.parts) > 1 and (effort > signing.FULL or not wanted):
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
         own = {atom: _bounds(scope, atom, effort) for atom in term.atoms}
-        seen = signs_seen(term, lambda a: [fact.claim for fact in own.get(a) or scope.bounds_on(a)])
+        seen = signs_seen(
+            term, lambda a: [fact.claim for fact in own.get(a) or scope.bounds_so_far(a)]
+        )
         if seen != NONZERO and not (wanted and seen & ~wanted):
             yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
@@ -119,13 +122,16 @@ def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
 def _through_exp(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """a - b has the sign of exp a - exp b. Use that to remove logarithms or exponentials."""
     atoms = term.atoms
-    if all(len(m) < 2 for m in term.parts) and all(a.head == "log" for a in atoms):
+    logs = [m for m in term.parts if any(a.head == "log" for a, _ in m)]
+    simple = len(term.parts) <= 2 or all(a.head == "log" for a in atoms)
+    if logs and simple and all(len(m) == m[0][1] == 1 for m in logs):
         return _order(scope, term, term, NIL, wanted, effort, up=True)
     plus = select(term, lambda m: term.parts[m] > 0)
     exponential = any(a.head == "exp" for a in atoms) and len(term.parts) == 2
     if exponential and all(signing.has(scope, u, POS, 1) for u in (plus, plus - term)):
-        logs = make("log", plus), make("log", plus - term)
-        return _order(scope, term, *logs, wanted, effort, up=False)
+        return _order(
+            scope, term, make("log", plus), make("log", plus - term), wanted, effort, up=False
+        )
     return None
 
 
@@ -170,7 +176,7 @@ def _term_by_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | 
     if term.atom or not (ends := sums.ends(term)):
         return None
     equation, span, body, rest = sums.regroup(scope, term, ends[0])
-    counted = divide(rest, next(iter(ends[0].parts))) if ends[0].atom else NIL
+    counted = sums.per_term(rest, ends[0])
     best = unknown_sign(term)
     for moved in dict.fromkeys((counted, NIL)):
         total = signing.over_range(scope, "sum", span, body + moved, 0, effort - 1)
@@ -236,8 +242,13 @@ def _by_cases(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None
 
 def _tangent(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """Bound q log u by q (1 - 1/u), or q exp u by q (1 + u)."""
-    direction = -1 if wanted & NEG else 1
-    goal = term * direction
+    for direction in (side for side in (1, -1) if not wanted or wanted & sign_of(side)):
+        if found := _above_tangent(scope, term * direction, strictly=not wanted & ZERO):
+            return scaled(found, direction)
+    return None
+
+
+def _above_tangent(scope: Scope, goal: Term, *, strictly: bool) -> Fact | None:
     logs = {m: c for m, c in by_factors(goal, lambda a: a.head == "log").items() if m}
     options = [
         (c, add(a.args[0] * n for a, n in m))
@@ -257,9 +268,9 @@ def _tangent(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
         factor = signing.sign(scope, weight, NONNEG)
         if signs(factor) & NEG:
             continue
-        strict = scope.attempt("exp_tangent", u, True) if not wanted & ZERO else None
+        strict = scope.attempt("exp_tangent", u, True) if strictly else None
         bound = times((factor, 1), (strict or infer("exp_tangent", (u, False)), 1))
-        rest = signing.sign(scope, goal - bound.claim.gap, NONNEG)
+        rest = signing.sign(scope, goal - bound.claim.gap, NONNEG, signing.FULL - 1)
         if not signs(rest) & NEG:
-            return scaled(combine(goal, NIL, (1, bound), (1, rest)), direction)
+            return combine(goal, NIL, (1, bound), (1, rest))
     return None

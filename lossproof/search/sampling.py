@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 
+from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Claim
 from lossproof.kernel.terms import NEG, POS, Atom, Term
 
@@ -29,6 +30,7 @@ def signs_seen(term: Term, bounds_on: Callable[[Atom], list[Claim]]) -> int:
             return 0
         choices[atom] = values
     seen = 0
+    spend(len(term.parts) + len(shared))
     for n in range(SAMPLES):
         point = {a: values[hash((a.key, n)) % len(values)] for a, values in choices.items()}
         if all(_meets(bound, point) for bound in shared):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from lossproof.kernel import KernelError, suppose
@@ -95,7 +96,7 @@ class Scope:
             place = self.assume(guards, variables) if guards else self
             tidy = forward(fact, normal.form(place, fact.claim.gap))
             if variables:
-                self.schemas.append(Schema(tidy, variables, guards))
+                self.schemas += (Schema(f, variables, guards) for f in (tidy, *_without_abs(tidy)))
             else:
                 self.learn(tidy)
             self.memo.clear()
@@ -155,6 +156,9 @@ class Scope:
 
     def bounds_on(self, atom: Atom) -> list[Fact]:
         self._instantiate(atom)
+        return self.bounds_so_far(atom)
+
+    def bounds_so_far(self, atom: Atom) -> list[Fact]:
         return [fact for scope in self.outwards() for fact in scope.bounds.get(atom, ())]
 
     def learn(self, fact: Fact) -> None:
@@ -178,19 +182,11 @@ class Scope:
                 for atom in term.atoms:
                     self.bounds.setdefault(atom, []).append(bound)
             self.learn_factors(fact)
-            self._learn_within(fact)
+            for wider in _without_abs(fact):
+                self.learn(wider)
+            self._learn_product(fact)
         if not signs(fact):
             self.absurd = fact
-
-    def _learn_within(self, fact: Fact) -> None:
-        """|u| ≤ c bounds u on both sides."""
-        for atom in (a for a in fact.claim.gap.atoms if a.head == "abs"):
-            weight = by_power(fact.claim.gap, atom).get(1)
-            if weight and weight.number and not signs(fact) & sign_of(weight.number):
-                for side in ("above", "below"):
-                    slack = functions.known(f"abs {side}", atom.args[0])
-                    wider = fact.claim.gap - slack.claim.gap * weight
-                    self.learn(combine(wider, NIL, (1, fact), (-weight, slack)))
 
     def learn_factors(self, fact: Fact) -> None:
         equation, factors = factoring.factor(self, fact.claim.gap)
@@ -198,6 +194,7 @@ class Scope:
             return
         product = forward(fact, equation)
         found = [signing.sign(self, base, effort=1) for base, _ in factors]
+        self._learn_between_roots(factors, product)
         for at, (base, n) in enumerate(factors):
             if signs(found[at]) in (NEG, POS):
                 continue
@@ -210,6 +207,25 @@ class Scope:
             self.learn(found[at])
             if base.atom and base.atom.head in ("inv", "abs") and not signs(found[at]) & ZERO:
                 self.learn(signing.argument_sign(self, base.atom, found[at]))
+
+    def _learn_between_roots(self, factors: factoring.Factors, product: Fact) -> None:
+        """(ρ - 1)(ρ + 1) < 0 gives the sign of each factor."""
+        if len(factors) != 2 or signs(product) & POS or any(n > 1 for _, n in factors):
+            return
+        for (f, _), (g, _) in permutations(factors):
+            apart = signing.sign(self, g - f, effort=0)
+            if signs(apart) in (NEG, POS):
+                whole = combine(f * (g - f), NIL, (1, product), (-1, signing.square(f)))
+                self.learn(cancel(f, apart, whole))
+
+    def _learn_product(self, fact: Fact) -> None:
+        """ab > c² gives ab > 0."""
+        gap = fact.claim.gap
+        for monomial, c in gap.parts.items() if 1 < len(gap.parts) <= 3 else ():
+            if len(monomial) > 1 and sign_of(c) & signs(fact):
+                part = Term({monomial: c})
+                rest = signing.sign(self, part - gap, effort=0)
+                self.learn(combine(part, NIL, (1, fact), (1, rest)))
 
     def _instantiate(self, atom: Atom) -> None:
         if not self.schemas or not atom.args or ("instantiated", atom) in self.memo:
@@ -258,3 +274,14 @@ class Scope:
     def unit(self, term: Term) -> Fact | None:
         """term · (1/term) = 1, if the term is not zero."""
         return self.attempt("inverse", term) if make("inv", term) else None
+
+
+def _without_abs(fact: Fact) -> Iterator[Fact]:
+    """|u| ≤ c bounds u on both sides."""
+    for atom in (a for a in fact.claim.gap.atoms if a.head == "abs"):
+        weight = by_power(fact.claim.gap, atom).get(1)
+        if weight and weight.number and not signs(fact) & sign_of(weight.number):
+            for side in ("above", "below"):
+                slack = functions.known(f"abs {side}", atom.args[0])
+                wider = fact.claim.gap - slack.claim.gap * weight
+                yield combine(wider, NIL, (1, fact), (-weight, slack))

@@ -43,6 +43,9 @@ def from_total(scope: Scope, total: Fact) -> tuple[Fact, Range] | None:
         return None
     equation, span, body, rest = sums.regroup(scope, gap, ends[0])
     inner, place = scope.over(span), span[0].term
+    moved = sums.per_term(rest, ends[0])
+    if signs(signing.sign(inner, body + moved, 0, 2)) & NONZERO != NONZERO:
+        body, rest = body + moved, rest - moved * ends[0]
     each = signing.sign(inner, body, 0, 2)
     if signs(each) & NONZERO not in (NEG, POS) or signs(each) & signs(total) & NONZERO:
         return None

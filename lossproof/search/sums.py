@@ -137,6 +137,11 @@ def ends(term: Term) -> list[Term]:
     return list(dict.fromkeys(a.args[1] for a in found if a.args[0] == ONE))
 
 
+def per_term(rest: Term, count: Term) -> Term:
+    """What can be drawn into a sum of so many terms without dividing."""
+    return divide(rest, ((count.atom, 1),)) if count.atom else NIL
+
+
 def absorbing(scope: Scope, span: Range, body: Term, rest: Term) -> tuple[Fact, Term] | None:
     """Σ body + rest = Σ (body + rest/count), and that new body."""
     count = span[2]
