@@ -37,6 +37,7 @@ class Columns:
         self.sheet, self._spelling = sheet, spelling
         self._tally = cache(self._count)
         self.numbers = cache(self._numbers)
+        self._plain_numbers: dict[int, NDArray[np.float64]] = {}  # fetched while counting
 
     @cached_property
     def lines(self) -> NDArray[np.float64]:
@@ -59,7 +60,7 @@ class Columns:
     def _numbers(self, j: int) -> NDArray[np.float64]:
         """NaN where a value is missing."""
         value = f"c{j}" if j in self.sheet.typed else self._number(j)
-        values = self._fetch(value)
+        values = self._plain_numbers[j] if j in self._plain_numbers else self._fetch(value)
         if np.isinf(values).any():
             raise self._refuse(j, f"isinf({value})", "which is infinite")
         return values
@@ -86,13 +87,14 @@ class Columns:
 
     def categories(self, j: int) -> NDArray[np.object_]:
         """A missing value is a category of its own. Letter case and spacing do not count."""
-        query = f"SELECT coalesce(c{j}::VARCHAR, '(blank)') AS v FROM cells ORDER BY line"
+        query = f"SELECT coalesce(c{j}::VARCHAR, '(blank)') AS v FROM cells"
         cells = self.sheet.ask(query).fetchnumpy()["v"]
         names = {text: folded(text) for text in Counter(cells)}
         return np.array([names[text] for text in cells], dtype=object)
 
     def _fetch(self, value: str) -> NDArray[np.float64]:
-        query = f"SELECT coalesce({value}, 'NaN'::DOUBLE) AS v FROM cells ORDER BY line"
+        # DuckDB keeps a table's rows in the order that they were inserted.
+        query = f"SELECT coalesce({value}, 'NaN'::DOUBLE) AS v FROM cells"
         return self.sheet.ask(query).fetchnumpy()["v"]
 
     def _matching(self, j: int, pattern: str) -> int:
@@ -115,7 +117,11 @@ class Columns:
             f"CASE WHEN regexp_full_match(c{j}, '{pattern}') THEN TRY_CAST({bare} AS DOUBLE) "
             f"WHEN lower(c{j}) IN ('true', 'false') THEN (lower(c{j}) = 'true')::DOUBLE END"
         )
-        return f"coalesce({_plain(j)}, {spelled})" if decimal == "." else spelled
+        return (
+            f"coalesce(nullif({_plain(j)}, 'NaN'::DOUBLE), {spelled})"
+            if decimal == "."
+            else spelled
+        )
 
     def _count(self, j: int) -> Tally:
         if j in self.sheet.typed:
@@ -123,10 +129,12 @@ class Columns:
             return Tally(present, present, present, 0)
         # Most columns are plain, and one such as 0.25 shows the mark without any pattern matching.
         shows_point = f"'.' IN c{j} AND c{j}[-4] <> '.'"
-        query = f"SELECT count(c{j}), count({_plain(j)}), bool_or({shows_point}) FROM cells"
-        present, plain, shown = self.sheet.ask(query).fetchone()
-        if plain == present and shown:
-            return Tally(present, present, 0, 0)
+        if self.sheet.ask(f"SELECT 1 FROM cells WHERE {shows_point} LIMIT 1").fetchone():
+            (present,) = self.sheet.ask(f"SELECT count(c{j}) FROM cells").fetchone()
+            values = self._fetch(_plain(j))
+            if np.count_nonzero(~np.isnan(values)) == present:
+                self._plain_numbers[j] = values
+                return Tally(present, present, 0, 0)
         cell, point, comma = self.sheet.present(j), self._reading(j, "."), self._reading(j, ",")
         query = (
             "SELECT count(cell), count(point), count(comma), count(*) FILTER (point <> comma) FROM "
@@ -190,4 +198,4 @@ class Columns:
 
 def _plain(j: int) -> str:
     """SQL for a cell that is a number as programs write it. DuckDB alone would accept 2024_01."""
-    return f"CASE WHEN '_' NOT IN c{j} THEN nullif(TRY_CAST(c{j} AS DOUBLE), 'NaN'::DOUBLE) END"
+    return f"CASE WHEN '_' NOT IN c{j} THEN TRY_CAST(c{j} AS DOUBLE) END"

@@ -13,6 +13,8 @@ from numerics.auditing.terms import Axis
 from numerics.inputs import Array, Indices
 
 NEIGHBOURS = 5
+TREE_INPUTS = 7  # with more, a tree is slower than measuring every distance
+BLOCK_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def agreement(
     x: Array, errors: Array, *, basis: Array | None = None, time: Array | None = None
 ) -> Leftover:
     """Among the first rows. `basis` is the orthonormal design, if any, that left these errors."""
-    # A tree finds neighbours quickly in few dimensions only.
+    # Neighbours are quick to find in few dimensions only.
     limit = SAMPLE_ROWS if x.shape[1] <= 4 else 5000 if x.shape[1] <= 12 else 1500
     sample = slice(min(limit, len(x)))
     residual = clipped(errors[sample])
@@ -90,9 +92,27 @@ def _nearest(x: Array) -> tuple[Array, Indices]:
     places = np.zeros((len(x), max(x.shape[1], 1)))
     for j, column in enumerate(x.T):
         z = (column - column.mean()) / (column.std() or 1.0)
-        position = Axis.of(z).position(z)
+        position = Axis.with_positions(z)[1]
         places[:, j] = position / (position.std() or 1.0)
     # Break ties at random, not by rounding errors, which change with the units.
-    places += np.random.default_rng(0).uniform(0, 1e-5, places.shape)
-    distances, nearest = KDTree(places).query(places, min(NEIGHBOURS + 1, len(x)))
+    places += np.random.default_rng(0).uniform(0, 1e-4, places.shape)
+    count = min(NEIGHBOURS, len(x) - 1)
+    if x.shape[1] > TREE_INPUTS:
+        return _by_every_distance(places, count)
+    distances, nearest = KDTree(places).query(places, count + 1)
     return distances[:, 1:], nearest[:, 1:]
+
+
+def _by_every_distance(places: Array, count: int) -> tuple[Array, Indices]:
+    """|a − b|² is |b|² − 2a·b and a constant, so one matrix product ranks a block of rows."""
+    left = np.column_stack([places, np.ones(len(places))])
+    right = np.vstack([-2 * places.T, np.sum(places**2, axis=1)])
+    nearest = np.empty((len(places), count), np.intp)
+    for start in range(0, len(places), BLOCK_ROWS):
+        ranking = left[start : start + BLOCK_ROWS] @ right
+        each = np.arange(len(ranking))
+        ranking[each, start + each] = np.inf
+        for k in range(count):
+            nearest[start + each, k] = found = ranking.argmin(axis=1)
+            ranking[each, found] = np.inf
+    return np.linalg.norm(places[nearest] - places[:, None], axis=2), nearest

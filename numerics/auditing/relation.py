@@ -109,8 +109,9 @@ def judge_information(
         words = "The predictions beat a constant, though no smooth fit of the inputs does."
         return Finding(2, Status.UNTESTABLE, words)
     most = _most_explained(smooth.p_lines, smooth.start.rank - 1, len(mean.weight))
-    trend = rows.time is not None and smooth.fitted.var() > target.var() / 50
-    if most > MATERIAL_EXCESS or smooth.p_lines < 0.03 or trend:
+    # Noise with a memory may be hiding a trend or a curve in time.
+    hidden = rows.time is not None and (leftover is None or smooth.fitted.var() > target.var() / 50)
+    if most > MATERIAL_EXCESS or smooth.p_lines < 0.03 or hidden:
         words = "No relation shows clearly, but these rows are too few to rule one out."
         return Finding(2, Status.TOO_LITTLE_DATA, words)
     words = (

@@ -173,7 +173,7 @@ def _refined(z: Array, target: Array, weight: Array, direction: Array) -> Array:
     root = np.sqrt(weight)
     for _ in range(5):
         mix = z @ direction
-        axis = Axis.of(mix)
+        axis = Axis.with_positions(mix)[0]
         if len(axis.values) < 20:
             break
         splines = axis.splines(mix, 8)

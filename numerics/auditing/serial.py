@@ -50,8 +50,13 @@ def p_despite_memory(explained: Array, left: Array, freedom: int) -> float:
         return 0.0
     # One lag for the term: more would profit from the gap that it leaves in the noise's spectrum.
     ratio = rows * np.log(_forecast_error(explained + left, 3) / _forecast_error(left, 1))
-    # Halved, because least squares fits autocorrelated noise better than χ² allows for.
-    p = float(special.chdtrc(freedom, max(ratio, 0) / 2))
+    # Least squares fits autocorrelated noise better than χ² allows for: by about twice, or, for a
+    # fine curve that leaves memory behind, by the logarithm of the variance that each column takes.
+    allowance = 2.0
+    if freedom > rows / 40 and lag_one(left) > MATERIAL_CORRELATION:
+        taken = explained @ explained / freedom / (left.var() + 1e-300)
+        allowance = max(allowance, np.log1p(taken))
+    p = float(special.chdtrc(freedom, max(ratio, 0) / allowance))
     if freedom <= 2:
         lags = rows // 8
         both = _autocorrelations(explained, lags) * _autocorrelations(left, lags)

@@ -23,15 +23,14 @@ class Axis:
     positions: Array
 
     @classmethod
-    def of(cls, z: Array) -> "Axis":
-        values, counts = np.unique(z, return_counts=True)
-        if len(values) == 1:
-            return cls(values, np.zeros(1))
-        rank, stretch = np.cumsum(counts) - counts / 2, np.arcsinh(values / 2)
-        return cls(values, 0.7 * _to_unit(rank) + 0.3 * _to_unit(stretch))
-
-    def position(self, z: Array) -> Array:
-        return np.interp(z, self.values, self.positions)
+    def with_positions(cls, z: Array) -> tuple["Axis", Array]:
+        """The axis of these values, and where each of them lies on it."""
+        values, level, counts = np.unique(z, return_inverse=True, return_counts=True)
+        positions = np.zeros(1)
+        if len(values) > 1:
+            rank, stretch = np.cumsum(counts) - counts / 2, np.arcsinh(values / 2)
+            positions = 0.7 * _to_unit(rank) + 0.3 * _to_unit(stretch)
+        return cls(values, positions), positions[level]
 
     def knots(self, pieces: int) -> Array:
         return np.pad(
@@ -116,18 +115,16 @@ class Screen:
         # The best mix of the inputs, if it is there, is no direction of its own.
         self._round = tuple(range(inputs))
         columns = [*z.T, *([_radius(z[:, :inputs])] if inputs > 1 else [])]
-        self._axes = [Axis.of(column) for column in columns]
+        placed = [Axis.with_positions(column) for column in columns]
+        self._axes = [axis for axis, _ in placed]
         # The offset keeps a symmetric design's middle level off a bin's edge.
-        self._bins = [
-            (axis.position(column) * (FINEST - 1e-4)).astype(np.intp)
-            for axis, column in zip(self._axes, columns, strict=True)
-        ]
+        self._bins = [(positions * (FINEST - 1e-4)).astype(np.intp) for _, positions in placed]
 
     def propose(self, residual: Array, weight: Array) -> Iterator[tuple[Term, float]]:
         """`residual` is already multiplied by the square root of `weight`."""
         pull = residual * np.sqrt(weight) / residual.std()
         width = self._z.shape[1]
-        curves = [self._curve_score(j, pull, weight) for j in range(width)]
+        curves = self._curve_scores(pull, weight)
         products = _standardised((self._z.T * pull) @ self._z, (self._z.T**2 * weight) @ self._z**2)
         ranked = sorted(range(width), key=lambda j: -curves[j][0])
         yield from self._products(products, pull, weight)
@@ -144,7 +141,7 @@ class Screen:
         paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
         yield from self._surfaces(paired, pull, weight)
         yield from self._triple(paired, pull, weight)
-        yield from self._rings(pull, weight)
+        yield from self._rings(*curves[-1])
 
     def _products(self, scores: Array, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
         width = len(scores)
@@ -174,39 +171,46 @@ class Screen:
         best = int(scores.argmax()) + 5
         yield Step((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
 
-    def _rings(self, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+    def _rings(self, score: float, bins: int) -> Iterator[tuple[Term, float]]:
         if len(self._round) < 2:
             return
-        score, bins = self._curve_score(-1, pull, weight)
         for pieces in (bins // 2, bins):
             if score > PROMISING and pieces <= self._max_columns - 3:
                 yield Rings(self._round, self._axes[-1], pieces), 12
 
-    def _curve_score(self, j: int, pull: Array, weight: Array) -> tuple[float, int]:
-        """Return the best of the binned scores along an input, and its number of bins."""
-        sums, weights = (np.bincount(self._bins[j], each, FINEST) for each in (pull, weight))
-        if len(self._axes[j].values) <= 2:
-            return -math.inf, 4
-        return max(
-            (_binned(sums.reshape(bins, -1).sum(1), weights.reshape(bins, -1).sum(1)), bins)
-            for bins in (4, 8, 16, 32, 64, 128, FINEST)
-            if bins <= max(4, len(pull) / 4)
+    def _curve_scores(self, pull: Array, weight: Array) -> list[tuple[float, int]]:
+        """For each axis, the best of the binned scores along it, and its number of bins."""
+        tables = np.array(
+            [[np.bincount(bins, each, FINEST) for bins in self._bins] for each in (pull, weight)]
         )
+        sizes = [bins for bins in (4, 8, 16, 32, 64, 128, FINEST) if bins <= max(4, len(pull) / 4)]
+        scores = np.array(
+            [_binned(*tables.reshape(2, len(self._bins), bins, -1).sum(axis=3)) for bins in sizes]
+        ).round(9)  # a discrete input scores alike at several sizes; the finest wins
+        return [
+            max(zip(column, sizes, strict=True)) if len(axis.values) > 2 else (-math.inf, 4)
+            for column, axis in zip(scores.T.tolist(), self._axes, strict=True)
+        ]
 
     def _surfaces(
         self, inputs: list[int], pull: Array, weight: Array
     ) -> Iterator[tuple[Term, float]]:
-        scores = []
         coarse = {j: self._bins[j] * 16 // FINEST for j in inputs if len(self._axes[j].values) > 1}
-        for a, b in combinations(coarse, 2):
-            cells = coarse[a] * 16 + coarse[b]
-            tables = np.array([np.bincount(cells, each, 256) for each in (pull, weight)])
-            for bins in (4, 8, 16):
-                merged = tables.reshape(2, bins, 16 // bins, bins, -1).sum(axis=(2, 4))
-                scores.append((_binned(*merged), bins, (a, b)))
-        if not scores or max(scores)[0] < PROMISING:
+        pairs = list(combinations(coarse, 2))
+        if not pairs:
             return
-        _, bins, (a, b) = max(scores)
+        tables = np.empty((2, len(pairs), 256))
+        for k, (a, b) in enumerate(pairs):
+            cells = coarse[a] * 16 + coarse[b]
+            tables[:, k] = [np.bincount(cells, each, 256) for each in (pull, weight)]
+        scores: list[tuple[float, int, tuple[int, int]]] = []
+        for bins in (4, 8, 16):
+            merged = tables.reshape(2, -1, bins, 16 // bins, bins, 16 // bins).sum(axis=(3, 5))
+            each_pair = _binned(*merged.reshape(2, len(pairs), -1)).round(9).tolist()
+            scores += [(score, bins, pair) for score, pair in zip(each_pair, pairs, strict=True)]
+        score, bins, (a, b) = max(scores)
+        if score < PROMISING:
+            return
         for pieces in {4: (1, 4), 8: (4, 8), 16: (8, 14)}[bins]:
             if (pieces + 3) ** 2 <= self._max_columns:
                 yield Spline((a, b), (self._axes[a], self._axes[b]), pieces), len(scores)
@@ -224,13 +228,12 @@ class Screen:
         yield Products(((inputs[first[pair]], inputs[second[pair]], inputs[third]),)), scores.size
 
 
-def _binned(sums: Array, weights: Array) -> float:
-    """The χ² of the bins' means, as a normal score (Wilson and Hilferty's cube root)."""
-    filled = weights > 0
-    freedom = max(int(filled.sum()) - 1, 1)
+def _binned(sums: Array, weights: Array) -> Array:
+    """The χ² of each row of bins' means, as a normal score (Wilson and Hilferty's cube root)."""
+    freedom = np.maximum(np.count_nonzero(weights, axis=1) - 1, 1)
     variance = 2 / (9 * freedom)
-    chi_square = float(np.sum(sums[filled] ** 2 / weights[filled]))
-    return (math.cbrt(chi_square / freedom) - 1 + variance) / math.sqrt(variance)
+    chi_square = np.sum(_standardised(sums, weights) ** 2, axis=1)
+    return (np.cbrt(chi_square / freedom) - 1 + variance) / np.sqrt(variance)
 
 
 def _standardised(sums: Array, variances: Array) -> Array:

@@ -10,7 +10,7 @@ from statsmodels import datasets
 
 from benchmarks.calibration import CASES, FAULTS, NOISES, autoregressive
 from numerics import audit
-from numerics.auditing import Status, procedure
+from numerics.auditing import Status, neighbours, procedure
 from numerics.auditing.shape import inefficiency
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -342,6 +342,21 @@ def test_rounding_the_target_of_discrete_inputs_is_no_departure(rng):
     assert audit(x[:3000], y[:3000], test=(x[3000:], y[3000:])).ok
     skewed = np.round(x @ [0.7, 1.6] + rng.exponential(size=4000))
     assert violated(audit(x, skewed)) == {6}
+
+
+def test_a_long_memory_around_a_trend_is_not_a_curved_mean(rng):
+    t = np.arange(2000)
+    assert violated(audit(t, t / 400 + autoregressive(0.95)(rng, 2000), time=t)) == {1, 7}
+    waves = 2 * np.sin(t / 150) + autoregressive(0.5)(rng, 2000)
+    assert violated(audit(t, waves, time=t)) == {1, 3, 7}
+
+
+def test_neighbours_by_matrix_product_are_those_of_a_tree(rng):
+    places = rng.standard_normal((300, 9))
+    distances, nearest = neighbours._by_every_distance(places, 5)
+    expected = KDTree(places).query(places, 6)
+    assert np.array_equal(nearest, expected[1][:, 1:])
+    assert np.allclose(distances, expected[0][:, 1:])
 
 
 def test_rings_in_many_inputs_are_a_mean_and_not_noise(rng):
