@@ -42,6 +42,8 @@ def in_range(sizes: Array) -> Mask:
 def norms(vectors: Array) -> Array:
     """Return Euclidean norms along the last axis, free of overflow and underflow."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))
+    if lengths.size == 1 and SMALLEST < lengths.item() < LARGEST:
+        return lengths
     if (extreme := ~in_range(lengths)).any():
         rest = vectors[extreme]
         peak = np.abs(rest).max(axis=-1, keepdims=True)

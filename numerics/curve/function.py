@@ -127,8 +127,8 @@ class Recorded(Function):
 
     def slopes(self, params: Array, rows: slice, out: Array) -> Array:
         values, *factors = self._both.run(params, rows)
-        for j, column in enumerate(out):
-            np.multiply(factors[2 * j], factors[2 * j + 1], out=column)
+        for j in range(len(out)):  # iterating over an array ends with a slow IndexError
+            np.multiply(factors[2 * j], factors[2 * j + 1], out[j])
         return values
 
     def repair_slopes(self, params: Array, rows: slice, out: Array) -> None:

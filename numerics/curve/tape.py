@@ -4,6 +4,7 @@ A stand-in allows nothing that could mix rows or problems, or hide a branch. So 
 safe to run on a whole batch, on blocks of rows and in threads, and can be differentiated.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -121,6 +122,13 @@ class Traced(NDArrayOperatorsMixin):
     __bool__ = __float__ = __int__ = __index__ = __complex__ = __hash__ = _refuse
 
 
+# On scalars, an operator is ten times quicker than its ufunc.
+_OPERATORS: dict[Any, Callable[..., Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.negative: operator.neg,
+}
 _POWERS: dict[float, np.ufunc] = {1: np.positive, 2: np.square, 0.5: np.sqrt}
 
 
@@ -141,19 +149,21 @@ class Program:
             if number in needed:
                 last_uses = [argument for argument in arguments if argument not in needed]
                 needed.update(arguments)
-                self._steps.append((number, operation, arguments, last_uses))
+                self._steps.append(
+                    (number, _OPERATORS.get(operation, operation), operation, arguments, last_uses)
+                )
         self._steps.reverse()
         self._columns = [each for each in tape.constants if each in needed and tape.by_row[each]]
 
     def run(self, params: Array, rows: slice, swap: dict[Any, Any] | None = None) -> list[Any]:
         """Return the outputs for params (problems, p); each broadcasts to (problems, rows)."""
         values = self._blank.copy()
-        values[: params.shape[1]] = params[0] if len(params) == 1 else params.T[..., None]
+        values[: params.shape[1]] = params.flat if len(params) == 1 else params.T[..., None]
         for number in self._columns:
             values[number] = self._blank[number][rows]  # type: ignore[index]
         fetch = values.__getitem__
-        for number, operation, arguments, last_uses in self._steps:
-            function = swap.get(operation, operation) if swap else operation
+        for number, quickest, operation, arguments, last_uses in self._steps:
+            function = swap.get(operation, quickest) if swap else quickest
             values[number] = function(*map(fetch, arguments))
             for argument in last_uses:
                 values[argument] = None  # its memory is reused while still in the cache
