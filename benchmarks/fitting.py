@@ -9,7 +9,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -30,6 +30,8 @@ jax.config.update("jax_enable_x64", True)
 
 Runners = dict[str, Callable[[], Any]]
 OURS = "lossproof"
+M = 10**6
+SETTLE = 0.05  # seconds, while the last library's idle threads spin
 
 
 class Row(NamedTuple):
@@ -56,13 +58,11 @@ def linear(n: int, p: int, *, batch: tuple[int, ...] = (), kind: str = "plain") 
 
     if kind == "weights":
         w = random.uniform(0.5, 2, n)
-        return {OURS: lambda: fit_linear(X, y, weights=w).params} | linear_peers(X, y, w)
+        return {OURS: lambda: fit_linear(X, y, weights=w).params} | contenders(X, y, w)
     if kind == "intercept":
         features = X[..., 1:].copy()
-        return {OURS: lambda: fit_linear(features, y, intercept=True).params} | linear_peers(X, y)
-    peers = linear_peers(X, y)
-    if kind == "deficient":
-        del peers["torch gels"]  # it assumes full rank
+        return {OURS: lambda: fit_linear(features, y, intercept=True).params} | contenders(X, y)
+    peers = contenders(X, y, unfit="torch gels" if kind == "deficient" else "")  # needs full rank
     return {OURS: lambda: fit_linear(X, y).params} | peers
 
 
@@ -77,17 +77,38 @@ def shared_design(n: int, p: int, targets: int) -> Runners:
     return {OURS: lambda: fit_linear(X, y).params} | linear_peers(X, y.T)
 
 
+def contenders(X: Any, y: Any, weights: Any = None, *, unfit: str = "") -> Runners:
+    """On large data, leave out the peers that take over twice the best's time on a tenth of it."""
+    peers = linear_peers(X, y, weights)
+    peers.pop(unfit, None)
+    if X.size < 4 * M:
+        return peers
+    tenth = linear_peers(
+        *(each[: len(X) // 10].copy("K") for each in (X, y, weights) if each is not None)
+    )
+    times = {}
+    for name in peers:
+        time.sleep(SETTLE)
+        times |= race({name: tenth[name]}, rounds=1)
+        if times[name] < 0.2:  # it may have been mostly set-up
+            times[name] = min(times[name], race({name: tenth[name]}, rounds=1)[name])
+    bar = 2 * min(times.values()) + 0.01
+    return {name: run for name, run in peers.items() if times[name] < bar}
+
+
 def linear_peers(X: Any, y: Any, weights: Any = None) -> Runners:
+    targets = y if y.ndim == X.ndim else y[..., None]
+
     def scaled(solve: Callable[..., Any], convert: Callable[..., Any]) -> Callable[[], Any]:
         """Convert the data outside the clock; apply weights inside it, as a user must."""
-        a, b = convert(X), convert(y if y.ndim == X.ndim else y[..., None])
+        a, b = convert(X), convert(targets)
         if weights is None:
             return lambda: solve(a, b)
         w = convert(weights[:, None])
         return lambda: solve(a * (root := w**0.5), b * root)
 
     solve = jnp.vectorize(lambda a, b: jnp.linalg.lstsq(a, b)[0], signature="(n,p),(n,k)->(p,k)")
-    compiled = jax.jit(solve)
+    compiled = jax.jit(solve).lower(X, targets).compile()
     peers = {
         "torch": scaled(torch.linalg.lstsq, torch.from_numpy),
         "torch gels": scaled(partial(torch.linalg.lstsq, driver="gels"), torch.from_numpy),
@@ -118,13 +139,21 @@ CURVES: dict[Callable[..., Any], Any] = {
 
 
 def curves(formula: Callable[..., Any], count: int, n: int, *, symbolic: bool) -> Runners:
+    x, y, peers = curve_peers(formula, count, n)
+    start = CURVES[formula][1]
+    t, *params = sp.symbols(f"t p:{len(start)}")
+    model = Model(formula(sp, t, *params), t, params) if symbolic else partial(formula, np)
+    return {OURS: lambda: fit_curve(model, x, y if count > 1 else y[0], start)} | peers
+
+
+@cache
+def curve_peers(formula: Callable[..., Any], count: int, n: int) -> tuple[Any, Any, Runners]:
+    """Return x, y and the peers, compiled once for the rows that share them."""
     ranges, start = CURVES[formula]
     random = np.random.default_rng(0)
     x, function = np.linspace(0, 4, n), partial(formula, np)
     truth = [random.uniform(low, high, (count, 1)) for low, high in ranges]
     y = function(x, *truth) + 0.05 * random.standard_normal((count, n))
-    t, *params = sp.symbols(f"t p:{len(start)}")
-    model = Model(formula(sp, t, *params), t, params) if symbolic else function
 
     def one(data: Any) -> Any:
         solver = optimistix.LevenbergMarquardt(rtol=1e-8, atol=1e-8)
@@ -138,15 +167,11 @@ def curves(formula: Callable[..., Any], count: int, n: int, *, symbolic: bool) -
             with contextlib.suppress(RuntimeError):  # it gives up on a few
                 scipy.optimize.curve_fit(function, x, row, start)
 
-    compiled, on_device = jax.jit(jax.vmap(one)), jnp.asarray(y)
-    return {
-        OURS: lambda: fit_curve(model, x, y if count > 1 else y[0], start),
-        "Optimistix": lambda: compiled(on_device).block_until_ready(),
-        "SciPy curve_fit": loop,
-    }
+    compiled, on_device = jax.jit(jax.vmap(one)).lower(y).compile(), jnp.asarray(y)
+    peers = {"Optimistix": lambda: compiled(on_device).block_until_ready(), "SciPy curve_fit": loop}
+    return x, y, peers
 
 
-M = 10**6
 ROWS = {
     "tall": Row("10⁶ × 10", "5×", partial(linear, M, 10)),
     "tall-50": Row("10⁶ × 50", "8×", partial(linear, M, 50)),
@@ -182,18 +207,24 @@ ROWS = {
 
 
 def contest(runners: Runners) -> dict[str, float]:
-    """Time every runner once after compilation, then race ours against the nearest peers."""
-    for name in {OURS, "JAX", "Optimistix"} & runners.keys():
-        runners[name]()
-    first = race(runners, rounds=1)
-    best = min(seconds for name, seconds in first.items() if name != OURS)
-    close = {name for name, seconds in first.items() if seconds < 1.5 * best + 0.1} | {OURS}
-    for _ in range(3 if best < 0.5 else 1):
-        for name in sorted(close):
-            time.sleep(0.05)  # the last library's idle threads spin for a while
-            rounds = min(max(int(0.06 / first[name]), 1), 200)
-            first[name] = min(first[name], race({name: runners[name]}, rounds=rounds)[name])
-    return first
+    """Time every runner once, then race ours against the peers that could still be the fastest."""
+    times = race(runners, rounds=1)
+    # A short first call may be mostly set-up, so it rules no peer out.
+    for places, short in ((3, 0.05), (2, 0), (1, 0)):
+        peers = sorted(times.keys() - {OURS}, key=times.__getitem__)
+        best = times[peers[0]]
+        close = [
+            name
+            for place, name in enumerate(peers)
+            if times[name] < short or (place < places and times[name] < 1.3 * best + short)
+        ]
+        if best > 0.5:  # noise matters little to a long run
+            close = peers[:1] if short else []
+        for name in [OURS, *close]:
+            time.sleep(SETTLE)
+            rounds = min(max(int(0.06 / times[name]), 1), 200)
+            times[name] = min(times[name], race({name: runners[name]}, rounds=rounds)[name])
+    return times
 
 
 def measure(row: Row) -> list[str]:
