@@ -43,7 +43,7 @@ def ran_away(curves: Curves, local: Local, history: History) -> Mask:
     if suspect.any():
         # A redundancy in the model itself would show at every other point too.
         rank, structural = local.kept.sum(axis=-1), history.top_rank <= local.kept.sum(axis=-1)
-        for factor in (1, 0.01):
+        for factor in (1, 0.1, 0.01):
             other = Local.afresh(curves, factor * nearby(history.start))
             structural &= (other.kept.sum(axis=-1) <= rank) & ~_is_spike(curves, other)
         suspect &= ~structural
