@@ -12,8 +12,10 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## /{printf "make %-9s %s\n", $$1, $$2}' Makefile
 
 verify: $(VENV)/.examples ## Prove every derivation and run the worked examples
-	@$(BIN)/lossproof verify
-	@$(BIN)/pytest -q $(PARALLEL) tests/examples
+	@log=$$(mktemp); $(BIN)/pytest -q $(PARALLEL) tests/examples >"$$log" 2>&1 & examples=$$!; \
+	$(BIN)/lossproof verify --brief; status=$$?; \
+	printf '\nWorked examples\n'; wait $$examples || status=1; \
+	cat "$$log"; rm "$$log"; exit $$status
 
 test: $(VENV)/.dev ## Run every test
 	$(BIN)/pytest $(PARALLEL)

@@ -29,7 +29,7 @@ def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
     last = min(max(len(row[3]) for row in (_HEADER, *rows)), rest * 2 // 7)
     widths = first, min(rest - last, max(len(row[1]) for row in (_HEADER, *rows))), 10, last
     yield ""
-    yield from (paint(line, "dim") for line in _lines(_HEADER, widths))
+    yield from (paint(text, "dim") for text in _lines(_HEADER, widths))
     for row in rows:
         yield from _lines(row, widths)
     for step in result.steps:
@@ -37,6 +37,13 @@ def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
             yield ""
             yield from failure(step).splitlines()
     yield ""
+
+
+def line(result: Result) -> str:
+    """A derivation that holds, without its steps."""
+    count = sum(step.status is Status.PROVED for step in result.steps)
+    name, title = _one_line(result.derivation.name), _one_line(result.derivation.title)
+    return f"{name:<24}  {paint(f'{count:>2} proved', 'green')}  {title}".rstrip()
 
 
 def failure(step: Step) -> str:
@@ -49,8 +56,8 @@ def summary(results: Sequence[Result]) -> str:
     listed = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     ok = all(result.ok for result in results)
     plural = "s" * (len(results) != 1)
-    line = f"{'OK' if ok else 'FAILED'}: {len(results)} derivation{plural}; {listed}"
-    return paint(line, "green" if ok else "red")
+    text = f"{'OK' if ok else 'FAILED'}: {len(results)} derivation{plural}; {listed}"
+    return paint(text, "green" if ok else "red")
 
 
 def why(needs: Sequence[Need]) -> Iterator[str]:

@@ -19,6 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "the files are Python, and are executed",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument(
+        "--brief", action="store_true", help="after the first table, one line for each that holds"
+    )
     parser.add_argument("--why", action="store_true", help="take away each assumption in turn")
 
 
@@ -34,7 +37,10 @@ def run(arguments: Namespace) -> int:
             records.append(result.as_json() | why)
             continue
         lenders = {line.borrowed for line in derivation.lines.values()} - {None}
-        print(*table.table(result, fold_borrowed=lenders <= shown), sep="\n", flush=True)
+        if arguments.brief and shown and result.ok:
+            print(table.line(result), flush=True)
+        else:
+            print(*table.table(result, fold_borrowed=lenders <= shown), sep="\n", flush=True)
         shown.add(derivation.name)
         if needed:
             print(*table.why(needed), sep="\n")

@@ -6,33 +6,25 @@ its views is a positive multiple of a view of the other, plus a constant.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product, zip_longest
-from typing import NamedTuple
 
-from lossproof.kernel.logic import Claim, Fact, Goal
+from lossproof.kernel.logic import Claim, Fact
 from lossproof.kernel.terms import (
     NEG,
     POS,
     ZERO,
-    Atom,
     Term,
-    leaf,
-    lift,
     make,
-    multiply,
     sign_of,
-    substitute,
 )
-from lossproof.search import decide, factoring, signing
+from lossproof.search import factoring, signing
 from lossproof.search.facts import (
     Stuck,
     chain,
     combine,
-    flip,
     infer,
     same,
     signs,
@@ -40,23 +32,11 @@ from lossproof.search.facts import (
     value,
 )
 from lossproof.search.scope import MAX_SPLITS, Scope
-from lossproof.search.shapes import ONE, by_factors, inside, primitive, select
+from lossproof.search.shapes import ONE, by_factors, inside
+from lossproof.search.views import Objectives, View
 
 MAX_VIEWS = 12
 MAX_SCALES = 6
-
-
-class View(NamedTuple):
-    """`objective` is ranked as the original is, or in reverse if `direction` is -1."""
-
-    objective: Term
-    direction: int
-    # The parent is scale · map(objective); or, if not `down`, objective is map(parent/scale).
-    parent: View | None = None
-    scale: Term = ONE
-    map: tuple = ()
-    down: bool = True
-    inner: Term = ONE
 
 
 def is_ranking(claim: Claim) -> bool:
@@ -78,126 +58,67 @@ def prove(scope: Scope, claim: Claim, depth: int) -> Fact:
     return chain(start, _Ranking(scope, value(start), claim.right).prove(depth))
 
 
-class _Ranking:
+class _Ranking(Objectives):
     def __init__(self, scope: Scope, left: Term, right: Term) -> None:
-        self.scope, self.sides = scope, (left, right)
-        primed = sorted(
-            (a for a in left.free | right.free if a.label.tag == "'"), key=lambda a: a.key
-        )
-        self.primes = {leaf(a.head, a.label._replace(tag="")): a.term for a in primed}
-
-    def moves(self, thing: Term | Atom) -> bool:
-        return not thing.free.isdisjoint(self.primes)
-
-    def pair(self, term: Term) -> tuple[Term, Term]:
-        return term, substitute(term, self.primes)
-
-    def moving_part(self, term: Term) -> Term:
-        return select(self.scope.tidy(term), lambda m: any(self.moves(a) for a, _ in m))
+        super().__init__(scope, left.free | right.free)
+        self.sides = left, right
 
     def prove(self, depth: int) -> Fact:
-        streams = [
-            self.views(View(u.atoms[0].args[0], int(sum(u.parts.values())))) for u in self.sides
-        ]
-        seen: tuple[list[View], list[View]] = [], []
-        pairs = []
-        for views in islice(zip_longest(*streams), MAX_VIEWS):
-            for side, view in enumerate(views):
-                if view is not None:
-                    seen[side].append(view)
-                    new = [(other, view) if side else (view, other) for other in seen[1 - side]]
-                    pairs += new
-                    for left, right in new:
-                        if found := self.link(left, right, 0):
-                            return found
-        # Only with these atoms can equal objectives have different normal forms.
-        hidden = {"test", "abs", "pow", "prod", "inv", "log"}
-        for left, right in pairs[:MAX_SCALES] if depth else ():
-            atoms = inside(*(self.moving_part(view.objective) for view in (left, right)))
-            if not any(a.head in hidden and self.moves(a) for a in atoms):
-                continue
-            if found := self.link(left, right, 1):
+        for found in self.attempts(depth):
+            if found:
                 return found
-        for left, right in reversed(pairs[:MAX_SCALES]) if depth else ():
-            if found := self.by_cases(left, right):
-                return found
-        if depth and (found := self.by_sign_of_constant(seen[0] + seen[1])):
-            return found
         raise Stuck(Claim(self.sides[0], ZERO, self.sides[1]))
 
-    def views(self, first: View) -> Iterator[View]:
-        pending, seen = [first], set()
-        for view in pending:
-            moving = self.moving_part(view.objective)
-            key = primitive(moving)[1] if moving else moving
-            if key not in seen:
-                seen.add(key)
-                yield view
-                pending += self.unwrap(view, moving) if moving else ()
+    def attempts(self, depth: int) -> Iterator[Fact | None]:
+        pairs = []
+        for left, right in self.pairs():
+            pairs.append((left, right))
+            yield self.link(left, right, 0)
+        if depth:
+            first = pairs[:MAX_SCALES]
+            yield from (self.link(*pair, 1) for pair in first if any(map(self.may_hide, pair)))
+            yield from (self.by_cases(*pair) for pair in reversed(first))
+            yield self.by_sign_of_constant([view for pair in pairs for view in pair])
 
-    def strict_sign(self, term: Term) -> int:
-        return {POS: 1, NEG: -1}.get(signs(signing.sign(self.scope, term)), 0)
+    def pairs(self) -> Iterator[tuple[View, View]]:
+        """A view of each side, the plainest first."""
+        originals = (View(u.atoms[0].args[0], int(sum(u.parts.values()))) for u in self.sides)
+        lefts: list[View] = []
+        rights: list[View] = []
+        for left, right in islice(zip_longest(*map(self.views, originals)), MAX_VIEWS):
+            if left:
+                lefts.append(left)
+                yield from product([left], rights)
+            if right:
+                rights.append(right)
+                yield from product(lefts, [right])
 
-    def unwrap(self, view: View, moving: Term) -> Iterator[View]:
-        factors = factoring.factor(self.scope, moving)[1]
-        scale = multiply(u**n for u, n in factors if not self.moves(u))
-        factors = [(u, n) for u, n in factors if self.moves(u)]
-        core = multiply(u**n for u, n in factors)
-        if not (turn := self.strict_sign(scale)):
-            return
-        found = signs(signing.sign(self.scope, core))
-        side = 1 if not found & NEG else -1 if not found & POS else 0
+    def may_hide(self, view: View) -> bool:
+        """Only with these atoms can equal objectives have different normal forms."""
+        heads = ("test", "abs", "pow", "prod", "inv", "log")
+        atoms = inside(self.moving_part(view.objective))
+        return any(a.head in heads and self.moves(a) for a in atoms)
 
-        def down(inner: Term, sign: int, *map_: object) -> View:
-            return View(inner, view.direction * turn * sign, view, scale * sign, map_)
-
-        def up(inner: Term, by: Term, sign: int, *map_: Term | str) -> View:
-            mapped = make(str(map_[0]), inner, *map_[1:])  # type: ignore[arg-type]
-            return View(mapped, view.direction * turn * sign, view, by, map_, False, inner)
-
-        if found in (NEG, POS):
-            yield down(make("log", core * side), side, "exp")
-        if all(len(m) == 1 and m[0][0].head == "log" and m[0][1] == 1 for m in core.parts):
-            yield up(core, scale, 1, "exp")
-        degree = math.lcm(*map(_root_degree, core.atoms))
-        if degree > 1 and side and len(core.parts) == 1:
-            yield up(core * side, scale * side, side, "pow", lift(degree))
-        if (n := math.gcd(*(n for _, n in factors))) > 1:
-            root = multiply(u ** (k // n) for u, k in factors)
-            yield down(root if n % 2 else make("abs", root), 1, "pow", lift(n))
-        if core.atom and core.atom.head in ("erf", "atan", "pow"):
-            inner, *exponent = core.atom.args
-            if not any(map(self.moves, exponent)):
-                yield down(inner, 1, core.atom.head, *exponent)
-
-    def scales(self, left: Term, right: Term, guess: bool) -> list[Term]:
+    def scales(self, left: View, right: View, *, guess: bool) -> list[Term]:
         """Constants c for which the left may be c times the right."""
-        here, there = (by_factors(u, self.moves) for u in (left, right))
+        direction = left.direction * right.direction
+        here, there = (by_factors(self.moving_part(v.objective), self.moves) for v in (left, right))
         pairs = [(here[m], there[m]) for m in here if m in there]
         if not guess:
-            return (
-                [a * make("inv", b) for a, b in pairs[:1]]
-                if here.keys() == there.keys() and pairs
-                else [ONE][: not here and not there]
-            )
+            exact = [a * make("inv", b) for a, b in pairs[:1]] or [ONE * direction]
+            return exact if here.keys() == there.keys() else []
         pairs += product(here.values(), there.values())
         ratios = [self.scope.tidy(a * make("inv", b)) for a, b in pairs[: MAX_SCALES * 2]]
         guesses = [ONE, *ratios, *(r * k for r in ratios for k in (2, Fraction(1, 2)))]
-        return list(dict.fromkeys(u * self.strict_sign(u) for u in guesses if self.strict_sign(u)))[
-            :MAX_SCALES
-        ]
+        signed = dict.fromkeys(u * self.strict_sign(u) * direction for u in guesses)
+        return list(filter(None, signed))[:MAX_SCALES]
 
     def link(self, left: View, right: View, depth: int) -> Fact | None:
-        direction = left.direction * right.direction
-        parts = [self.moving_part(view.objective) for view in (left, right)]
-        for scale in self.scales(parts[0], parts[1], depth > 0):
-            scale = scale * direction if depth or not parts[0] else scale
-            if self.strict_sign(scale) != direction:
-                continue
-            with suppress(Stuck):
-                return self.join(
-                    left, self.scaled(left.objective, right.objective, scale, depth), right
-                )
+        for scale in self.scales(left, right, guess=depth > 0):
+            if self.strict_sign(scale) == left.direction * right.direction:
+                with suppress(Stuck):
+                    middle = self.scaled(left.objective, right.objective, scale, depth)
+                    return self.join(left, middle, right)
         return None
 
     def join(self, left: View, middle: Fact, right: View) -> Fact:
@@ -246,36 +167,3 @@ class _Ranking:
             found = [inner.absurd or _Ranking(inner, *self.sides).prove(1) for inner in places]
             return infer("cases", (claim, fixed, *branches), [cover, *found])
         return None
-
-    def scaled(self, outer: Term, inner: Term, scale: Term, depth: int) -> Fact:
-        """order(outer) = ±order(inner), for outer = scale · inner + a constant."""
-        (a, b), (c, d) = self.pair(outer), self.pair(inner)
-        claim = Claim(a - b, ZERO, scale * make("group", c - d))
-        same_gap = decide.solve(self.scope, Goal(claim), depth=depth)
-        sign = POS if self.strict_sign(scale) > 0 else NEG
-        return self.scope.by("order_scaled", a, b, c, d, scale, sign, using=[same_gap])
-
-    def justify(self, view: View) -> Fact:
-        """order(the original) = ±order(the view)."""
-        if view.parent is None:
-            return same(make("order", *self.pair(view.objective)))
-        head, *exponent = view.map
-        inner = view.objective if view.down else view.inner
-        target = make(head, inner, *exponent) if view.down else inner
-        rescaled = self.scaled(view.parent.objective, target, view.scale, 1)
-        mapped = self.scope.by("order_increasing", head, *self.pair(inner), *exponent)
-        before = self.justify(view.parent)
-        a, b = (sum(value(fact).parts.values()) for fact in (before, rescaled))
-        result = make("order", *self.pair(view.objective)) * (a * b)
-        return combine(
-            before.claim.left,
-            result,
-            (1, before),
-            (a, rescaled),
-            (a * b, mapped if view.down else flip(mapped)),
-        )
-
-
-def _root_degree(atom: Atom) -> int:
-    exponent = atom.args[1].number if atom.head == "pow" else None
-    return 2 if atom.head == "abs" else exponent.denominator if exponent else 1

@@ -168,12 +168,8 @@ class Scope:
             fact = meet(fact, signing.sign(self, term))
         elif informative(fact):
             scale, term = primitive(term)
-            before = self.recall(term)
-            fact = (
-                meet(before, scaled(fact, Fraction(1) / scale))
-                if before
-                else scaled(fact, Fraction(1) / scale)
-            )
+            before, fact = self.recall(term), scaled(fact, Fraction(1) / scale)
+            fact = meet(before, fact) if before else fact
             if fact is before:
                 return
             self.table[term] = fact

@@ -51,6 +51,16 @@ def test_one_failure_fails_the_run_and_the_rest_is_still_checked(verify):
     assert run.out.endswith("FAILED: 2 derivations; 1 proved, 1 refuted\n")
 
 
+def test_brief_shortens_only_what_holds(verify):
+    bodies = {"a": TRUE, "b": TRUE, "c": FALSE}
+    write({f"derivations/{name}.py": derivation(body, name) for name, body in bodies.items()})
+    run = verify("--brief")
+    assert run.status == 1 and "(2) is refuted" in run.out
+    assert run.out.count("Standing") == 2 and ["b", "1", "proved"] in map(
+        str.split, run.out.splitlines()
+    )
+
+
 def test_with_no_path_and_no_folder_the_bundled_ones_are_taken(verify):
     found = [one.name for one in loading.load_all()]
     assert found == loading.bundled_names()
