@@ -74,6 +74,17 @@ def awkward_inputs(rng: Rng) -> Data:
     return Data(x, np.round(x @ [1, 0.5, 2] + gaussian(rng, 500), 1))
 
 
+def rounded(rng: Rng) -> Data:
+    x = rng.integers(0, 2, (2000, 2))
+    y = np.round(x @ rng.uniform(0.5, 2, 2) + gaussian(rng, 2000))
+    return Data(x[:1000], y[:1000], 1 + 1 / 12, {"test": (x[1000:], y[1000:])})
+
+
+def far_from_zero(rng: Rng) -> Data:
+    x, line = plane(rng, 2000, 3)
+    return Data(x, 1000 + line + rng.laplace(size=2000), 2.0)
+
+
 def with_test_set(rng: Rng, *, rows=1000, move=0.0, tilt=0.0, louder=1.0, full=False) -> Data:
     x, line = plane(rng, 2 * rows, 3)
     noise = gaussian(rng, 2 * rows)
@@ -148,6 +159,10 @@ CLEAN = {
     "30 rows, 1 input": partial(linear, rows=30, inputs=1),
     "100 rows, 3 inputs": partial(linear, rows=100),
     "500 rows, skewed, discrete and rare inputs": awkward_inputs,
+    "1,000 rows, binary inputs, a rounded target and a test set": rounded,
+    "2,000 rows, a sine of 10 inputs' sum and its true predictions": partial(
+        curved, mean=lambda *x: np.sin(sum(x)), inputs=10, sigma=0.5, known=True
+    ),
     "2,000 rows, 1 input": partial(linear, inputs=1),
     "2,000 rows, 10 inputs": partial(linear, inputs=10),
     "1,000 rows, a trend over a time column": over_time,
@@ -160,6 +175,7 @@ ROBUST, MULTIPLICATIVE = {"absolute_error", "huber"}, {"log_squared_error", "gam
 NOISES = {
     "Gaussian": (linear, {"least_squares"}),
     "Laplace": (partial(linear, noise=lambda rng, n: rng.laplace(size=n), variance=2), ROBUST),
+    "Laplace, around 1,000": (far_from_zero, ROBUST),
     "Student-t(3)": (student(3), {"student_t"}),
     "Cauchy": (student(1), {"student_t"}),
     "5% outliers at 5σ": (

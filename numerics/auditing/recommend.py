@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from numerics.auditing import likelihoods
-from numerics.auditing.evidence import percent, rms
+from numerics.auditing.evidence import clipped, percent, rms
 from numerics.auditing.lattice import is_multiple, lattice_step
 from numerics.auditing.likelihoods import Part
 from numerics.auditing.reference import Reference
@@ -107,7 +107,8 @@ def compare(rows: Rows, reference: Reference) -> Contest:
     models += ["learned_variance"] * reference.spread.varies
     models += ["log_squared_error", "gamma_deviance"] * bool(lowest > count / 2)
     # Any rounded number is a count of something; a Poisson count's variance is near its mean.
-    models += ["poisson"] * bool(0.1 * np.var(y - mean) < count * y.mean() < 10 * np.var(y - mean))
+    variance = clipped(y - mean).var() or np.var(y - mean)
+    models += ["poisson"] * bool(0.1 * variance < count * clipped(y).mean() < 20 * variance)
     models += ["binary_cross_entropy"] * bool(0 < np.ptp(rows.y) < 1.5 * count)
     smallest = count / np.sqrt(12) if count else 1e-6 * rms(y - mean)
     # A density is comparable with a count's probability once it is averaged over the count's cell.
