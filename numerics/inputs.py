@@ -30,6 +30,9 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
         )
     is_frame = hasattr(value, "iloc") and value.ndim == 2
     if is_frame and all(dtype.kind in "biuf" for dtype in value.dtypes):
+        for column, dtype in enumerate(value.dtypes):
+            if dtype in (np.int64, np.uint64):
+                _require_room(f"column {column} of {name}", value.iloc[:, column].to_numpy(), -1)
         # NumPy would turn columns of mixed types into Python objects, one by one.
         return value.to_numpy(np.float64, na_value=np.nan)
     try:
@@ -39,6 +42,8 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
     if array.dtype.kind == "c":
         where = f" at {_first(array.imag != 0, row_axis)}" if array.imag.any() else ""
         raise TypeError(f"{name} is complex{where}; only real numbers can be fitted")
+    if array.dtype in (np.int64, np.uint64):
+        _require_room(name, array, row_axis)
     if array.dtype.kind in "biuf":
         return array.astype(np.float64, copy=False) if convert or array.itemsize > 8 else array
     if array.dtype.kind == "O":
@@ -50,6 +55,23 @@ def real_array(name: str, value: Any, *, row_axis: int = -1, convert: bool = Tru
             "which is not a real number"
         )
     raise TypeError(f"{name} must hold real numbers, but its type is {array.dtype}")
+
+
+def _require_room(name: str, integers: NDArray[Any], row_axis: int) -> None:
+    """Beyond 2⁵³ float64 rounds integers, which matters if they lie close together."""
+    if not integers.size or max(-int(integers.min()), int(integers.max())) <= 2**53:
+        return
+    rounded = integers.astype(np.float64)
+    spread = (
+        np.ptp(rounded, axis=max(row_axis, -rounded.ndim), keepdims=True) if rounded.ndim else 0
+    )
+    step = np.spacing(abs(rounded))
+    spoilt = (integers % np.maximum(step, 1).astype(integers.dtype) != 0) & (step > 1e-9 * spread)
+    if spoilt.any():
+        raise ValueError(
+            f"{name} has integers too long for float64, first at {_first(spoilt, row_axis)}; "
+            "subtract an origin from them"
+        )
 
 
 def require_finite(name: str, array: Array, *, row_axis: int = -1) -> None:

@@ -37,7 +37,9 @@ def closed_form(scope: Scope, atom: Atom, span: Range, body: Term) -> Fact | Non
     offsets, sign = found
     first, last = 1 - offsets[1] + degree, offsets[-1] - 1
     before, after = (first - low).number, (high - last).number
-    if before is None or after is None or abs(before) + abs(after) > ranges.MAX_UNROLLED:
+    if not (isinstance(before, int) and isinstance(after, int)):
+        return None
+    if abs(before) + abs(after) > ranges.MAX_UNROLLED:
         return None
     ratio = scope.tidy(substitute(geometric, {index: ONE}))
     theorem = infer("binomial_theorem", (index, last - first, ratio))

@@ -204,12 +204,7 @@ def _rounded(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
 
 def _in_order(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """x[b] - x[a] is the sum of the steps between, whose sign may be assumed."""
-    if (
-        len(term.parts) != 2
-        or len(term.atoms) != 2
-        or sum(term.parts.values())
-        or not scope.schemas
-    ):
+    if len(term.parts) != 2 or len(term.atoms) != 2 or not scope.schemas:
         return None
     for first, last in permutations(term.atoms):
         if {first.head, last.head} != {"apply"} or first.args[:-1] != last.args[:-1]:

@@ -1,6 +1,6 @@
 """How the lines of a derivation bear on each other, and what `--why` makes of them."""
 
-from sympy import Abs, Eq, IndexedBase, Sum, Symbol, exp, log, sqrt, symbols
+from sympy import Abs, Eq, IndexedBase, Max, Sum, Symbol, exp, log, sqrt, symbols
 
 from lossproof import Derivation, Named, table, verify
 from lossproof.necessity import needs
@@ -50,12 +50,13 @@ def test_a_wrong_step_cannot_be_used_to_prove_itself_again():
 
 
 def test_an_earlier_step_serves_as_a_lemma():
-    total, squares = Sum(x[i], (i, 1, N)), Sum(x[i] ** 2, (i, 1, N))
+    rows = (i, 1, N)
+    gap = x[i] - Sum(x[i], rows) / N
     d = Derivation("lemma")
-    d.step("bound", log(s), s - 1, relation="<=")
-    d.step("size", Abs(log(s) - s + 1) + total * squares, s - 1 - log(s) + total * squares)
-    assert verify(d)["size"].rests_on == ("bound",)
-    assert verify(d).ok
+    d.step("each", Sum(Abs(gap), rows), Sum(2 * Max(gap, 0) - gap, rows))
+    d.step("total", Sum(Abs(gap), rows), 2 * Sum(Max(gap, 0), rows))
+    result = verify(d)
+    assert result.ok and result["total"].rests_on == ("each",)
 
 
 def test_a_definition_only_unfolds_names():

@@ -148,3 +148,13 @@ def test_data_frames_keep_their_names():
 def test_bad_curve_arguments(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fit_curve(**{"model": line, "x": x, "y": y, "start": (0, 1)} | arguments)
+
+
+def test_long_integers_are_refused_only_where_rounding_would_matter():
+    steps = np.arange(50)
+    close, far = 1_700_000_000_000_000_001 + 7 * steps, 1_700_000_000_000_000_001 + 10**12 * steps
+    for design in (close[:, None], pd.DataFrame({"t": close})):
+        with pytest.raises(ValueError, match=r"too long for float64, first at row 0"):
+            fit_linear(design, steps, intercept=True)
+    slope = fit_linear(far[:, None], steps, intercept=True).params[1]
+    assert slope == pytest.approx(1e-12, rel=1e-9)
