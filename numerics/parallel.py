@@ -22,7 +22,7 @@ _sharing = threading.Lock()
 def parallel_map(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return `task(item)` for every item, in order. Nested or concurrent calls run serially."""
     if len(items) > 1:
-        with _borrow_blas_threads() as threads:
+        with borrow_blas_threads() as threads:
             if threads > 1:
                 return _share(task, items, min(threads, len(items)))
     return [task(item) for item in items]
@@ -40,7 +40,7 @@ def _blas() -> Any:
 
 
 @contextmanager
-def _borrow_blas_threads() -> Iterator[int]:
+def borrow_blas_threads() -> Iterator[int]:
     """Hold BLAS to one thread, and yield the number that it was allowed."""
     # One borrower at a time: a second would take the first's limit for the one to restore.
     if not _sharing.acquire(blocking=False):

@@ -28,7 +28,7 @@ from numerics.auditing.rows import (
 from numerics.auditing.shift import judge_test_set
 from numerics.inputs import Array
 from numerics.linear import fit_linear
-from numerics.parallel import _borrow_blas_threads
+from numerics.parallel import borrow_blas_threads
 
 MIN_SPARE_ROWS = 8
 PLOTTED_ROWS = 3000
@@ -59,7 +59,7 @@ def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any
     if given.time is not None and np.ptp(given.time) == 0:
         raise ValueError("time is the same in every row, so it puts them in no order")
     # The products here are many and thin: on a busy machine, BLAS threads make them 4 times slower.
-    with _borrow_blas_threads():
+    with borrow_blas_threads():
         return _audited(given, test_rows)
 
 
