@@ -58,11 +58,13 @@ def linear(n: int, p: int, *, batch: tuple[int, ...] = (), kind: str = "plain") 
 
     if kind == "weights":
         w = random.uniform(0.5, 2, n)
-        return {OURS: lambda: fit_linear(X, y, weights=w).params} | contenders(X, y, w)
+        return {OURS: lambda: fit_linear(X, y, weights=w).params} | linear_peers(X, y, w)
     if kind == "intercept":
         features = X[..., 1:].copy()
-        return {OURS: lambda: fit_linear(features, y, intercept=True).params} | contenders(X, y)
-    peers = contenders(X, y, unfit="torch gels" if kind == "deficient" else "")  # needs full rank
+        return {OURS: lambda: fit_linear(features, y, intercept=True).params} | linear_peers(X, y)
+    peers = linear_peers(X, y)
+    if kind == "deficient":
+        del peers["torch gels"]  # it needs full rank
     return {OURS: lambda: fit_linear(X, y).params} | peers
 
 
@@ -75,25 +77,6 @@ def shared_design(n: int, p: int, targets: int) -> Runners:
     X = random.standard_normal((n, p))
     y = random.standard_normal((targets, p)) @ X.T + random.standard_normal((targets, n))
     return {OURS: lambda: fit_linear(X, y).params} | linear_peers(X, y.T)
-
-
-def contenders(X: Any, y: Any, weights: Any = None, *, unfit: str = "") -> Runners:
-    """On large data, leave out the peers that take over twice the best's time on a tenth of it."""
-    peers = linear_peers(X, y, weights)
-    peers.pop(unfit, None)
-    if X.size < 4 * M:
-        return peers
-    tenth = linear_peers(
-        *(each[: len(X) // 10].copy("K") for each in (X, y, weights) if each is not None)
-    )
-    times = {}
-    for name in peers:
-        time.sleep(SETTLE)
-        times |= race({name: tenth[name]}, rounds=1)
-        if times[name] < 0.2:  # it may have been mostly set-up
-            times[name] = min(times[name], race({name: tenth[name]}, rounds=1)[name])
-    bar = 2 * min(times.values()) + 0.01
-    return {name: run for name, run in peers.items() if times[name] < bar}
 
 
 def linear_peers(X: Any, y: Any, weights: Any = None) -> Runners:

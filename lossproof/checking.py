@@ -102,7 +102,8 @@ def _contest(statement: Statement, problem: Problem) -> tuple[Outcome, Counterex
     counterexample = find_counterexample(statement, thorough=False)
     if counterexample:
         return search(problem, thorough=False, work=SHORT_TURN // 10), counterexample
-    outcome = search(problem, work=SHORT_TURN)
+    about_densities = any(assumption.kind != "claim" for assumption in problem.assumptions)
+    outcome = search(problem, work=SHORT_TURN * (3 if about_densities else 1))
     if not outcome.theorem:
         counterexample = find_counterexample(statement, thorough=True)
         if outcome.limit and not counterexample:
