@@ -7,6 +7,7 @@ import numpy as np
 from numerics.inputs import Array, Mask
 from numerics.linear.stack import BLOCK, MANY_COLUMNS, Solution, Stack, add_each
 from numerics.matrices import column_squares, diagonal, in_range, inflation, inverse_root, times
+from numerics.parallel import borrow_blas_threads
 
 # Standard errors from the Gram matrix lose as many digits as the inflation factor has.
 MAX_INFLATION = 1e4
@@ -32,8 +33,10 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
     if stack.sample_step >= 16:
         # Residuals from a sample's solution let one pass over the data do the work of two.
         sample = stack.every(stack.sample_step)
-        _, gradient, gram = _sums(sample, centre, None, 3)
-        root = inverse_root(gram)
+        # On one thread: BLAS's own would keep spinning, and take a core from the full pass.
+        with borrow_blas_threads():
+            _, gradient, gram = _sums(sample, centre, None, 3)
+            root = inverse_root(gram)
         sampled = inflation(gram, root)
         if (sampled <= MAX_INFLATION).all():
             start = gradient @ root.mT @ root
