@@ -140,7 +140,8 @@ def _reason(statement: Statement, outcome: Outcome) -> str:
     if outcome.limit:
         return outcome.limit
     if outcome.needs:
-        return f"needs {_short(show(to_relation(outcome.needs)))} for both sides to be defined"
+        condition = _short(show(to_relation(outcome.needs)))
+        return f"needs {condition} to show that both sides are defined"
     if isinstance(statement.lhs, Optimum):
         reason = "no increasing map was found from one objective to the other"
     else:
