@@ -17,12 +17,13 @@ Result = TypeVar("Result")
 MAX_THREADS = 8
 
 _sharing = threading.Lock()
+_SPARE = contextvars.ContextVar("threads borrowed and not yet shared out", default=1)
 
 
 def parallel_map(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return `task(item)` for every item, in order. Nested or concurrent calls run serially."""
     if len(items) > 1:
-        with borrow_blas_threads() as threads:
+        with borrow_blas_threads() as threads, _spare(1):
             if threads > 1:
                 return _share(task, items, min(threads, len(items)))
     return [task(item) for item in items]
@@ -40,19 +41,28 @@ def _blas() -> Any:
 
 
 @contextmanager
-def borrow_blas_threads() -> Iterator[int]:
+def borrow_blas_threads(*, most: int = MAX_THREADS) -> Iterator[int]:
     """Hold BLAS to one thread, and yield the number that it was allowed."""
     # One borrower at a time: a second would take the first's limit for the one to restore.
     if not _sharing.acquire(blocking=False):
-        yield 1
+        yield _SPARE.get()
         return
     try:
         limits = [library.num_threads for library in _blas().lib_controllers]
         allowed = min(limits, default=os.cpu_count() or 1)
-        with _blas().limit(limits=1):
-            yield min(allowed, MAX_THREADS)
+        with _blas().limit(limits=1), _spare(min(allowed, most)):
+            yield _SPARE.get()
     finally:
         _sharing.release()
+
+
+@contextmanager
+def _spare(threads: int) -> Iterator[None]:
+    token = _SPARE.set(threads)
+    try:
+        yield
+    finally:
+        _SPARE.reset(token)
 
 
 def _share(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

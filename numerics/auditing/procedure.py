@@ -59,7 +59,8 @@ def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any
     if given.time is not None and np.ptp(given.time) == 0:
         raise ValueError("time is the same in every row, so it puts them in no order")
     # The products here are many and thin: on a busy machine, BLAS threads make them 4 times slower.
-    with borrow_blas_threads():
+    # Each thread of our own holds its own blocks of the basis, so more than two cost memory.
+    with borrow_blas_threads(most=2):
         return _audited(given, test_rows)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from numerics.auditing.rows import SAMPLE_ROWS, Rows, chunks
 from numerics.auditing.search import Smooth, search
 from numerics.inputs import Array, Mask
 from numerics.linear import fit_linear
+from numerics.parallel import parallel_map
 
 
 @dataclass(frozen=True)
@@ -42,22 +44,18 @@ class Mean:
         raw, own = target[sample] - smooth.fitted, smooth.basis.leverage
         free = np.maximum(1 - own, 1e-6)
         tame = clipped(raw * np.sqrt(weight)) / np.sqrt(weight)
-        fitted, residual = [smooth.fitted], [raw / np.sqrt(free)]
-        held_out, informative = [raw + tame * own / free], [own < 0.9]
-        for part in chunks(len(rows), start=len(weight)):
+
+        def unseen(part: slice) -> tuple[Any, ...]:
             design = smooth.design_at(features(part))
             inflation = 1 + np.einsum("ij,ij->i", design, design) / np.mean(1 / weight)
-            fitted.append(design @ smooth.coefficients)
-            held_out.append(target[part] - fitted[-1])
-            residual.append(held_out[-1] / np.sqrt(inflation))
-            informative.append(inflation < 2)
-        return cls(
-            smooth,
-            np.concatenate(fitted) + offset,
-            np.concatenate(residual),
-            np.concatenate(held_out),
-            np.concatenate(informative),
-        )
+            mean = design @ smooth.coefficients
+            error = target[part] - mean
+            return mean, error / np.sqrt(inflation), error, inflation < 2
+
+        seen = smooth.fitted, raw / np.sqrt(free), raw + tame * own / free, own < 0.9
+        rest = parallel_map(unseen, list(chunks(len(rows), start=len(weight))))
+        fitted, residual, held_out, informative = map(np.concatenate, zip(seen, *rest, strict=True))
+        return cls(smooth, fitted + offset, residual, held_out, informative)
 
     @property
     def weight(self) -> Array:

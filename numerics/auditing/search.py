@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -13,7 +13,9 @@ from numerics.auditing.serial import p_despite_memory
 from numerics.auditing.terms import Axis, Products, Screen, Term
 from numerics.inputs import Array, Indices
 from numerics.linear import fit_linear
+from numerics.parallel import parallel_map
 
+MANY_ROWS = 10_000  # from here on, trying terms side by side repays the threads
 MAX_TERMS = 30
 MAX_WORK = 1e10  # multiplications spent on trial terms; not seconds, so that every machine agrees
 MAX_ADDED_COLUMNS = 400
@@ -143,8 +145,10 @@ def _grown(
         if exact or step == MAX_TERMS or work > MAX_WORK:
             break
         best, best_score = None, -np.inf
-        for term, rivals in screen.propose(residual, basis.root_weight**2):
-            larger = basis.extended(term, z)
+        proposals = list(screen.propose(residual, basis.root_weight**2))
+        each = parallel_map if len(z) >= MANY_ROWS else map
+        trials = each(partial(basis.extended, z=z), [term for term, _ in proposals])
+        for larger, (_, rivals) in zip(trials, proposals, strict=True):
             work += len(z) * (len(larger.mixing) - len(basis.mixing) + 8) * larger.rank
             if larger.rank - smooth.start.rank > room:
                 continue

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from numerics import fit_linear
-from numerics.parallel import parallel_map
+from numerics.parallel import borrow_blas_threads, parallel_map
 
 X = np.random.default_rng(0).random((200_000, 5))
 
@@ -30,3 +30,13 @@ def test_a_limit_of_one_thread_is_obeyed_and_changes_no_bit():
         serial = fit_linear(X, X[:, 0] ** 2)
     with threadpool_limits(2):
         assert fit_linear(X, X[:, 0] ** 2).params.tolist() == serial.params.tolist()
+
+
+def test_borrowed_threads_are_shared_out_once():
+    def allowed(_):
+        with borrow_blas_threads() as threads:
+            return threads
+
+    with borrow_blas_threads() as threads:
+        assert allowed(None) == threads
+        assert parallel_map(allowed, range(4)) == [1, 1, 1, 1]
