@@ -14,8 +14,8 @@ from lossproof.errors import InternalError
 from lossproof.kernel import KernelError, Theorem, TooLarge, conclude, read
 from lossproof.kernel.language import Given, Optimum, Statement
 from lossproof.kernel.logic import Problem
-from lossproof.kernel.reading import Declared
-from lossproof.printing import show, show_claim
+from lossproof.kernel.reading import SIGNS, Declared
+from lossproof.printing import SYMBOLS, show, show_claim
 from lossproof.refuter import Counterexample, find_counterexample, has_example
 from lossproof.search import Outcome, search
 from lossproof.statements import (
@@ -32,7 +32,7 @@ from lossproof.verdict import Location, Status, Verdict
 MAX_SHOWN = 400  # characters of what is left over
 SHORT_TURN = 30_000  # units of work, enough for most true steps
 _STACK = 6000  # frames that the deepest permitted expression needs
-_SIGNS = {1: "< 0", 2: "= 0", 3: "≤ 0", 4: "> 0", 5: "≠ 0", 6: "≥ 0"}
+_SIGNS = {signs: f"{SYMBOLS[relation]} 0" for relation, signs in SIGNS.items()}
 
 
 def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdict:

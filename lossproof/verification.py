@@ -171,8 +171,10 @@ class _Run:
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
         verdict = _check(replace(claim, given=self.given), earlier, failed)
-        used = {self.labels[given] for given in verdict.uses} | {line.continues} - {None}
-        direct = [self.done[label] for label in self.order if label in used]
+        used = {self.labels[given] for given in verdict.uses}
+        if line.continues:
+            used.add(line.continues)
+        direct = [self.done[label] for label in sorted(used, key=self.order.__getitem__)]
         steps = [step for step in direct if step.line.claim]
         rests_on, broken = tuple(s.label for s in steps), [s for s in steps if not s.status.holds]
         if broken and verdict.status is not Status.REFUTED:
