@@ -36,7 +36,7 @@ sys.exit(not result.ok)
 
 
 def equalities(batch):
-    from lossproof.kernel.language import Optimum
+    from lossproof.language import Optimum
     from tests.corpus.shared import open_claims
 
     claims = (

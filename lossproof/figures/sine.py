@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from lossproof.figures.style import SHADE, styled
-from lossproof.pages.figures import BLUE, INK, MUTED, RED
+from lossproof.report.pages.figures import BLUE, INK, MUTED, RED
 from numerics.sine import FLOOR, SHIFTED_RANGE, TRAINING_RANGE, Experiment
 
 

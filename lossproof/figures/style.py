@@ -7,7 +7,7 @@ from typing import Any, ParamSpec
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from lossproof.pages.figures import RULE, page_style
+from lossproof.report.pages.figures import RULE, page_style
 
 Arguments = ParamSpec("Arguments")
 

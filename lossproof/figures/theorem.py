@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
 from lossproof.figures.style import SHADE, styled
-from lossproof.pages.figures import BLUE, INK, MUTED, RED
+from lossproof.report.pages.figures import BLUE, INK, MUTED, RED
 from numerics import fit_linear
 from numerics.noise import mse, mse_bounds
 

@@ -1,6 +1,6 @@
-"""The trusted part: it alone can make a proved fact, and it imports nothing else of ours.
+"""The trusted part: it alone can make a proved fact, and imports only our language.
 
-Read it in this order: language, terms, logic, rules, calculus, probability, reading.
+Read it in this order: terms, logic, rules, calculus, probability, reading.
 """
 
 from lossproof.kernel.limits import TooLarge

@@ -12,9 +12,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from lossproof.kernel import language
+from lossproof import language
 from lossproof.kernel.calculus import differentiate, integrate
-from lossproof.kernel.language import Given, Optimum, Random, Statement
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem
 from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
@@ -39,6 +38,7 @@ from lossproof.kernel.terms import (
     require,
     substitute,
 )
+from lossproof.language import Given, Optimum, Random, Statement
 
 SIGNS = {"==": ZERO, "!=": NONZERO, "<": NEG, "<=": NONPOS, ">": POS, ">=": NONNEG}
 MAX_ORDER = 12

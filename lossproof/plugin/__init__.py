@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from lossproof import discovery
+from lossproof.readers import discovery
 
 if TYPE_CHECKING:
     from pluggy import Result

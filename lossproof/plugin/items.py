@@ -10,12 +10,12 @@ from urllib.parse import quote
 
 import pytest
 
-from lossproof import table
-from lossproof.derivation import Derivation, Line
+from lossproof.checking.derivation import Derivation, Line
+from lossproof.checking.verification import Step, check_lines
+from lossproof.cli import table
 from lossproof.errors import InputError, InternalError
-from lossproof.loading import load_file
-from lossproof.terminal import plain
-from lossproof.verification import Step, check_lines
+from lossproof.notation.terminal import plain
+from lossproof.readers.python import load_file
 
 
 def derivations_in(file: pytest.File) -> Iterator[DerivationSteps]:

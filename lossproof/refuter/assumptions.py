@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from sympy import Basic, Indexed
 
-from lossproof.kernel.language import Given
-from lossproof.refuter.conditions import parameter_name
-from lossproof.refuter.examples import Component, component_of, conjuncts, connected
-from lossproof.refuter.expressions import Program, compiled
+from lossproof.language import Given
+from lossproof.refuter.evaluator import Program, compiled
 from lossproof.refuter.probability.model import Usage, model_of, usage_of
+from lossproof.refuter.worlds.conditions import parameter_name
+from lossproof.refuter.worlds.examples import Component, component_of, conjuncts, connected
 
 _CHANCE = "all random variables"  # no symbol has this name
 

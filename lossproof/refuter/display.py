@@ -10,15 +10,15 @@ import sympy
 from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase, Lambda, Symbol
 
-from lossproof.kernel.language import Random
+from lossproof.language import Random
 from lossproof.refuter.counterexample import Counterexample
+from lossproof.refuter.failures import Outcome
+from lossproof.refuter.hunt import Search
+from lossproof.refuter.limits import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
+from lossproof.refuter.numbers.reals import Ball, Real, enclose, without_integrals
 from lossproof.refuter.probability.tables import tables
-from lossproof.refuter.questions import Outcome
-from lossproof.refuter.reals import Ball, Real, enclose, without_integrals
-from lossproof.refuter.search import Search
-from lossproof.refuter.shapes import WRAPPERS, Shape
-from lossproof.refuter.work import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
-from lossproof.refuter.world import SECOND, SEEN_ENTRIES, Cell, Key, Point, Tail, World
+from lossproof.refuter.worlds.formulas import WRAPPERS, Shape
+from lossproof.refuter.worlds.world import SECOND, SEEN_ENTRIES, Cell, Key, Point, Tail, World
 
 _SYMBOLIC = SimpleNamespace(exp=sympy.exp, floor=sympy.floor, divide=lambda a, b: a / b)
 _OPERATIONS: dict[str, Any] = {

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from lossproof.refuter.questions import Question
-from lossproof.refuter.reals import enclose
-from lossproof.refuter.sampling import Sampler
-from lossproof.refuter.world import SECOND, Cell, World
+from lossproof.refuter.failures import Question
+from lossproof.refuter.numbers.reals import enclose
+from lossproof.refuter.worlds.sampling import Sampler
+from lossproof.refuter.worlds.world import SECOND, Cell, World
 
 _STYLES = ("generic", "small", "generic", "unit", "generic", "large", "generic", "tiny", "small")
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from flint import fmpq
 
-from lossproof.refuter.conditions import all_hold
-from lossproof.refuter.domains import SIMPLE, Domain
-from lossproof.refuter.reals import Ball, Real
-from lossproof.refuter.repair import repair
-from lossproof.refuter.search import Found, Search
-from lossproof.refuter.shapes import Shape, simple_shapes
-from lossproof.refuter.work import budget, meter
-from lossproof.refuter.world import Cell, Tail, World
+from lossproof.refuter.hunt import Found, Search
+from lossproof.refuter.limits import budget, meter
+from lossproof.refuter.numbers.reals import Ball, Real
+from lossproof.refuter.worlds.conditions import all_hold
+from lossproof.refuter.worlds.domains import SIMPLE, Domain
+from lossproof.refuter.worlds.formulas import Shape, simple_shapes
+from lossproof.refuter.worlds.repair import repair
+from lossproof.refuter.worlds.world import Cell, Tail, World
 
 _LONGEST_LISTING, _WORK = 6, 200_000
 _ROUND = 15  # the size of a value that is no trouble by hand

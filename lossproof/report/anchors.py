@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from zlib import crc32
 
-from lossproof.derivation import Derivation
+from lossproof.checking.derivation import Derivation
 
 SECTIONS = ("contents", "figures", "examples", "cite")
 Place = tuple[str] | tuple[str, str]  # a derivation's name, and perhaps a label

@@ -12,16 +12,16 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
-from lossproof.loading import BUNDLED
-from lossproof.printing import show
+from lossproof.checking.verdict import Location, Status
+from lossproof.checking.verification import Result, Step
+from lossproof.notation.text import show
+from lossproof.readers.python import BUNDLED
 from lossproof.report import lines
 from lossproof.report.anchors import Place, file_stem
 from lossproof.report.folder import EXTRAS
 from lossproof.report.graph import Graph, graph
 from lossproof.report.origin import Commit, commit_of
 from lossproof.report.proofs import Outline, outline
-from lossproof.verdict import Location, Status
-from lossproof.verification import Result, Step
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from datetime import date
 from importlib.metadata import version
 
-from lossproof.derivation import Derivation
-from lossproof.report import tex
+from lossproof.checking.derivation import Derivation
+from lossproof.notation import tex
 from lossproof.report.anchors import file_stem
 from lossproof.report.origin import Commit
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scipy.optimize import isotonic_regression
 
-from lossproof.verification import Step, cite
+from lossproof.checking.verification import Step, cite
 
 HEIGHT, PITCH, GAP, MARGIN = 22, 50, 12, 3  # pixels: a node, a layer, between nodes, around all
 _SWEEPS = 12

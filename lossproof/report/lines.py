@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from sympy import Basic, preorder_traversal
 
-from lossproof.kernel.language import Group, Named
-from lossproof.report import boxes, tex
-from lossproof.report.boxes import Box
-from lossproof.report.typeset import sides, typeset
-from lossproof.verdict import Status
-from lossproof.verification import Result, Step
+from lossproof.checking.verdict import Status
+from lossproof.checking.verification import Result, Step
+from lossproof.language import Group, Named
+from lossproof.notation import boxes, tex
+from lossproof.notation.boxes import Box
+from lossproof.notation.typeset import sides, typeset
 
 _LINE = 29  # em that fit on a line of LaTeX's article class, beside a short tag
 

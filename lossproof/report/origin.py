@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-from lossproof.loading import BUNDLED
+from lossproof.readers.python import BUNDLED
 
 
 class Commit(NamedTuple):

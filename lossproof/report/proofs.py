@@ -12,15 +12,15 @@ from sympy.core.relational import Relational
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from lossproof.kernel import Theorem
-from lossproof.kernel.language import ArgMax, ArgMin, Density, Event, Group, Statement
 from lossproof.kernel.logic import Claim, Fact
 from lossproof.kernel.terms import POS, ZERO, Atom, Term, leaf, substitute
-from lossproof.printing import show
-from lossproof.report import boxes
+from lossproof.language import ArgMax, ArgMin, Density, Event, Group, Statement
+from lossproof.notation import boxes
+from lossproof.notation.terms import to_relation, to_sympy
+from lossproof.notation.text import show
+from lossproof.notation.typeset import sides, typeset
 from lossproof.report.lines import Formula
 from lossproof.report.transcript import in_order, lemma
-from lossproof.report.typeset import sides, typeset
-from lossproof.translation import to_relation, to_sympy
 
 MAX_SHOWN = 10
 MAX_SIZE = 250  # of a claim that is shown, in the kernel's measure; a ranking holds more

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
-from lossproof.pages import render
-from lossproof.report import boxes, citing, font, lines, origin
+from lossproof.checking.verification import Result, cite
+from lossproof.notation import boxes
+from lossproof.report import citing, font, lines, origin
 from lossproof.report.anchors import anchors
 from lossproof.report.chapters import Chapter
 from lossproof.report.examples import Example, Examples
 from lossproof.report.folder import EXTRAS, PAGE
+from lossproof.report.pages import render
 from lossproof.report.transcript import transcript
-from lossproof.verification import Result, cite
 
 if TYPE_CHECKING:
     from lossproof.report.gallery import Plate

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from lossproof.checking.verification import Step, cite
 from lossproof.kernel.logic import RULES, Claim, Fact
 from lossproof.kernel.terms import BINDERS, NEG, NONNEG, NONPOS, NONZERO, POS, ZERO, Atom, Term
-from lossproof.printing import show
-from lossproof.terminal import plain
-from lossproof.verification import Step, cite
+from lossproof.notation.terminal import plain
+from lossproof.notation.text import show
 
 _LONGEST = 60  # characters; a longer part gets a name, so that the text stays as small as the proof
 _RELATIONS = {NEG: "<", ZERO: "=", POS: ">", NONPOS: "≤", NONZERO: "≠", NONNEG: "≥"}

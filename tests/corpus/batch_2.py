@@ -8,7 +8,7 @@ from sympy import (
     cosh, erf, exp, factorial, floor, gamma, log, loggamma, pi, sign, sqrt, tanh,
 )
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from tests.corpus.vocabulary import (
     D, K, N, P, T, W, X, a, alpha, b, bernoulli, c, classes, error, features, g,
     gaussian_likelihood, h, half, i, j, k, lam, laplace, linear, log_sum_exp, m, mean, model, mu,

@@ -9,7 +9,7 @@ from sympy import (
     sign, sin, sqrt, tanh,
 )
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from tests.corpus.vocabulary import (
     D, K, N, P, T, W, X, a, alpha, b, bernoulli, c, classes, error, f, features, g,
     gaussian_likelihood, h, half, i, j, k, lam, laplace, linear, log_sum_exp, m, mean, model, mu,

@@ -9,7 +9,7 @@ from sympy import (
     gamma, harmonic, log, loggamma, pi, sign, sin, sinh, sqrt, tanh,
 )
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from tests.corpus.vocabulary import (
     D, K, N, P, T, W, X, a, alpha, b, bernoulli, c, classes, error, f, features, g, h, half, i, j,
     k, lam, laplace, linear, log_sum_exp, m, model, mu, n, normal, nu, p, poisson, q, r, right,

@@ -9,7 +9,7 @@ from sympy import (
     tanh,
 )
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from tests.corpus.vocabulary import (
     D, K, N, P, W, X, a, alpha, b, bernoulli, c, classes, features, h, half, i, j, k, lam, laplace,
     log_sum_exp, m, mu, n, normal, nu, p, poisson, q, r, rho, right, rows, s, sigma, sigmoid,

@@ -8,7 +8,7 @@ from sympy import (
     beta, binomial, cos, digamma, exp, floor, gamma, log, loggamma, pi, sign, sin, sqrt,
 )
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from tests.corpus.vocabulary import (
     D, K, N, P, X, a, alpha, b, bernoulli, c, classes, features, g, half, i, j, k, lam, laplace,
     linear, log_sum_exp, m, mean, mu, n, normal, nu, p, poisson, q, r, rho, right, rows, s,

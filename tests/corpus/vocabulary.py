@@ -28,7 +28,7 @@ from sympy import (
     symbols,
 )
 
-from lossproof.kernel.language import strict
+from lossproof.language import strict
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from lossproof.kernel.language import Optimum
-from lossproof.loading import BUNDLED, load_all
-from lossproof.matching.arrays import FLOATS
-from lossproof.matching.layout import Layout
-from lossproof.matching.objective import proved_objective
-from lossproof.matching.reference import Reference
+from lossproof.language import Optimum
+from lossproof.losscheck.arrays import FLOATS
+from lossproof.losscheck.layout import Layout
+from lossproof.losscheck.objective import proved_objective
+from lossproof.losscheck.reference import Reference
+from lossproof.readers.python import BUNDLED, load_all
 
 CANDIDATES, WIDTH = 40, 3
 # Whatever derives an optimum is here, with or without `as_loss`, so nothing new can stay out.

@@ -7,7 +7,7 @@ import pytest
 from sympy import Sum, lambdify, symbols
 
 from lossproof import load
-from lossproof.verification import check_lines
+from lossproof.checking.verification import check_lines
 from numerics import fit_linear
 from numerics.noise import mse
 

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -44,13 +45,14 @@ def test_every_form_of_import_is_seen():
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
-        ("lossproof.kernel", []),
-        ("lossproof.refuter", ["lossproof.kernel.language"]),
+        ("lossproof.language", []),
+        ("lossproof.kernel", ["lossproof.language"]),
+        ("lossproof.refuter", ["lossproof.language"]),
         ("numerics", []),
         ("lossproof", ["numerics"]),
         ("derivations", [f"lossproof.{name}" for name in lossproof.__all__]),
     ],
-    ids=["kernel", "refuter", "numerics", "lossproof", "derivations"],
+    ids=["language", "kernel", "refuter", "numerics", "lossproof", "derivations"],
 )
 def test_what_a_package_may_import_of_ours(package, allowed):
     ours = {(file, name) for file, name in imports_of(package) if within(name, OURS)}
@@ -58,7 +60,7 @@ def test_what_a_package_may_import_of_ours(package, allowed):
 
 
 def test_the_kernel_leans_on_no_library_but_sympy():
-    allowed = ["lossproof.kernel", "sympy", *sys.stdlib_module_names]
+    allowed = ["lossproof.kernel", "lossproof.language", "sympy", *sys.stdlib_module_names]
     assert not {name for _, name in imports_of("lossproof.kernel") if not within(name, allowed)}
 
 
@@ -73,5 +75,25 @@ print(status, *sys.modules, file=sys.stderr)
     status, *modules = python("-c", script, str(file)).err.split()
     assert status == "1" and "lossproof.refuter" in modules
     banned = "numerics", "numpy", "scipy", "matplotlib", "jinja2", "duckdb", "pandas", "hypothesis"
-    ours = "lossproof.tables", "lossproof.figures", "lossproof.pages", "lossproof.report"
+    ours = "lossproof.datafiles", "lossproof.figures", "lossproof.report"
     assert not [name for name in modules if within(name, (*banned, *ours, "pytest"))]
+
+
+def import_graph():
+    files = (file for package in OURS for file in (CHECKOUT / package).rglob("*.py"))
+    paths = {".".join(f.relative_to(CHECKOUT).with_suffix("").parts): f for f in files}
+    modules = {name.removesuffix(".__init__"): name for name in paths}
+    return {
+        module: {
+            name if name in modules else name.rpartition(".")[0]
+            for name in imported(paths[own].read_bytes(), own.rpartition(".")[0])
+        }
+        & modules.keys() - {module}
+        for module, own in modules.items()
+    }
+
+
+def test_no_module_imports_itself_by_any_route():
+    graph = import_graph()
+    assert "lossproof.prover.context" in graph["lossproof.prover.strategy"]
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle

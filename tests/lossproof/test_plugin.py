@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lossproof import InternalError, verification
+from lossproof import InternalError
+from lossproof.checking import verification
 from tests.lossproof.projects import FALSE, LEAVES_A_MARK, TRUE, Run, derivation, python, write
 
 STEPS = derivation('d.assume("p", c > 0)\n' + TRUE + FALSE + 'd.step("last one", Abs(c), c)')
@@ -229,7 +230,7 @@ def test_it(pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("lossproof")
     assert not {"sympy", "numpy", "flint", "scipy"} & set(sys.modules)
     ours = {name for name in sys.modules if name.startswith("lossproof.")}
-    assert ours == {"lossproof.plugin", "lossproof.discovery"}
+    assert ours == {"lossproof.plugin", "lossproof.readers.discovery"}
 """
     write({"derivations/test_a.py": probe, "derivations/a.py": STEPS, "b/derivations/b.py": ""})
     run = python("-m", "pytest", "derivations/test_a.py", "b")

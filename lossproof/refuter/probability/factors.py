@@ -7,14 +7,14 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from lossproof.refuter.expressions import Program, Whole
-from lossproof.refuter.functions import absolute, divide, inverse, log, power
-from lossproof.refuter.jets import Value, add, multiply, side
+from lossproof.refuter.evaluator import Program, Whole
+from lossproof.refuter.limits import Abstain, Undefined
+from lossproof.refuter.numbers.functions import absolute, divide, inverse, log, power
+from lossproof.refuter.numbers.jets import Value, add, multiply, side
+from lossproof.refuter.numbers.reals import HALF, ONE, ZERO
 from lossproof.refuter.probability.families import Family
 from lossproof.refuter.probability.graphs import Node
-from lossproof.refuter.reals import HALF, ONE, ZERO
-from lossproof.refuter.work import Abstain, Undefined
-from lossproof.refuter.world import Point
+from lossproof.refuter.worlds.world import Point
 
 
 def at_node(program: Program | None, point: Point, node: Node) -> Any:

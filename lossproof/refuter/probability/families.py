@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Basic, Dummy, Symbol
 
-from lossproof.kernel.language import Given, Law, Random
-from lossproof.refuter.expressions import Program, compiled
-from lossproof.refuter.work import Abstain
+from lossproof.language import Given, Law, Random
+from lossproof.refuter.evaluator import Program, compiled
+from lossproof.refuter.limits import Abstain
 
 
 class Kind(NamedTuple):

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Basic, Symbol
 
-from lossproof.kernel.language import Independent, MutuallyIndependent, Random
-from lossproof.refuter.expressions import RELATIONS
+from lossproof.language import Independent, MutuallyIndependent, Random
+from lossproof.refuter.evaluator import RELATIONS
+from lossproof.refuter.limits import Abstain
 from lossproof.refuter.probability.families import Parent, walk
-from lossproof.refuter.work import Abstain
 
 Node = tuple[str, tuple[Any, ...]]  # a family and its subscripts
 Query = tuple[tuple[Node, ...], tuple[Node, ...], tuple[Node, ...]]  # first ⊥ second | given

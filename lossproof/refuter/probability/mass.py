@@ -9,9 +9,9 @@ from typing import Any
 
 from flint import fmpq
 
-from lossproof.refuter.reals import ZERO, Ball, Real, from_float, rough
-from lossproof.refuter.roots import roots
-from lossproof.refuter.work import NO_VALUE, Abstain, budget, meter
+from lossproof.refuter.limits import NO_VALUE, Abstain, budget, meter
+from lossproof.refuter.numbers.reals import ZERO, Ball, Real, from_float, rough
+from lossproof.refuter.numbers.roots import roots
 
 # Takes a value and a list to which it adds whatever may have a kink at zero.
 Density = Callable[[Real, list[Any] | None], Real]

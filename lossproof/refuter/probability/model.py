@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from sympy import Basic, Indexed, S, StrictGreaterThan, Symbol
 
-from lossproof.kernel.language import Density, Given
-from lossproof.refuter.conditions import Condition, parameter_name, with_second_values
-from lossproof.refuter.examples import Component
-from lossproof.refuter.expressions import Program, compiled, compiled_value
+from lossproof.language import Density, Given
+from lossproof.refuter.evaluator import Program, compiled, compiled_value
+from lossproof.refuter.limits import NO_VALUE
 from lossproof.refuter.probability.families import Kind, randoms_in
 from lossproof.refuter.probability.network import Network
 from lossproof.refuter.probability.outcomes import Source
 from lossproof.refuter.probability.rules import AlmostSurely, Rule
 from lossproof.refuter.probability.structure import Design, is_structural, structure_of
-from lossproof.refuter.work import NO_VALUE
-from lossproof.refuter.world import SECOND, World, merge_variables
+from lossproof.refuter.worlds.conditions import Condition, parameter_name, with_second_values
+from lossproof.refuter.worlds.examples import Component
+from lossproof.refuter.worlds.world import SECOND, World, merge_variables
 
 _ANY_INDEX = Symbol("i", integer=True)
 

@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from lossproof.refuter.expressions import Whole
-from lossproof.refuter.functions import divide
-from lossproof.refuter.jets import Jet, Step, Value, add, base, multiply, side
+from lossproof.refuter.evaluator import Whole
+from lossproof.refuter.limits import Abstain, Undefined, meter
+from lossproof.refuter.numbers.functions import divide
+from lossproof.refuter.numbers.jets import Jet, Step, Value, add, base, multiply, side
+from lossproof.refuter.numbers.reals import HALF, ONE, ZERO, Ball
+from lossproof.refuter.numbers.signs import is_whole, sign
 from lossproof.refuter.probability import factors
 from lossproof.refuter.probability.families import Family
 from lossproof.refuter.probability.graphs import Node
 from lossproof.refuter.probability.outcomes import Source, outcomes, same
 from lossproof.refuter.probability.structure import SWITCH_NAMES, Design, Structure
-from lossproof.refuter.reals import HALF, ONE, ZERO, Ball
-from lossproof.refuter.signs import is_whole, sign
-from lossproof.refuter.work import Abstain, Undefined, meter
-from lossproof.refuter.world import Point
+from lossproof.refuter.worlds.world import Point
 
 Events = list[tuple[Node, Any]]
 _PROBES = (fmpq(1, 3), fmpq(-2, 7), fmpq(13, 11), fmpq(37, 5))

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase
 
-from lossproof.refuter.conditions import point_in
-from lossproof.refuter.expressions import Whole, compiled_value
-from lossproof.refuter.jets import Jet
+from lossproof.refuter.evaluator import Whole, compiled_value
+from lossproof.refuter.limits import Abstain, meter
+from lossproof.refuter.numbers.jets import Jet
+from lossproof.refuter.numbers.reals import ONE, rough
+from lossproof.refuter.numbers.signs import is_whole, sign
 from lossproof.refuter.probability.families import Family
-from lossproof.refuter.reals import ONE, rough
-from lossproof.refuter.signs import is_whole, sign
-from lossproof.refuter.work import Abstain, meter
-from lossproof.refuter.world import Point, Tail, World
+from lossproof.refuter.worlds.conditions import point_in
+from lossproof.refuter.worlds.world import Point, Tail, World
 
 
 class Source(NamedTuple):

@@ -10,21 +10,21 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from lossproof.kernel.language import Given, Random
-from lossproof.refuter.conditions import Condition, point_in
-from lossproof.refuter.domains import domain_of
-from lossproof.refuter.expressions import Whole, compiled
-from lossproof.refuter.functions import integer
-from lossproof.refuter.jets import multiply
+from lossproof.language import Given, Random
+from lossproof.refuter.evaluator import Whole, compiled
+from lossproof.refuter.limits import Abstain, meter
+from lossproof.refuter.numbers.functions import integer
+from lossproof.refuter.numbers.jets import multiply
+from lossproof.refuter.numbers.reals import ONE, Real
+from lossproof.refuter.numbers.signs import is_whole, sign
 from lossproof.refuter.probability.factors import at_node, law_density
 from lossproof.refuter.probability.families import Family, randoms_in, walk
 from lossproof.refuter.probability.graphs import Node
 from lossproof.refuter.probability.mass import Density, is_normalised
 from lossproof.refuter.probability.structure import SWITCH_NAMES
-from lossproof.refuter.reals import ONE, Real
-from lossproof.refuter.signs import is_whole, sign
-from lossproof.refuter.work import Abstain, meter
-from lossproof.refuter.world import Point, World
+from lossproof.refuter.worlds.conditions import Condition, point_in
+from lossproof.refuter.worlds.domains import domain_of
+from lossproof.refuter.worlds.world import Point, World
 
 
 def _states(point: Point, nodes: list[Node]) -> Iterator[None]:

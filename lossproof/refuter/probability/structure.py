@@ -9,7 +9,8 @@ from typing import NamedTuple
 import sympy
 from sympy import Indexed, Symbol
 
-from lossproof.kernel.language import IID, Given, Independent, Law, MutuallyIndependent, Random
+from lossproof.language import IID, Given, Independent, Law, MutuallyIndependent, Random
+from lossproof.refuter.limits import Abstain
 from lossproof.refuter.probability.families import (
     Family,
     Kind,
@@ -20,8 +21,7 @@ from lossproof.refuter.probability.families import (
     walk,
 )
 from lossproof.refuter.probability.graphs import Graph, Query, queries
-from lossproof.refuter.work import Abstain
-from lossproof.refuter.world import merge_variables
+from lossproof.refuter.worlds.world import merge_variables
 
 # Hidden fair coins, one for everything and one for each row. The space keeps the names free.
 SWITCHES = (Kind("hidden coin", "any", 0), Kind("row coin", "any", 1))

@@ -9,11 +9,11 @@ from typing import Any
 import sympy
 from sympy import Basic, Symbol
 
-from lossproof.refuter.expressions import Whole
+from lossproof.refuter.evaluator import Whole
 from lossproof.refuter.probability.factors import centre
 from lossproof.refuter.probability.network import Network
 from lossproof.refuter.probability.structure import SWITCH_NAMES
-from lossproof.refuter.world import SEEN_ENTRIES, Point
+from lossproof.refuter.worlds.world import SEEN_ENTRIES, Point
 
 
 def tables(point: Point, used: Iterable[str], number: Callable[[Any], Basic]) -> dict[str, Basic]:

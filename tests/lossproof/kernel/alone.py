@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from lossproof import load
+from lossproof.checking.statements import pinned, quantify
 from lossproof.kernel import KernelError, TooLarge, read
-from lossproof.kernel.language import Statement, strict
-from lossproof.search import search
-from lossproof.statements import pinned, quantify
+from lossproof.language import Statement, strict
+from lossproof.prover import search
 from tests.corpus.batch_1 import CLAIMS
 
 

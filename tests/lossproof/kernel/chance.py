@@ -16,8 +16,8 @@ from flint import fmpq
 from lossproof.kernel.logic import Assumption, Claim, Goal
 from lossproof.kernel.probability import INDEX
 from lossproof.kernel.terms import NONNEG, NONPOS, POS, Name, leaf, lift, make
-from lossproof.refuter import functions as fn
-from lossproof.refuter.reals import multiply_reals
+from lossproof.refuter.numbers import functions as fn
+from lossproof.refuter.numbers.reals import multiply_reals
 from tests.lossproof.kernel.drawing import a, at, half, variables
 from tests.lossproof.kernel.meaning import NIL, ONE, World, inverse, sign, size, snapped
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lossproof.refuter.work import budget
+from lossproof.refuter.limits import budget
 
 
 @pytest.fixture

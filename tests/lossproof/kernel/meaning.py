@@ -13,9 +13,9 @@ from flint import fmpq
 
 from lossproof.kernel.logic import Assumption, Claim
 from lossproof.kernel.terms import NEG, POS, ZERO
-from lossproof.refuter import functions as fn
-from lossproof.refuter.reals import Ball, add_reals, enclose, multiply_reals, positive_power
-from lossproof.refuter.work import Abstain
+from lossproof.refuter.limits import Abstain
+from lossproof.refuter.numbers import functions as fn
+from lossproof.refuter.numbers.reals import Ball, add_reals, enclose, multiply_reals, positive_power
 
 BITS = 320
 NIL, ONE = fmpq(0), fmpq(1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from lossproof.kernel.language import ArgMax, ArgMin, Density, Event, Given, Optimum
+from lossproof.language import ArgMax, ArgMin, Density, Event, Given, Optimum
 
 CONFUSED = [
     (sp.exp, sp.log),

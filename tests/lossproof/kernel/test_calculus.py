@@ -10,8 +10,8 @@ from scipy.integrate import quad
 from lossproof.kernel import calculus
 from lossproof.kernel.calculus import differentiate, integrate
 from lossproof.kernel.terms import POS, bind, make
-from lossproof.refuter.reals import enclose
-from lossproof.refuter.work import Abstain
+from lossproof.refuter.limits import Abstain
+from lossproof.refuter.numbers.reals import enclose
 from tests.lossproof.kernel.drawing import Draw, a, at, b, c, f, half, i, m, n, x
 from tests.lossproof.kernel.meaning import BITS, EVERY_REAL, World
 

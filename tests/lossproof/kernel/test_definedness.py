@@ -11,8 +11,8 @@ from sympy import Abs, Derivative, Eq, Integral, Ne, Piecewise, Subs, Sum, exp, 
 from lossproof import Random, p
 from lossproof.kernel import calculus, read, reading
 from lossproof.kernel.logic import Goal
+from lossproof.prover import search
 from lossproof.refuter import find_counterexample
-from lossproof.search import search
 from tests.corpus.vocabulary import N, a, b, i, j, k, m, q, x
 from tests.lossproof.kernel import sites
 from tests.lossproof.kernel.alone import statement

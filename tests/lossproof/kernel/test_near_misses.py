@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 
 from lossproof.kernel import read
-from lossproof.loading import bundled_names
+from lossproof.readers.python import bundled_names
 from lossproof.refuter import find_counterexample
 from tests.lossproof.kernel import alone
 from tests.lossproof.kernel.alone import is_proved, steps_of, true_claims

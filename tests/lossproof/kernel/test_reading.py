@@ -8,8 +8,10 @@ import pytest
 import sympy as sp
 from flint import arb, fmpq
 
+from lossproof.checking.statements import pinned
 from lossproof.kernel import read, reading
-from lossproof.kernel.language import (
+from lossproof.kernel.terms import Name, leaf
+from lossproof.language import (
     Density,
     Each,
     Given,
@@ -21,11 +23,9 @@ from lossproof.kernel.language import (
     likelihood,
     p,
 )
-from lossproof.kernel.terms import Name, leaf
 from lossproof.refuter import evaluate
-from lossproof.refuter.reals import enclose
-from lossproof.refuter.work import Abstain, Undefined
-from lossproof.statements import pinned
+from lossproof.refuter.limits import Abstain, Undefined
+from lossproof.refuter.numbers.reals import enclose
 from tests.lossproof.kernel.alone import statement
 from tests.lossproof.kernel.chance import Chance, s
 from tests.lossproof.kernel.meaning import EVERY_REAL

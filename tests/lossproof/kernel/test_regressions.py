@@ -21,7 +21,7 @@ from lossproof.kernel import KernelError, derive, suppose
 from lossproof.kernel.logic import Claim, Goal
 from lossproof.kernel.probability import joint
 from lossproof.kernel.terms import ANY, POS, lift
-from lossproof.search import factoring
+from lossproof.prover.normal import factoring
 from tests.corpus.vocabulary import N, a, b, c, f, i, j, k, m, q, theta, w, x
 from tests.lossproof.kernel import chance, drawing
 from tests.lossproof.kernel.alone import is_proved, statement

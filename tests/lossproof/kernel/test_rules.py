@@ -9,7 +9,7 @@ import pytest
 from lossproof.kernel import rules
 from lossproof.kernel.logic import RULES, Assumption, Claim
 from lossproof.kernel.terms import ANY
-from lossproof.refuter.work import Abstain
+from lossproof.refuter.limits import Abstain
 from tests.lossproof.kernel.chance import Chance
 from tests.lossproof.kernel.drawing import Draw
 from tests.lossproof.kernel.instances import GENERATORS

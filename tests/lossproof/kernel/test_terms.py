@@ -7,7 +7,7 @@ import pytest
 from flint import fmpq
 
 from lossproof.kernel.terms import bind, lift, make, substitute, unbind
-from lossproof.refuter.work import Abstain
+from lossproof.refuter.limits import Abstain
 from tests.lossproof.kernel.drawing import UNARY, Draw, a, at, b, i, j, n, x
 from tests.lossproof.kernel.meaning import HEADS, World, has_sign, over_range, sign, snapped
 

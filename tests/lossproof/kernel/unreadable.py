@@ -7,7 +7,7 @@ from sympy import Derivative, Float, Integral, Piecewise, Subs, Sum, Symbol, exp
 
 from lossproof import ArgMax, Law, MutuallyIndependent, Random, p
 from lossproof.kernel import read
-from lossproof.kernel.language import Given
+from lossproof.language import Given
 from tests.corpus.vocabulary import N, a, b, c, f, i, j, q, theta, w, x
 from tests.lossproof.kernel.alone import statement
 

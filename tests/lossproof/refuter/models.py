@@ -21,7 +21,7 @@ from sympy import (
     symbols,
 )  # fmt: skip
 
-from lossproof.kernel.language import (
+from lossproof.language import (
     IID,
     ArgMax,
     ArgMin,
@@ -34,7 +34,7 @@ from lossproof.kernel.language import (
     Random,
     Statement,
     p,
-)  # fmt: skip
+)
 
 i, j, k = symbols("i j k", integer=True)
 N, D, K = symbols("N D K", integer=True, positive=True)

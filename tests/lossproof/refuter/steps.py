@@ -55,7 +55,7 @@ from sympy import (
     tanh,
 )  # fmt: skip
 
-from lossproof.kernel.language import ArgMax, ArgMin, Given, Named, Statement
+from lossproof.language import ArgMax, ArgMin, Given, Named, Statement
 
 i, j, k, r = symbols("i j k r", integer=True)
 N, D, K, c, m = symbols("N D K c m", integer=True, positive=True)

@@ -9,7 +9,7 @@ import pytest
 import sympy
 from sympy import Min, Rational, Sum, exp, log
 
-from lossproof.kernel.language import ArgMax, ArgMin
+from lossproof.language import ArgMax, ArgMin
 from lossproof.refuter import find_counterexample, has_example
 from tests.lossproof.refuter import steps
 from tests.lossproof.refuter.steps import N, a, b, i, q, rows, sse, step, theta, x
@@ -46,7 +46,7 @@ def test_satisfiable_assumptions_have_an_example(given):
 
 @pytest.mark.parametrize("given", steps.CONTRADICTORY)
 def test_contradictory_assumptions_have_neither_example_nor_counterexample(given, monkeypatch):
-    monkeypatch.setattr("lossproof.refuter.examples._WITNESS_WORK", 60_000)
+    monkeypatch.setattr("lossproof.refuter.worlds.examples._WITNESS_WORK", 60_000)
     statement = step(0, "==", 1, *given)
     assert not has_example(statement)
     assert find_counterexample(statement, thorough=True) is None

@@ -1,7 +1,7 @@
 import pytest
 from sympy import Abs, Eq, Ne, Product, exp, pi, sqrt
 
-from lossproof.kernel.language import IID, Each, Independent, Law, p
+from lossproof.language import IID, Each, Independent, Law, p
 from lossproof.refuter import find_counterexample, has_example
 from tests.lossproof.refuter import models
 from tests.lossproof.refuter.models import (
@@ -104,6 +104,6 @@ def test_tables_are_shown_and_sum_to_one():
     ids=range(9),
 )
 def test_impossible_models_have_no_example(assumed, monkeypatch):
-    monkeypatch.setattr("lossproof.refuter.examples._WITNESS_WORK", 30_000)
+    monkeypatch.setattr("lossproof.refuter.worlds.examples._WITNESS_WORK", 30_000)
     assert has_example(step(sigma, sigma, noisy(normal(Z[i], 3 * sigma)))), "the budget is enough"
     assert not has_example(step(sigma, sigma, assumed))

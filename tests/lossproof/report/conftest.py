@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lossproof.cli import main
-from lossproof.loading import BUNDLED
+from lossproof.readers.python import BUNDLED
 from tests.lossproof.report.sources import CLONE, USERS
 
 

@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lossproof import Status
-from lossproof.loading import BUNDLED, load_all
-from lossproof.report import lines, tex
-from lossproof.report.names import name
-from lossproof.report.typeset import typeset
-from lossproof.verification import Result, Step
-from tests.lossproof.report.test_typeset import SET_AS
+from lossproof.checking.verification import Result, Step
+from lossproof.notation import tex
+from lossproof.notation.names import name
+from lossproof.notation.typeset import typeset
+from lossproof.readers.python import BUNDLED, load_all
+from lossproof.report import lines
+from tests.lossproof.notation.test_typeset import SET_AS
 
 
 def needs(program):

@@ -1,0 +1,222 @@
+"""Check a derivation line by line, and work out what each step rests on."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, S
+
+from lossproof.checking.derivation import Derivation, Line
+from lossproof.checking.statements import Symbols, pinned, quantify
+from lossproof.checking.steps import check
+from lossproof.checking.verdict import Status, Verdict
+from lossproof.errors import InputError
+from lossproof.kernel import KernelError, TooLarge, read
+from lossproof.language import Density, Given, Group, Named, Optimum, Statement
+from lossproof.notation.text import show, show_claim
+
+if TYPE_CHECKING:
+    from lossproof.refuter import Counterexample
+
+MAX_RECENT = 8  # earlier steps without densities that a proof may fall back on
+
+_check = lru_cache(maxsize=1024)(check)  # derivations that borrow lines share their proofs
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a derivation, checked."""
+
+    line: Line
+    status: Status
+    given: tuple[Given, ...] = ()  # of an assumption: its conditions, as they were understood
+    uses: tuple[str, ...] = ()  # labels of assumptions, and declarations such as "N > 0"
+    rests_on: tuple[str, ...] = ()  # labels of the earlier steps that the proof used directly
+    reason: str = ""
+    verdict: Verdict | None = None
+
+    @property
+    def label(self) -> str:
+        return self.line.label
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return None if self.verdict is None else self.verdict.counterexample
+
+    @property
+    def formula(self) -> str:
+        if self.line.claim:
+            return show_claim(self.line.claim, continued=self.line.continues is not None)
+        return "; ".join(map(show, self.given)) or "true by the symbols' declarations"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "status": str(self.status),
+            "uses": list(self.uses),
+            "rests_on": list(self.rests_on),
+            "formula": self.formula,
+            "file": self.line.location.file,
+            "line": self.line.location.line,
+            "reason": self.reason,
+            "counterexample": self.counterexample and self.counterexample.as_json(),
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    """A checked derivation. Index it by label."""
+
+    derivation: Derivation
+    steps: tuple[Step, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(step.status.holds for step in self.steps)
+
+    def __getitem__(self, label: str | int) -> Step:
+        return {step.label: step for step in self.steps}[str(label)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.derivation.name,
+            "title": self.derivation.title,
+            "ok": self.ok,
+            "steps": [step.as_json() for step in self.steps],
+        }
+
+
+def verify(derivation: Derivation) -> Result:
+    """Check every step."""
+    return Result(derivation, tuple(check_lines(derivation)))
+
+
+def check_lines(derivation: Derivation) -> Iterator[Step]:
+    """Each line in turn, checked only when it is asked for."""
+    lines = list(map(_pinned, derivation.lines.values()))
+    if not any(line.kind == "step" for line in lines):
+        raise InputError(f"{derivation.location.nearby}: {derivation.name} has no step to check")
+    return map(_Run(lines).check, lines)
+
+
+def _pinned(line: Line) -> Line:
+    if line.claim:
+        lhs, rhs = map(pinned, line.parts)
+        return replace(line, claim=replace(line.claim, lhs=lhs, rhs=rhs))
+    return replace(line, conditions=tuple(map(pinned, line.conditions)))
+
+
+class _Run:
+    def __init__(self, lines: list[Line]) -> None:
+        sides = [part for line in lines if line.claim for part in line.parts]
+        self.symbols = Symbols(*sides)
+        self.pending = iter(quantify((c for line in lines for c in line.conditions), sides))
+        self.given: tuple[Given, ...] = ()
+        self.constrained: set[Basic] = set()
+        self.about_densities: list[Given] = []
+        self.recent: deque[Given] = deque(maxlen=MAX_RECENT)
+        self.labels: dict[Given, str] = {}
+        self.whole: dict[str, Statement] = {}  # a continued step, from the start of its chain
+        self.done: dict[str, Step] = {}
+        self.order = {line.label: n for n, line in enumerate(lines)}
+        self.last_step = max(n for n, line in enumerate(lines) if line.kind == "step")
+
+    def check(self, line: Line) -> Step:
+        step = self.conclude(line, line.claim) if line.claim else self.assume(line)
+        self.done[line.label] = step
+        return step
+
+    def assume(self, line: Line) -> Step:
+        given = tuple(next(self.pending) for _ in line.conditions)
+        self.given += given
+        for one in given:
+            self.labels.setdefault(one, line.label)
+            self.constrained |= Symbols(one.condition).free.keys() - set(one.every)
+        if self.order[line.label] > self.last_step:
+            # No step below will show whether this one makes sense.
+            verdict = check(Statement(S.Zero, "==", S.Zero, self.given))
+            if verdict.status is not Status.PROVED:
+                return Step(line, Status.UNKNOWN, given, reason=verdict.reason)
+        return Step(line, Status.ASSUMED, given)
+
+    def conclude(self, line: Line, claim: Statement) -> Step:
+        step = self.define(line, claim) if line.kind == "definition" else self.prove(line, claim)
+        whole = replace(self.whole[line.continues], rhs=claim.rhs) if line.continues else claim
+        self.whole[line.label] = whole
+        if line.kind == "step":
+            # It was checked for arbitrary values of any index that no assumption constrains.
+            free = () if _parameters(whole) else Symbols(whole.lhs, whole.rhs).free
+            every = tuple(s for s in self.symbols.indices(free) if s not in self.constrained)
+            cited = Given(whole, every)
+            self.labels[cited] = line.label
+            (self.about_densities if whole.lhs.has(Density) else self.recent).append(cited)
+        return step
+
+    def define(self, line: Line, claim: Statement) -> Step:
+        if _unfolded(claim.lhs) == _unfolded(claim.rhs):
+            return Step(line, Status.DEFINITION)
+        reason = "the sides differ by more than a name, so this must be a step, not a definition"
+        return Step(line, Status.UNKNOWN, reason=reason)
+
+    def prove(self, line: Line, claim: Statement) -> Step:
+        usable: tuple[set[Basic], ...] = set(), _parameters(claim)
+        earlier = tuple(
+            cited
+            for cited in (*self.about_densities, *self.recent)
+            if _parameters(cited.condition) in usable and self.is_readable(cited)
+        )
+        failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
+        verdict = _check(replace(claim, given=self.given), earlier, failed)
+        used = {self.labels[given] for given in verdict.uses}
+        if line.continues:
+            used.add(line.continues)
+        direct = [self.done[label] for label in sorted(used, key=self.order.__getitem__)]
+        steps = [step for step in direct if step.line.claim]
+        rests_on, broken = tuple(s.label for s in steps), [s for s in steps if not s.status.holds]
+        if broken and verdict.status is not Status.REFUTED:
+            reason = f"rests on {cite(broken[0].label)}, which is {broken[0].status}"
+            return Step(line, Status.UNKNOWN, rests_on=rests_on, reason=reason)
+        uses = [s.label for s in direct if not s.line.claim] + list(verdict.declarations)
+        uses += [use for step in steps for use in step.uses if verdict.status.holds]
+        ordered = sorted(dict.fromkeys(uses), key=lambda use: self.order.get(use, len(self.order)))
+        verdict = replace(verdict, location=line.location)
+        return Step(line, verdict.status, (), tuple(ordered), rests_on, verdict.reason, verdict)
+
+    def is_readable(self, cited: Given) -> bool:
+        """A failed step that the kernel cannot even read must not spoil the steps below it."""
+        return self.done[self.labels[cited]].status.holds or _is_readable(cited.condition)
+
+
+def cite(label: str) -> str:
+    """A label as it is referred to in text: (11), but `additive noise`."""
+    return f"({label})" if label[0].isdigit() else label
+
+
+@lru_cache(maxsize=1024)
+def _is_readable(statement: Statement) -> bool:
+    try:
+        read(statement)
+    except (KernelError, TooLarge):
+        return False
+    return True
+
+
+def _parameters(statement: Any) -> set[Basic]:
+    return set(statement.lhs.over) if isinstance(statement.lhs, Optimum) else set()
+
+
+def _unfolded(node: Basic) -> Any:
+    """The tree without its names, as plain tuples, so that SymPy simplifies nothing."""
+    if isinstance(node, Named):
+        return _unfolded(node.value)
+    if isinstance(node, Density):
+        return Density, *(
+            frozenset(map(_unfolded, side)) for side in (node.targets, node.conditions)
+        )
+    if isinstance(node, Group) or not node.args:
+        return frozenset(map(_unfolded, node.args[1:])) if node.args else node
+    return node.func, *map(_unfolded, node.args)

@@ -1,1 +1,0 @@
-"""One module per subcommand, each with `add_arguments(parser)` and `run(arguments)`."""

@@ -1,0 +1,167 @@
+"""Give each column its role, and say what was left out."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lossproof.datafiles.columns import Columns
+from lossproof.datafiles.sheet import Spelling, counted, folded, open_sheet
+from lossproof.errors import InputError
+
+_ROW_LABEL = re.compile(r"|id|index|row|rownames|unnamed: 0|__index_level_0__|.+[_ ]id")
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    prediction: str | None = None
+    time: str | None = None
+    inputs: tuple[str, ...] = ()  # by default, every other usable column
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`training` and `test` hold x, y, prediction and time, as `numerics.audit` names them."""
+
+    training: dict[str, Any]
+    test: dict[str, Any] | None
+    target: str
+    inputs: list[str]
+    notes: list[str]
+
+
+def load(
+    path: Path, roles: Roles, *, test: Path | None = None, spelling: Spelling | None = None
+) -> Dataset:
+    spelling = spelling or Spelling()
+    tables = [
+        Columns(open_sheet(each, roles.target, spelling.encoding), spelling)
+        for each in (path, test)
+        if each is not None
+    ]
+    kinds = _input_kinds(tables[0], roles)
+    parts = [_read(table, roles, kinds, is_test=table is not tables[0]) for table in tables]
+    for name in (name for name, kind in kinds.items() if kind == "categories"):
+        _spread_out(name, [part["x"] for part in parts], tables[0])
+    sheet = tables[0].sheet
+    target = sheet.names[sheet.column(roles.target)]
+    notes = [note for table in tables for note in table.sheet.notes]
+    for table in tables:
+        table.sheet.database.close()
+    return Dataset(parts[0], parts[1] if test else None, target, list(kinds), notes)
+
+
+def _input_kinds(table: Columns, roles: Roles) -> dict[str, str]:
+    sheet = table.sheet
+    special = [sheet.column(name) for name in (roles.target, roles.prediction, roles.time) if name]
+    asked = [sheet.column(name) for name in roles.inputs]
+    outputs = special[: 2 if roles.prediction else 1]
+    if len(set(special)) < len(special) or set(outputs) & set(asked):
+        raise InputError("one column has two roles; only the time may also be an input")
+    ignored = {sheet.column(name) for name in roles.ignore}
+    others = [j for j in range(len(sheet.names)) if j not in special]
+    kinds = {j: table.kind(j) for j in asked or others if j not in ignored}
+    objections = {
+        j: why for j, kind in kinds.items() if (why := _objection(table, j, kind, bool(asked)))
+    }
+    if asked and objections:
+        j = min(objections)
+        raise sheet.error(f"column {sheet.names[j]!r} cannot be an input: {objections[j]}")
+    if len(objections) == len(kinds):  # a bare series, whose only input is its time
+        dates = [j for j, kind in kinds.items() if kind == "dates" and sheet.names[j]]
+        for j in special[-1:] if roles.time else dates[:1]:
+            kinds[j] = table.kind(j)
+            objections.pop(j, None)
+            sheet.note(f"{sheet.names[j]} is the input, as there is no other.")
+    left_out = [f"{sheet.names[j] or f'column {j + 1}'}: {why}" for j, why in objections.items()]
+    if len(objections) == len(kinds):
+        raise sheet.error("; ".join(["no column is left to be an input", *left_out]))
+    for each in left_out:
+        sheet.note(f"left out {each}.")
+    return {sheet.names[j]: kind for j, kind in kinds.items() if j not in objections}
+
+
+def _objection(table: Columns, j: int, kind: str, asked_for: bool) -> str:
+    name = table.sheet.names[j]
+    if kind == "empty":
+        return "it has no values"
+    if kind == "text":
+        return "it is text, with too many different values to be a category"
+    if kind == "categories" and len(set(table.categories(j))) == 1:
+        return "it is the same in every row"
+    if asked_for:
+        return ""
+    if not name:
+        return "it has no name"
+    if kind == "dates":
+        return "it holds dates; name it with --time or --inputs to use it"
+    if kind == "numbers":
+        values = table.numbers(j)
+        if np.isnan(values).mean() > 0.5:
+            return "most of its values are missing"
+        if _ROW_LABEL.fullmatch(folded(name)) and len(np.unique(values)) == len(values):
+            return "it only labels the rows"
+    return ""
+
+
+def _read(table: Columns, roles: Roles, kinds: dict[str, str], *, is_test: bool) -> dict[str, Any]:
+    sheet = table.sheet
+    readers: dict[str, Callable[[int], NDArray[Any]]] = {
+        "numbers": table.numbers,
+        "dates": table.dates,
+        "categories": table.categories,
+    }
+    x = {name: readers[kind](sheet.column(name)) for name, kind in kinds.items()}
+    part: dict[str, NDArray[Any]] = {}
+    numeric = {name: x[name] for name, kind in kinds.items() if kind != "categories"}
+    for role, name in (("y", roles.target), ("prediction", roles.prediction), ("time", roles.time)):
+        if name and is_test and role != "y" and sheet.find(name) is None:
+            sheet.note(f"it has no column {name}, so what needs one was not tested.")
+        elif name:
+            j = sheet.column(name)
+            is_date = role == "time" and table.kind(j) not in ("numbers", "empty")
+            numeric[sheet.names[j]] = part[role] = table.dates(j) if is_date else table.numbers(j)
+
+    gaps = {name: count for name, values in numeric.items() if (count := np.isnan(values).sum())}
+    kept = np.ones(len(part["y"]), bool)
+    for name in gaps:
+        kept &= ~np.isnan(numeric[name])
+    if gaps:
+        where = ", ".join(f"{count:,} in {name}" for name, count in gaps.items())
+        if not kept.any():
+            raise sheet.error(f"every row has a missing value: {where}")
+        first = f"first data row {table.lines[~kept][0]:.0f}"
+        sheet.note(
+            f"left out {counted(int((~kept).sum()), 'row')} with missing values ({where}; {first})."
+        )
+    if _ends_in_its_sum(part["y"]) and kept[-1]:
+        kept[-1] = False
+        sheet.note("left out the last row, whose target is the sum of the others.")
+    whole = {role: values[kept] for role, values in part.items()}
+    return whole | {"x": {name: values[kept] for name, values in x.items()}}
+
+
+def _ends_in_its_sum(values: NDArray[np.float64]) -> bool:
+    rest = values[:-1]
+    return bool(
+        len(rest) >= 10
+        and abs(values[-1]) > np.abs(rest).max()
+        and np.isclose(values[-1], rest.sum(), rtol=1e-4, atol=0)
+    )
+
+
+def _spread_out(name: str, inputs: list[dict[str, Any]], training: Columns) -> None:
+    """Replace a category by 0/1 columns. A level that only the test set has gets one too."""
+    cells = [x.pop(name) for x in inputs]
+    counts = Counter(cells[0])
+    levels = sorted(set().union(*cells), key=lambda level: (-counts[level], level))
+    for x, values in zip(inputs, cells, strict=True):
+        x.update({f"{name} = {level}": values == level for level in levels[1:]})
+    training.sheet.note(f"{name} is text, and was read as {len(counts)} categories.")

@@ -1,0 +1,232 @@
+"""What is tried. A case fixes the data, and draws predictions of every magnitude for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import cycle
+from random import Random
+from typing import Any, NamedTuple
+
+import hypothesis
+import numpy as np
+import sympy as sp
+from hypothesis import strategies as st
+
+from lossproof.errors import InputError
+from lossproof.losscheck.objective import Entry
+from lossproof.losscheck.reference import Extent, Reference
+
+POINTS = 16  # predictions in a case
+# Short ones, then both sides of the sizes that code likes to work in.
+LENGTHS = (2, 3, 1, 4, 5, 6, 7, 8, 10, 16, 17, 32, 33, 64, 100, 128, 129, 256, 1000, 4099)
+_REDRAWS = 60
+
+
+class Case(NamedTuple):
+    rows: int
+    width: int  # of any other axis: outputs, classes or parameters
+    scale: float  # of the targets, from 0 for the smallest magnitude to 1 for the largest
+    mixed: bool  # whether one array holds magnitudes of all kinds
+    seed: int
+    readable: bool = False  # two digits to a number
+    repeats: bool = False  # a few rows over and over, so that a long array averages nothing out
+
+
+def planned(lengths: tuple[int, ...]) -> Iterator[Case]:
+    """Every length, and every magnitude at the first two, so that none is left to chance."""
+    yield Case(lengths[0], 3, 0.55, False, 0, readable=True)
+    scales = (0.5, 0, 1, 0.25, 0.75)
+    pairs = [(rows, scale) for rows in lengths[:2] for scale in scales]
+    pairs += zip(lengths[2:], cycle((0.45, 0.1, 0.55, 0.9, 0.3)), strict=False)
+    for seed, ((rows, scale), width) in enumerate(zip(pairs, cycle((3, 2, 5, 1)), strict=False)):
+        yield Case(rows, width, scale, False, seed, repeats=seed < 10)
+    yield Case(lengths[0], 130, 0.4, False, len(pairs))
+
+
+def explore(attempt: Callable[[Case], None], examples: int) -> None:
+    """Have Hypothesis look for a case on which `attempt` raises, and raise that."""
+    raised: list[Exception] = []
+
+    @cache
+    def fails(case: Case) -> bool:
+        try:
+            attempt(case)
+        except Exception as error:
+            raised.append(error)
+            return True
+        return False
+
+    def search() -> None:
+        settings = hypothesis.settings(
+            max_examples=examples,
+            database=None,
+            deadline=None,
+            phases=[hypothesis.Phase.generate],
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        with suppress(hypothesis.errors.NoSuchExample), np.errstate(all="ignore"):
+            hypothesis.find(_cases(), fails, settings=settings, random=Random(0))
+
+    if hypothesis.currently_in_test_context():  # Hypothesis refuses to nest within a thread
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(search).result()
+    else:
+        search()
+    if raised:
+        raise raised[0]
+
+
+def _cases() -> st.SearchStrategy[Case]:
+    def counted(bits: int, first: int = 0) -> st.SearchStrategy[int]:
+        # Hypothesis mixes constants from whatever modules are loaded into its integers, and
+        # caches them on disk. Its booleans are the same everywhere.
+        flags = st.tuples(*[st.booleans()] * bits)
+        return flags.map(lambda drawn: first + sum(flag << n for n, flag in enumerate(drawn)))
+
+    scales = counted(4).map(lambda n: n / 15)
+    return st.builds(Case, counted(6, 1), counted(3, 2), scales, st.booleans(), counted(10, 100))
+
+
+def draw(
+    reference: Reference, case: Case, count: int = POINTS, *, level: float | None = None
+) -> np.ndarray:
+    """Points that share their data. Errors are of every magnitude, or all near `level`."""
+    rng, layout = np.random.default_rng(case.seed), reference.layout
+    if case.repeats and layout.rows > 3:
+        with suppress(InputError):  # the derivation may fix the number of rows
+            short = layout.with_rows(2 + case.seed % 2)
+            points = draw(replace(reference, layout=short), case, count, level=level)
+            return points[:, short.places_of(np.arange(layout.rows) % short.rows)]
+    levels = (np.arange(count) + rng.random(count)) / count * 1.1 - 0.05
+    levels = levels if level is None else np.full(count, level)
+
+    def data() -> np.ndarray:
+        point = np.zeros((1, layout.size))
+        for n, (slot, extent) in enumerate(zip(layout.slots, reference.extents, strict=True)):
+            scale = case.scale if n == 1 or level is not None else rng.random()
+            point[:, slot.span] = _values(rng, extent, [scale], slot.places.size, case.mixed)
+        return point
+
+    def predictions(shared: np.ndarray) -> np.ndarray:
+        points = np.repeat(shared, count, axis=0)
+        for n, (slot, extent) in enumerate(zip(layout.slots, reference.extents, strict=True)):
+            if slot.argument.moves:
+                apart = rng.normal(0, 0.25, count) * (n > 0) * (rng.random(count) < 0.6)
+                own = levels + apart if level is None else levels + apart[0] / 2
+                points[:, slot.span] = _values(rng, extent, own, slot.places.size, case.mixed)
+        if level is None:
+            _approach(rng, reference, points, levels)
+        return points
+
+    def shown(points: np.ndarray) -> np.ndarray:
+        return np.char.mod("%.2g", points).astype(float) if case.readable else points
+
+    about_data = [c for c in reference.objective.conditions if not _moves(reference, c)]
+    shared = _meeting(reference, about_data, lambda: shown(data()))
+    conditions = [c for c in reference.objective.conditions if c not in about_data]
+    return _meeting(reference, conditions, lambda: shown(predictions(shared)))
+
+
+def _magnitudes(extent: Extent, levels: np.ndarray) -> np.ndarray:
+    return extent.small * (extent.large / extent.small) ** np.clip(levels, 0, 1)
+
+
+def _values(
+    rng: np.random.Generator, extent: Extent, levels: np.ndarray | list, size: int, mixed: bool
+) -> np.ndarray:
+    interval, shape = extent.interval, (len(levels), size)
+    decades = max(np.log10(extent.large / extent.small), 1)
+    level = np.clip(levels, 0.3 / decades, 1 - 0.1 / decades)[:, None]
+    spread = rng.uniform(-0.5, 0.5, shape) * (1 if mixed else 1 / decades)
+    distance = _magnitudes(extent, level + spread)
+    ends = [(end, way) for end, way in ((interval.low, 1), (interval.high, -1)) if np.isfinite(end)]
+    if interval.integer and interval.high - interval.low < 256:
+        return rng.integers(int(extent.low), int(extent.high) + 1, shape).astype(float)
+    if not ends or (interval.integer and interval.low < 0 < interval.high):
+        values = distance * rng.choice([-1, 1], shape)
+    elif len(ends) == 1 or interval.integer:
+        values = ends[0][0] + ends[0][1] * distance
+    else:
+        share = np.minimum(distance, 1 / distance)
+        near_low = rng.random(shape) < rng.choice([0, 0.5, 0.5, 1], (len(levels), 1))
+        share = np.where(near_low, share, 1) / (1 + share)
+        values = interval.low + (interval.high - interval.low) * share
+    for special in (0, interval.low, interval.high):
+        if interval.allows(special) and abs(special) <= extent.large:
+            values[:, 1:][rng.random((len(levels), size - 1)) < 0.08] = special
+    return values
+
+
+def _approach(
+    rng: np.random.Generator, reference: Reference, points: np.ndarray, levels: np.ndarray
+) -> None:
+    """Put most predictions about the targets, and let some be wrong in one place only."""
+    prediction, target = (slot.columns for slot in reference.layout.slots[:2])
+    extent = reference.extents[0]
+    if (classes := reference.layout.classes) and extent.low < 0:
+        for point in points[::3]:
+            labels = point[target].astype(int)[..., None] - classes.first
+            point[prediction] = -np.abs(point[prediction])
+            point[np.take_along_axis(prediction, labels, axis=-1)] = 0
+    if prediction.shape != target.shape:
+        return
+    prediction, target = prediction.ravel(), target.ravel()
+    for point, level in zip(points, levels, strict=True):
+        if (style := rng.random()) < 0.7:
+            errors = rng.normal(0, _magnitudes(extent, level), len(target))
+            if style < 0.25:
+                errors *= np.arange(len(target)) == rng.choice(
+                    [0, len(target) - 1, len(target) // 2]
+                )
+            near = point[target] + errors
+            inside = ((near >= extent.low) & (near <= extent.high)) | (errors == 0)
+            point[prediction[inside]] = near[inside]
+    if rng.random() < 0.7:
+        points[0, prediction] = points[0, target]
+
+
+def _moves(reference: Reference, condition: sp.Basic) -> bool:
+    return any(reference.objective.arguments[e.args[0]].moves for e in condition.atoms(Entry))
+
+
+def _meeting(
+    reference: Reference, conditions: list[sp.Basic], fresh: Callable[[], np.ndarray]
+) -> np.ndarray:
+    """Draw again, row by row, whatever breaks a condition."""
+    layout = reference.layout
+
+    def drawn() -> np.ndarray:
+        return reference.snapped(_normalised(reference, conditions, reference.snapped(fresh())))
+
+    points = drawn()
+    for _ in range(_REDRAWS):
+        broken = np.zeros(points.shape, bool)
+        for condition in conditions:
+            met = reference.met(condition, points)
+            failed: Any = ~met.reshape(len(points), (*met.shape, 1)[1], -1).all(axis=2)
+            for position in {entry.args[0] for entry in condition.atoms(Entry)}:
+                columns = np.atleast_1d(layout.slots[position].columns)
+                whole = failed.any(axis=1, keepdims=True)
+                rows = failed if failed.shape[1] == len(columns) else whole
+                broken[:, columns.reshape(len(columns), -1)] |= rows[..., None]
+        if not broken.any():
+            break
+        points = np.where(broken, drawn(), points)
+    return points
+
+
+def _normalised(reference: Reference, conditions: list[sp.Basic], points: np.ndarray) -> np.ndarray:
+    """Chance never meets Σₖ pₖ = 1, so scale to it."""
+    for condition in conditions:
+        if isinstance(condition, sp.Eq):
+            total, value = sorted(condition.args, key=lambda side: side.is_number)
+            if isinstance(total, sp.Sum) and isinstance(total.function, Entry) and value.is_number:
+                position, *indices = total.function.args
+                axes = tuple(n + 1 for n, index in enumerate(indices) if index in total.variables)
+                columns = reference.layout.slots[position].columns
+                points[:, columns] *= float(value) / points[:, columns].sum(axes, keepdims=True)
+    return points

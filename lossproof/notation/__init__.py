@@ -1,0 +1,1 @@
+"""Formulas as people read them: text, LaTeX and MathML."""

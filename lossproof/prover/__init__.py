@@ -1,0 +1,5 @@
+"""The search for proofs. It is not trusted: a fault here can lose a proof but not forge one."""
+
+from lossproof.prover.plan import Outcome, search
+
+__all__ = ["Outcome", "search"]

@@ -1,0 +1,194 @@
+"""Plan the attempts at a statement: which assumptions and earlier steps each may use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lossproof.kernel import Theorem, TooLarge, conclude, suppose
+from lossproof.kernel.limits import budget
+from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
+from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
+from lossproof.language import Given, Statement
+from lossproof.prover.context import FULL, Premises, Schema, Scope
+from lossproof.prover.facts import Stuck, infer
+from lossproof.prover.polynomials import inside, is_closed
+from lossproof.prover.strategy import STRATEGY
+from lossproof.prover.tactics import decide, ranking
+
+MAX_WORK = 300_000
+MAX_LEMMAS = 8
+MAX_MISSING = 3
+
+
+class Outcome(NamedTuple):
+    theorem: Theorem | None
+    consulted: tuple[Assumption, ...] = ()  # earlier steps that the search went through
+    needs: Claim | None = None  # a condition for being defined that could not be shown
+    left_over: Term | None = None
+    missing: tuple[Claim, ...] = ()  # conditions for simplifying what is left over
+    limit: str = ""
+
+
+def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> Outcome:
+    """Look for a proof. Unless `thorough`, only compare normal forms."""
+    plan = _Plan(problem, decide.DEEP if thorough else 0)
+    try:
+        with budget(work):
+            return plan.run()
+    except TooLarge as error:
+        return Outcome(None, tuple(plan.consulted), limit=str(error))
+    except Exception as error:
+        # A fault in the search loses the proof, and no more: the step may still be refuted.
+        return Outcome(None, tuple(plan.consulted), limit=f"the search failed: {error!r}")
+
+
+class _Plan:
+    def __init__(self, problem: Problem, depth: int) -> None:
+        self.problem, self.depth = problem, depth
+        self.consulted: dict[Assumption, None] = {}
+        self.positive: list[Fact] = []  # densities shown to be so
+        self.scopes: dict[tuple, Scope] = {}
+        assumptions = list(dict.fromkeys(problem.assumptions))
+        self.steps = [a for a in reversed(assumptions) if _is_step(a)]
+        self.laws = tuple(a for a in reversed(assumptions) if a.kind != "claim")
+        self.claims = [a for a in assumptions if a.kind == "claim" and not _is_step(a)]
+        main = problem.goals[-1].claim
+        self.random = is_random(main.left) or is_random(main.right)
+        places = [((main.left, main.right), ()), *((a.terms, a.every) for a in self.claims)]
+        joints = (
+            (a.args[0] * a.args[1], every)
+            for terms, every in (places if self.random else ())
+            for a in inside(*terms)
+            if a.head == "density" and is_closed(a)
+        )
+        self.joints = list(dict.fromkeys(joints))
+
+    def run(self) -> Outcome:
+        *conditions, main = self.problem.goals
+        facts = []
+        for goal in conditions:
+            mutual = tuple(law for law in self.laws if law.kind == "mutual" and self.random)
+            fact = self.first(goal, [((), (), ()), (mutual, (), ()), *self.last_resorts()])
+            if fact is None:
+                return Outcome(None, needs=goal.claim)
+            facts.append(fact)
+            if is_random(goal.claim.gap) and not goal.hypotheses and fact.claim.gap.atom:
+                self.positive.append(fact)
+        fact = self.first(main, list(self.stages()))
+        if fact is None:
+            return self.stuck(main.claim)
+        return Outcome(conclude(self.problem, [*facts, fact]), tuple(self.consulted))
+
+    def stages(self) -> Iterator[tuple]:
+        """(laws, cited steps, lemmas), least first, so that a proof uses no more than it needs."""
+        cited = tuple(a for a in self.steps if a.signs == ZERO and is_random(a.terms[0]))
+        if self.random and cited:
+            yield (), cited, ()
+        yield (), (), ()
+        main = self.problem.goals[-1].claim
+        if is_random(main.left) and is_random(main.right):
+            structure = tuple(law for law in self.laws if law.kind != "law")
+            if not ranking.is_ranking(main):
+                yield from (((law,), (), ()) for law in structure)
+            yield structure, (), ()
+        if self.random:
+            yield self.laws, cited, ()
+        yield from self.last_resorts()
+
+    def last_resorts(self) -> Iterator[tuple]:
+        laws = self.laws if self.random else ()
+        yield laws, (), ()
+        free = self.problem.goals[-1].free
+        plain = (a for a in self.steps if not ranking.is_ranking(Claim(a.terms[0], 0)))
+        lemmas = [a for a in plain if not a.free.isdisjoint(free)][:MAX_LEMMAS]
+        if lemmas and self.depth:
+            yield laws, (), tuple(reversed(lemmas))
+
+    def first(self, goal: Goal, stages: list[tuple]) -> Fact | None:
+        stages = list(dict.fromkeys(stages))
+        # Every stage is tried lightly before any is tried hard. Only equations go deep.
+        deepest = 1 if ranking.is_ranking(goal.claim) else decide.DEEP
+        equation = goal.claim.signs == ZERO
+        for depth in range(min(deepest, self.depth) + 1) if equation else [min(1, self.depth)]:
+            for stage in stages:
+                if stage[2] and not depth:
+                    continue
+                scope = self.scope(*stage)
+                before = dict(scope.premises.consulted)
+                try:
+                    if scope.absurd:
+                        return scope.absurd
+                    if ranking.is_ranking(goal.claim):
+                        return ranking.prove(scope, goal.claim, depth)
+                    return scope.solve(goal, depth=depth, effort=FULL + bool(depth))
+                except Stuck:
+                    continue
+                finally:
+                    self.consulted |= {a: None for a in scope.premises.consulted if a not in before}
+        return None
+
+    def scope(self, laws: tuple, cited: tuple, lemmas: tuple) -> Scope:
+        if (laws, cited, lemmas) not in self.scopes:
+            premises = Premises(STRATEGY, laws, cited, self.joints)
+            reach = self.problem.goals[-1].free.union(*(a.free for a in (*laws, *cited, *lemmas)))
+            reach = reach.union(*(goal.free for goal in self.problem.goals))
+            chosen = [*_relevant(self.claims, reach), *lemmas]
+            plain = [
+                _schema(a)
+                for a in chosen
+                if all(not g.hypotheses and not g.fresh for g in a.guards)
+            ]
+            scope = Scope.knowing(premises, [s for s in plain if s.variables or not s.guards])
+            # An assumption about a derivative holds once its function is shown to be smooth.
+            smooth = [scope.attempt("instance", a) for a in chosen if a.guards and not a.every]
+            if any(smooth):
+                scope = Scope.knowing(premises, scope.sources + [Schema(f) for f in smooth if f])
+            self.scopes[laws, cited, lemmas] = scope
+        scope = self.scopes[laws, cited, lemmas]
+        for fact in self.positive:
+            scope.learn(fact)
+        return scope
+
+    def stuck(self, claim: Claim) -> Outcome:
+        if not self.depth:
+            return Outcome(None, tuple(self.consulted))
+        scope = self.scope(self.laws if self.random else (), (), ())
+        rest = scope.tidy(claim.gap)
+        # The normal form leaves these atoms alone only for want of a sign.
+        wanted = {"pow": POS, "abs": NONNEG, "inv": NONZERO, "log": NONZERO}
+        blocked = (
+            Claim(a.args[0], wanted[a.head])
+            for a in inside(rest)
+            if a.head in wanted and is_closed(a) and a.args[0].number is None
+            if all(v.label.tag != "'" for v in a.free)
+        )
+        missing = [c for c in blocked if not scope.has(c.gap, c.signs)]
+        return Outcome(None, tuple(self.consulted), None, rest, tuple(missing[:MAX_MISSING]))
+
+
+def _is_step(assumption: Assumption) -> bool:
+    source = assumption.source
+    return isinstance(source, Given) and isinstance(source.condition, Statement)
+
+
+def _schema(assumption: Assumption) -> Schema:
+    guards = tuple(guard.claim for guard in assumption.guards)
+    values = (variable.term for variable in assumption.every)
+    fact = infer("instance", (assumption, *values), [suppose(guard) for guard in guards])
+    return Schema(fact, assumption.every, guards)
+
+
+def _relevant(assumptions: Sequence[Assumption], reach: frozenset[Atom]) -> list[Assumption]:
+    """Those linked to the statement by shared symbols. Sharing only a count, like N, is no link."""
+
+    def linked(assumption: Assumption) -> bool:
+        real = {a for a in assumption.free if not (a.head == "var" and a.integer)}
+        return not assumption.free or not (real or assumption.free).isdisjoint(reach)
+
+    while True:
+        chosen = list(filter(linked, assumptions))
+        wider = reach.union(*(a.free for a in chosen))
+        if wider == reach:
+            return chosen
+        reach = wider

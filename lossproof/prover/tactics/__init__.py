@@ -1,0 +1,1 @@
+"""Tactics: ways to prove a claim that the normal form leaves open."""

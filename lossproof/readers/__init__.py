@@ -1,0 +1,1 @@
+"""Readers turn a user's files into derivations."""

@@ -1,0 +1,1 @@
+"""Certified real numbers: rationals, balls, derivatives and signs."""

@@ -1,0 +1,1 @@
+"""Worlds: values for every symbol, drawn at random and repaired to meet the assumptions."""
