@@ -3,40 +3,8 @@
 PYTEST_DONT_REWRITE: there are no asserts here for pytest to explain.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from numerics.auditing import audit
-    from numerics.curve import fit_curve
-    from numerics.fit import ConvergenceError, ConvergenceWarning, Fit
-    from numerics.linear import fit_linear
-    from numerics.model import Model
-
-__all__ = [
-    "ConvergenceError",
-    "ConvergenceWarning",
-    "Fit",
-    "Model",
-    "audit",
-    "fit_curve",
-    "fit_linear",
-]
-
-# Loaded on first use: a linear fit should not wait for SymPy or scipy.stats.
-_HOMES = {
-    "ConvergenceError": "fit",
-    "ConvergenceWarning": "fit",
-    "Fit": "fit",
-    "Model": "model",
-    "audit": "auditing",
-    "fit_curve": "curve",
-    "fit_linear": "linear",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'numerics' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"numerics.{_HOMES[name]}"), name)
-    return globals()[name]
+# The public names are listed once, in __init__.pyi. Each is imported on first use: a linear fit
+# should not wait for SymPy or scipy.stats.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""The door: turn what users pass into float64 arrays, or say what is wrong and where."""
+"""Input validation: turn what users pass into float64 arrays, or say what is wrong and where."""
 
 import math
 from itertools import combinations

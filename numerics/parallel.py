@@ -79,9 +79,15 @@ def _share(task: Callable[[Item], Result], items: Sequence[Item], threads: int) 
         except BaseException as error:
             errors.append(error)
 
+    def work_in_thread() -> None:
+        # MKL's and OpenMP's limits hold for one thread only. Where the limit is the process's,
+        # this finds 1 and restores 1.
+        with _blas().limit(limits=1):
+            work()
+
     # The context carries np.errstate. No pool outlives the call, so forking stays safe.
     others = [
-        threading.Thread(target=contextvars.copy_context().run, args=(work,))
+        threading.Thread(target=contextvars.copy_context().run, args=(work_in_thread,))
         for _ in range(threads - 1)
     ]
     for thread in others:

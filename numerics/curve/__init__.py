@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from numerics.curve import routes
-from numerics.curve.curves import Outcome
-from numerics.curve.function import Function, prepare
+from numerics.curve.function import ModelFunction, prepare
+from numerics.curve.problems import CurveSolution
 from numerics.fit import Fit, report_failures, residual_statistics, unflatten
 from numerics.inputs import (
     Array,
@@ -89,8 +89,8 @@ def fit_curve(
 
     with np.errstate(all="ignore"):
         function = prepare(model, inputs, first[(0,) * (first.ndim - 1)], jacobian)
-        outcome = routes.solve(function, targets, first, w, batch, max_steps)
-        fields = _fields(outcome, len(inputs), w, batch, names)
+        solution = routes.solve(function, targets, first, w, batch, max_steps)
+        fields = _fields(solution, len(inputs), w, batch, names)
     fit = Fit(
         **{name: unflatten(values, batch) for name, values in fields.items()},
         names=names,
@@ -143,7 +143,7 @@ def _predict(
         raise ValueError(f"x has shape {given.shape}, but each fitted row had shape {row_shape}")
     flat = params.reshape(-1, params.shape[-1])
     if len(flat) == 1:
-        values = Function(model, inputs).call(flat[0])
+        values = ModelFunction(model, inputs).call(flat[0])
     else:
         with np.errstate(all="ignore"):
             values = prepare(model, inputs, flat[0], None).values(flat)
@@ -151,23 +151,23 @@ def _predict(
 
 
 def _fields(
-    outcome: Outcome,
+    solution: CurveSolution,
     rows: int,
     weights: Array | None,
     batch: tuple[int, ...],
     names: tuple[str, ...],
 ) -> dict[str, Any]:
     """Return the numerical fields of a Fit, with one entry for each problem."""
-    norm, rank = outcome.residual_norm.reshape(*batch, 1), outcome.rank.reshape(batch)
+    norm, rank = solution.residual_norm.reshape(*batch, 1), solution.rank.reshape(batch)
     rss, mse, noise = (each.ravel() for each in residual_statistics(norm, rank, rows, weights))
-    converged = outcome.reason == ""
-    stderr = np.where(outcome.identified, noise[:, None] * outcome.unit_error, np.inf)
+    converged = solution.reason == ""
+    stderr = np.where(solution.identified, noise[:, None] * solution.unit_error, np.inf)
     for index in np.flatnonzero(~converged):
-        loose = ", ".join(itertools.compress(names, ~outcome.identified[index]))
-        stderr[index], outcome.reason[index] = (
+        loose = ", ".join(itertools.compress(names, ~solution.identified[index]))
+        stderr[index], solution.reason[index] = (
             np.nan,
-            outcome.reason[index].format(names=loose or "some parameters"),
+            solution.reason[index].format(names=loose or "some parameters"),
         )
-    fields = {"params": outcome.params, "stderr": stderr, "rss": rss, "mse": mse}
-    fields |= {"rank": outcome.rank, "identified": outcome.identified, "reason": outcome.reason}
+    fields = {"params": solution.params, "stderr": stderr, "rss": rss, "mse": mse}
+    fields |= {"rank": solution.rank, "identified": solution.identified, "reason": solution.reason}
     return fields | {"converged": converged}

@@ -5,15 +5,18 @@ From such a start, Gauss-Newton would try to make up the size with rates and pos
 
 import numpy as np
 
-from numerics.curve.curves import Curves
+from numerics.curve.problems import CurveBatch
 from numerics.inputs import Array
 from numerics.matrices import apply, inverse_root, norms
 
 FAR_SMALLER = 0.2
 RIDGE = 1e-3  # keeps similar terms from cancelling each other
+LONG_MOVE = 2.5  # beside the parameter
+NONLINEARITY = 1e-4  # the most that a linear parameter may show
+MIN_GAIN = 0.95  # the share of the residual's norm that may remain
 
 
-def sized_up(curves: Curves, start: Array) -> Array:
+def rescaled_start(curves: CurveBatch, start: Array) -> Array:
     shared = start[:1] if (start == start[0]).all() else start
     values = curves.function.values(shared)
     size = norms(values if curves.scale is None else values * curves.scale)
@@ -27,18 +30,18 @@ def sized_up(curves: Curves, start: Array) -> Array:
     return sized
 
 
-def _with_linear_part_fitted(curves: Curves, start: Array) -> Array:
+def _with_linear_part_fitted(curves: CurveBatch, start: Array) -> Array:
     function, (count, rows), width = curves.function, curves.y.shape, start.shape[1]
     values, unit = function.values(start), np.where(start == 0, 1, start)
     # A parameter is linear if a long move in it adds the same, whatever the others have added.
     moved, reached, changes = start, values, {}
     for j, one in enumerate(np.eye(width)):
         change = function.values(start + unit * one) - values
-        further = function.values(moved + 2.5 * unit * one)
-        linear = norms(further - reached - 2.5 * change) < 1e-4 * norms(change)
+        further = function.values(moved + LONG_MOVE * unit * one)
+        linear = norms(further - reached - LONG_MOVE * change) < NONLINEARITY * norms(change)
         if linear.any():
             mask = linear[:, None]
-            moved, reached = moved + 2.5 * unit * one * mask, np.where(mask, further, reached)
+            moved, reached = moved + LONG_MOVE * unit * one * mask, np.where(mask, further, reached)
             changes[j] = np.where(mask, change, 0)
     if not changes:
         return start
@@ -56,5 +59,5 @@ def _with_linear_part_fitted(curves: Curves, start: Array) -> Array:
     steps[:, list(changes)] = shares
     fitted = start + steps * unit
     # A poor match of shapes says nothing of an amplitude, not even its sign.
-    helps = norms(curves.residuals(fitted)) < 0.95 * lengths[:, -1]
+    helps = norms(curves.residuals(fitted)) < MIN_GAIN * lengths[:, -1]
     return np.where(helps[:, None], fitted, start)

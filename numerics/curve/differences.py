@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.curve.function import Function
+from numerics.curve.function import ModelFunction
 from numerics.inputs import Array, Mask
 from numerics.matrices import EPS, norms
 
@@ -12,14 +12,20 @@ RATIO = 7.3  # between steps tried; not whole, so that a rounded parameter canno
 MAX_TRIES = 50
 UNUSABLE = 0.02  # a relative error that leaves nothing of a slope
 MAX_BEND = 1e-3
+CENTRAL_STEP, FORWARD_STEP = 0.7, 2  # times the cube root and the square root of the precision
+FIRST_STEP, FIRST_STEP_AT_ZERO = 1e-13, 1e-30
+NEGLIGIBLE = 1e-13  # a relative change or error
+ADEQUATE = 1e-3  # a relative error from which the search stops once errors grow
+ERROR_GROWTH = 30
+MARGIN = 10  # over what the precision explains
 
 
-class Calibration(NamedTuple):
+class StepSizes(NamedTuple):
     steps: Array  # (problems, p); zero where the model shows no slope
     errors: Array  # (problems, p), relative
 
 
-def central(function: Function, params: Array, steps: Array, out: Array) -> Array:
+def central(function: ModelFunction, params: Array, steps: Array, out: Array) -> Array:
     """Write slopes into `out`, (p, problems, n), and return the values."""
     values = function.values(params)
     for j, column in enumerate(out):
@@ -29,14 +35,19 @@ def central(function: Function, params: Array, steps: Array, out: Array) -> Arra
     return values
 
 
-def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: Array) -> Array:
+def quick(function: ModelFunction, params: Array, sizes: Array, precise: Mask, out: Array) -> Array:
     """As `central`, with steps that assume the function's `precision` and the parameters' sizes.
 
     Only the `precise` problems get central differences, and NaN if those belie the assumption.
     """
     values = function.values(params)
     precision = function.precision
-    steps = sizes * np.where(precise, 0.7 * precision ** (1 / 3), 2 * precision**0.5)[:, None]
+    steps = (
+        sizes
+        * np.where(precise, CENTRAL_STEP * precision ** (1 / 3), FORWARD_STEP * precision**0.5)[
+            :, None
+        ]
+    )
     for j, column in enumerate(out):
         (column[...],) = _one_sided(function, params, values, j, steps[:, j])
         if precise.any():
@@ -44,27 +55,29 @@ def quick(function: Function, params: Array, sizes: Array, precise: Mask, out: A
             (behind,) = _one_sided(
                 function, params[precise], values[precise], j, -steps[precise, j]
             )
-            smooth = norms(ahead - behind) <= max(MAX_BEND, 10 * precision ** (1 / 3)) * norms(
+            smooth = norms(ahead - behind) <= max(MAX_BEND, MARGIN * precision ** (1 / 3)) * norms(
                 ahead
             )
             column[precise] = np.where(smooth[:, None], (ahead + behind) / 2, np.nan)
     # A change that is mostly rounding would send the parameter far away.
-    out[(norms(out) * steps.T < max(1e-13, 10 * precision) * norms(values))] = 0
+    out[(norms(out) * steps.T < max(NEGLIGIBLE, MARGIN * precision) * norms(values))] = 0
     return values
 
 
-def calibrate(function: Function, params: Array) -> Calibration:
+def calibrate(function: ModelFunction, params: Array) -> StepSizes:
     """Widen each step from next to nothing, and keep the one whose neighbours agree best."""
     values = function.values(params)
-    found = [_climb(function, params, values, j) for j in range(params.shape[1])]
+    found = [_best_step(function, params, values, j) for j in range(params.shape[1])]
     steps, errors = np.array(found).transpose(1, 2, 0)
     usable = errors < UNUSABLE
-    return Calibration(np.where(usable, steps, 0), np.where(usable, errors, 0))
+    return StepSizes(np.where(usable, steps, 0), np.where(usable, errors, 0))
 
 
-def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Array, Array]:
+def _best_step(
+    function: ModelFunction, params: Array, values: Array, j: int
+) -> tuple[Array, Array]:
     count = len(params)
-    step = np.where(params[:, j] == 0, 1e-30, 1e-13 * np.abs(params[:, j]))
+    step = np.where(params[:, j] == 0, FIRST_STEP_AT_ZERO, FIRST_STEP * np.abs(params[:, j]))
     best_step, best_error = np.zeros(count), np.full(count, np.inf)
     previous, previous_gap = np.full(values.shape, np.nan), np.full(count, np.inf)
     live, heights = np.arange(count), norms(values)
@@ -79,11 +92,15 @@ def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Ar
         error = np.maximum(error, EPS / 4 * heights[live] / (size * step / RATIO))  # not by luck
         error = np.maximum(error, function.precision / 8)
         # Once a step dwarfs the curve, rounding grows with it, and a small gain is only luck.
-        wide = (size * step > RATIO * heights[live]) & (best_error[live] < 1e-3)
+        wide = (size * step > RATIO * heights[live]) & (best_error[live] < ADEQUATE)
         better = error < np.where(wide, 0.5, 1) * best_error[live]
         best_step[live[better]], best_error[live[better]] = step[better] / RATIO, error[better]
         least = best_error[live]
-        going = (least > 1e-13) & ((least > 1e-3) | (error < 30 * least)) & (better | ~wide)
+        going = (
+            (least > NEGLIGIBLE)
+            & ((least > ADEQUATE) | (error < ERROR_GROWTH * least))
+            & (better | ~wide)
+        )
         if not going.any():
             break
         step = (step * np.where(size == 0, RATIO**2, RATIO))[going]
@@ -92,7 +109,7 @@ def _climb(function: Function, params: Array, values: Array, j: int) -> tuple[Ar
 
 
 def _one_sided(
-    function: Function, params: Array, values: Array, j: int, *steps: Array
+    function: ModelFunction, params: Array, values: Array, j: int, *steps: Array
 ) -> list[Array]:
     slopes = []
     for step in steps:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from numerics.curve.derivatives import absorbing_chain, chain, differentiate
-from numerics.curve.tape import Program, Tape, Traced
+from numerics.curve.tape import Tape, TapeProgram, Traced
 from numerics.inputs import Array, real_array
 from numerics.matrices import EPS, norms
 
 ALL = slice(None)
 
 
-class Function:
+class ModelFunction:
     """Calls the model once for each parameter vector, with scalars, as `curve_fit` would."""
 
     recorded = False  # whether it can run on blocks of rows, and in threads
@@ -105,7 +105,7 @@ class Function:
             )
 
 
-class Recorded(Function):
+class RecordedFunction(ModelFunction):
     """Runs a recording of the model on all parameter vectors together."""
 
     recorded = True
@@ -115,11 +115,11 @@ class Recorded(Function):
         factors = differentiate(tape, output)
         self.has_slopes = factors is not None
         self._tape, self._output = tape, output
-        self._both = Program(tape, [output, *(each for pair in factors or () for each in pair)])
-        self._value: Program | None = None
+        self._both = TapeProgram(tape, [output, *(each for pair in factors or () for each in pair)])
+        self._value: TapeProgram | None = None
 
     def values(self, params: Array) -> Array:
-        self._value = self._value or Program(self._tape, [self._output])
+        self._value = self._value or TapeProgram(self._tape, [self._output])
         (values,) = self._value.run(params, ALL)
         out = np.empty((len(params), len(self.x)))
         np.copyto(out, values)  # unlike assignment, it refuses complex values
@@ -139,9 +139,9 @@ class Recorded(Function):
 
 def prepare(
     model: Callable[..., Any], x: Array, start: Array, jacobian: Callable[..., Any] | None
-) -> Function:
+) -> ModelFunction:
     """Record the model if that reproduces its values; otherwise it is simply called."""
-    plain = Function(model, x, jacobian)
+    plain = ModelFunction(model, x, jacobian)
     at_start = plain.call(start).copy()
     if jacobian is not None:
         plain.check_jacobian(start)
@@ -152,14 +152,14 @@ def prepare(
     return plain
 
 
-def _record(plain: Function, start: Array, at_start: Array) -> Recorded | None:
+def _record(plain: ModelFunction, start: Array, at_start: Array) -> RecordedFunction | None:
     model, x = plain.model, plain.x
     tape = Tape(len(start), len(x))
     try:
         output = tape.number(model(x.copy(), *(Traced(tape, j) for j in range(len(start)))))
         if tape.refused:
             return None
-        recorded = Recorded(model, x, tape, output)
+        recorded = RecordedFunction(model, x, tape, output)
         # A model may treat a stand-in differently, say by testing its type.
         points = np.array([start, nearby(start)])
         expected, got = np.array([at_start, plain.values(points[1:])[0]]), recorded.values(points)

@@ -8,9 +8,9 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 
-from numerics.curve import fast
-from numerics.curve.curves import Curves
+from numerics.curve import marquardt
 from numerics.curve.function import ALL, generic
+from numerics.curve.problems import CurveBatch
 from numerics.inputs import Array
 from numerics.matrices import EPS, LARGEST, SMALLEST
 
@@ -18,7 +18,7 @@ MAX_ENTRIES = 1 << 16  # of J
 MAX_STEPS = 30
 
 
-def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
+def descend(curves: CurveBatch, start: Array) -> tuple[Array, Array, float] | None:
     """If all goes smoothly, return the minimiser, its unit errors and the residual's norm."""
     function, y, p = curves.function, curves.y, len(start)
     block = np.empty((p + 1, *y.shape))
@@ -31,9 +31,9 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
 
     y_norm = curves.y_norm().item()
     params, gram, identity = start, gram_at(start), np.eye(p)
-    damping, growth, metric = fast.FIRST_DAMPING, 4.0, np.full(p, SMALLEST**2)
+    damping, growth, metric = marquardt.FIRST_DAMPING, 4.0, np.full(p, SMALLEST**2)
     largest = np.where(start == 0, np.inf, 0)  # squared
-    last_gain, kicked = 0.0, False
+    last_gain, perturbed = 0.0, False
     for _ in range(MAX_STEPS):
         normal, gradient, rss = gram[:p, :p], gram[p, :p], gram.item(p, p)
         squares, norm = normal.diagonal(), math.sqrt(rss)
@@ -46,7 +46,7 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
             return None
 
         near, noise = False, 0.0
-        if predicted <= fast.NEAR**2 * rss or norm <= fast.NEARLY_EXACT * y_norm:
+        if predicted <= marquardt.NEAR**2 * rss or norm <= marquardt.NEARLY_EXACT * y_norm:
             factor, failed = dpotrf(normal)
             if failed:
                 return None
@@ -55,13 +55,13 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
             gain = math.sqrt(explained.dot(explained))
             rounding = 2 * EPS * (y_norm + float(np.abs(params).dot(sizes)))
             if not (
-                squares.dot(variances) <= fast.MAX_INFLATION
-                and rounding <= fast.MAX_ROUNDING * y_norm
+                squares.dot(variances) <= marquardt.MAX_INFLATION
+                and rounding <= marquardt.MAX_ROUNDING * y_norm
             ):
                 return None
-            enough = max(fast.TOLERANCE * norm / y.size**0.5, rounding)
+            enough = max(marquardt.TOLERANCE * norm / y.size**0.5, rounding)
             share = max(2 * gain / last_gain, 0.03) if 2 * gain < last_gain else 2
-            if kicked and gain * share <= enough:
+            if perturbed and gain * share <= enough:
                 if not all(SMALLEST < size < LARGEST for size in sizes.tolist()):
                     return None
                 return (
@@ -71,14 +71,19 @@ def descend(curves: Curves, start: Array) -> tuple[Array, Array, float] | None:
                 )
             near, noise, last_gain = predicted >= 0.9 * gain**2, norm * rounding, gain
             if near:
-                kick = 0 if kicked else min(fast.KICK * enough, fast.NEAR * norm)
-                step, noise = root.dot(explained + kick * generic(p)), noise + 4 * kick**2
+                perturbation = (
+                    0 if perturbed else min(marquardt.PERTURBATION * enough, marquardt.NEAR * norm)
+                )
+                step, noise = (
+                    root.dot(explained + perturbation * generic(p)),
+                    noise + 4 * perturbation**2,
+                )
 
         trial = gram_at(params + step)
         quality = (rss - trial.item(p, p) + noise) / (predicted or math.ulp(0))
-        if quality > fast.LEAST_QUALITY:
-            params, gram, growth, kicked = params + step, trial, 4.0, kicked or near
-            damping *= max(1 - (2 * min(quality, 1) - 1) ** 3, fast.FASTEST_SHRINK)
+        if quality > marquardt.LEAST_QUALITY:
+            params, gram, growth, perturbed = params + step, trial, 4.0, perturbed or near
+            damping *= max(1 - (2 * min(quality, 1) - 1) ** 3, marquardt.FASTEST_SHRINK)
         elif near:
             return None
         else:

@@ -138,7 +138,7 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return default
 
 
-class Program:
+class TapeProgram:
     """The operations of a tape that some outputs need, ready to run."""
 
     def __init__(self, tape: Tape, outputs: list[int]) -> None:

@@ -20,7 +20,7 @@ from numerics.inputs import (
     require_finite,
 )
 from numerics.linear import careful, fast, small
-from numerics.linear.stack import BLOCK, Solution, Stack
+from numerics.linear.stack import BLOCK, LinearSolution, Stack
 from numerics.parallel import even_slices, parallel_map
 
 CHUNK = 4 * BLOCK  # entries
@@ -148,7 +148,7 @@ def _solve_batch(
     return {name: restored(values) for name, values in fields.items()}
 
 
-def _route(stack: Stack, tiny: bool) -> Solution:
+def _route(stack: Stack, tiny: bool) -> LinearSolution:
     """Solve each design by the fast route if that proves safe, and carefully otherwise."""
     if tiny or stack.rows < stack.width:
         return careful.solve(stack)

@@ -13,7 +13,7 @@ import numpy as np
 from numerics.inputs import Array, Mask
 from numerics.linear.extended import Double, cut, product, slice_bits
 from numerics.linear.small import TINY
-from numerics.linear.stack import BLOCK, Solution, Stack, add_each
+from numerics.linear.stack import BLOCK, LinearSolution, Stack, add_each
 from numerics.matrices import (
     EPS,
     Spectrum,
@@ -40,7 +40,7 @@ class NotFiniteError(Exception):
     """A column or a target has no finite norm."""
 
 
-class Basis(NamedTuple):
+class Preconditioner(NamedTuple):
     """Directions in parameter space along which the design is roughly orthonormal."""
 
     directions: Array  # (d, min(n, p), p)
@@ -48,7 +48,7 @@ class Basis(NamedTuple):
     identified: Mask  # (d, p)
 
 
-class Scaled:
+class Scaling:
     """Reads blocks with columns, targets and weights brought near 1 by exact powers of two."""
 
     def __init__(self, stack: Stack) -> None:
@@ -95,8 +95,8 @@ class Scaled:
         return rows, np.ldexp(fraction, exponent & 1)
 
 
-def solve(stack: Stack) -> Solution:
-    scaled = Scaled(stack)
+def solve(stack: Stack) -> LinearSolution:
+    scaled = Scaling(stack)
     for step in (stack.sample_step, 1) if stack.sample_step >= 4 else (1,):
         # A sample's basis serves if all the rows bear it out.
         basis = _basis(stack.every(step), scaled, stack.rows)
@@ -114,7 +114,7 @@ def solve(stack: Stack) -> Solution:
     unit_error = np.sqrt(column_squares(root))
     params, rss = _refine(stack, scaled, root, unit_error, explained @ root, unexplained)
     exponents = np.frexp(scaled.y_scale)[1][..., None] - np.frexp(scaled.x_scale)[1][:, None]
-    return Solution(
+    return LinearSolution(
         np.ldexp(params, exponents),
         np.sqrt(rss) * scaled.y_scale * scaled.weight_scale,
         unit_error / scaled.x_scale / scaled.weight_scale,
@@ -123,7 +123,7 @@ def solve(stack: Stack) -> Solution:
     )
 
 
-def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
+def _basis(sample: Stack, scaled: Scaling, rows: int) -> Preconditioner:
     """Use Cholesky where the Gram matrix proves full rank, and QR with an SVD elsewhere."""
     count, width = scaled.sizes.shape
     size, share = min(sample.rows, width), math.sqrt(sample.rows / rows)
@@ -155,10 +155,10 @@ def _basis(sample: Stack, scaled: Scaled, rows: int) -> Basis:
         lengths = np.maximum(spectrum.values, spectrum.noise)[..., None]
         directions[hard] = spectrum.directions / lengths / sizes
         kept[hard], identified[hard] = spectrum.kept, spectrum.identified()
-    return Basis(directions, kept, identified)
+    return Preconditioner(directions, kept, identified)
 
 
-def _in_basis(stack: Stack, scaled: Scaled, directions: Array) -> tuple[Array, ...]:
+def _in_basis(stack: Stack, scaled: Scaling, directions: Array) -> tuple[Array, ...]:
     """Return ZᵀZ, Zᵀy and yᵀy for the weighted design Z in the basis."""
     tiny = stack.rows * stack.width <= TINY
     in_place = not tiny and stack.as_given and stack.x.flags.forc and in_range(scaled.x_scale).all()
@@ -187,7 +187,7 @@ def _in_basis(stack: Stack, scaled: Scaled, directions: Array) -> tuple[Array, .
 
 
 def _refine(
-    stack: Stack, scaled: Scaled, root: Array, unit_error: Array, start: Array, unexplained: Array
+    stack: Stack, scaled: Scaling, root: Array, unit_error: Array, start: Array, unexplained: Array
 ) -> tuple[Array, Array]:
     """Take Newton steps until the next could not change a digit; return the parameters and RSS."""
     condition = np.maximum(unit_error.max(axis=-1, keepdims=True), 1)
@@ -220,7 +220,7 @@ def _refine(
 
 
 def _gradient(
-    stack: Stack, scaled: Scaled, params: Double, lost_bits: float
+    stack: Stack, scaled: Scaling, params: Double, lost_bits: float
 ) -> tuple[Array, Array]:
     """Return XᵀWr and rᵀWr, carrying enough further bits to make up for those that are lost."""
     negated = Double(-params.high, -params.low)

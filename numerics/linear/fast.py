@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.inputs import Array, Mask
-from numerics.linear.stack import BLOCK, MANY_COLUMNS, Solution, Stack, add_each
+from numerics.linear.stack import BLOCK, MANY_COLUMNS, LinearSolution, Stack, add_each
 from numerics.matrices import column_squares, diagonal, in_range, inflation, inverse_root, times
 from numerics.parallel import borrow_blas_threads
 
@@ -26,7 +26,7 @@ class Centre(NamedTuple):
     y: Array  # (d, k, 1)
 
 
-def solve(stack: Stack) -> tuple[Solution, Mask]:
+def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
     """Return a solution, and the designs for which it can be trusted."""
     centre = _centre(stack)
     start = None
@@ -70,7 +70,7 @@ def solve(stack: Stack) -> tuple[Solution, Mask]:
         safe &= _move_back(centre, params, root, variances, residual_norm / stack.rows**0.5)
     full_rank = np.full(len(safe), stack.width)
     identified = np.ones(sizes.shape, bool)
-    return Solution(params, residual_norm, np.sqrt(variances), full_rank, identified), safe
+    return LinearSolution(params, residual_norm, np.sqrt(variances), full_rank, identified), safe
 
 
 def _sums(
@@ -159,6 +159,6 @@ def _all_columns(flags: Mask) -> Any:
     return np.ones(len(flags), bool) if flags.all() else flags.all(axis=-1)
 
 
-def _nothing(stack: Stack) -> tuple[Solution, Mask]:
+def _nothing(stack: Stack) -> tuple[LinearSolution, Mask]:
     count, targets, _ = stack.y.shape
-    return Solution.blank(count, targets, stack.width), np.zeros(count, bool)
+    return LinearSolution.blank(count, targets, stack.width), np.zeros(count, bool)

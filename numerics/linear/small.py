@@ -20,7 +20,7 @@ TINY_TOLERANCE = 1e-13
 MAX_CENTRED_LOSS = 30
 
 
-class Found(NamedTuple):
+class SmallSolution(NamedTuple):
     params: Array
     root: Array  # root·rootᵀ is the inverse of the Gram matrix
     unit_error: Array
@@ -53,7 +53,7 @@ def solve(
     return params, unit_error * noise, rss
 
 
-def _centred(columns: Array, y: Array, weights: Array | None, rows: int) -> Found | None:
+def _centred(columns: Array, y: Array, weights: Array | None, rows: int) -> SmallSolution | None:
     """Fit around the data's mean, if a column is constant."""
     first = columns[:, 0]
     constant = (columns == first[:, None]).all(axis=1) & (first != 0)
@@ -80,7 +80,7 @@ def _centred(columns: Array, y: Array, weights: Array | None, rows: int) -> Foun
 
 def _normal_equations(
     columns: Array, y: Array, weights: Array | None, rows: int, most_inflation: float
-) -> Found | None:
+) -> SmallSolution | None:
     if weights is not None:
         scale = np.sqrt(weights, dtype=np.float64)
         columns, y = np.multiply(columns, scale, order="C"), y * scale
@@ -111,4 +111,6 @@ def _normal_equations(
     terms = sum(map(mul, sizes, magnitudes))
     if not SMALLEST < terms + math.sqrt(rss) < LARGEST:
         return None
-    return Found(params, root, unit_error, rss, EPS * terms / math.sqrt(rows) / TINY_TOLERANCE)
+    return SmallSolution(
+        params, root, unit_error, rss, EPS * terms / math.sqrt(rows) / TINY_TOLERANCE
+    )

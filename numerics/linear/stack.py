@@ -16,7 +16,7 @@ BLOCK = 1 << 16  # entries
 MANY_COLUMNS = 128  # from here on arithmetic outweighs memory traffic
 
 
-class Solution(NamedTuple):
+class LinearSolution(NamedTuple):
     """What a route finds for d designs of p columns, with k targets each."""
 
     params: Array  # (d, k, p)
@@ -26,7 +26,7 @@ class Solution(NamedTuple):
     identified: Mask  # (d, p)
 
     @classmethod
-    def blank(cls, count: int, targets: int, width: int) -> "Solution":
+    def blank(cls, count: int, targets: int, width: int) -> "LinearSolution":
         return cls(
             np.empty((count, targets, width)),
             np.empty((count, targets)),

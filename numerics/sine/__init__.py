@@ -1,7 +1,7 @@
 """The post's experiment: recover sin x from points that are more noise than signal."""
 
 from numerics.sine.data import FLOOR, SHIFTED_RANGE, SIGMA, TRAINING_RANGE
-from numerics.sine.experiment import Epoch, Experiment, Outcome, run_experiment
+from numerics.sine.experiment import Epoch, Experiment, ScoredNetwork, run_experiment
 
 __all__ = [
     "FLOOR",
@@ -10,6 +10,6 @@ __all__ = [
     "TRAINING_RANGE",
     "Epoch",
     "Experiment",
-    "Outcome",
+    "ScoredNetwork",
     "run_experiment",
 ]

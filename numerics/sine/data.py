@@ -18,7 +18,7 @@ SHIFTED_RANGE = (0.0, 4 * pi)
 
 
 @dataclass(frozen=True)
-class Sample:
+class NoisyPoints:
     """Noisy points. This is all that a fit is given."""
 
     x: Array
@@ -31,12 +31,12 @@ class Sample:
 
 def draw(
     rng: np.random.Generator, *, training_points: int = TRAINING_POINTS
-) -> tuple[Sample, Sample]:
+) -> tuple[NoisyPoints, NoisyPoints]:
     """Draw the training set and the validation set, which is the same at any training size."""
 
-    def noisy_sine(points: int) -> Sample:
+    def noisy_sine(points: int) -> NoisyPoints:
         x = rng.uniform(*TRAINING_RANGE, points)
-        return Sample(x, np.sin(x) + rng.normal(0, SIGMA, points))
+        return NoisyPoints(x, np.sin(x) + rng.normal(0, SIGMA, points))
 
     validation = noisy_sine(VALIDATION_POINTS)
     return noisy_sine(training_points), validation

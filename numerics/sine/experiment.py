@@ -13,8 +13,8 @@ from numerics.sine.data import (
     SHIFTED_RANGE,
     TRAINING_POINTS,
     TRAINING_RANGE,
+    NoisyPoints,
     Predict,
-    Sample,
     draw,
     error_against_sine,
 )
@@ -34,7 +34,7 @@ class Epoch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Network]):
+class ScoredNetwork(Generic[Network]):
     """A fitted network and its scores.
 
     Attributes:
@@ -55,11 +55,11 @@ class Outcome(Generic[Network]):
 @dataclass(frozen=True)
 class Experiment:
     seed: int
-    training: Sample
-    validation: Sample
+    training: NoisyPoints
+    validation: NoisyPoints
     history: tuple[Epoch, ...]
-    sgd: Outcome[ReluNetwork]
-    least_squares: Outcome[TanhNetwork]
+    sgd: ScoredNetwork[ReluNetwork]
+    least_squares: ScoredNetwork[TanhNetwork]
 
     @property
     def noise_loss(self) -> float:
@@ -81,8 +81,8 @@ def run_experiment(
     rng = np.random.default_rng(seed)
     training, validation = draw(rng, training_points=training_points)
 
-    def score(network: Network, seconds: float) -> Outcome[Network]:
-        return Outcome(
+    def score(network: Network, seconds: float) -> ScoredNetwork[Network]:
+        return ScoredNetwork(
             network,
             validation.loss(network),
             error_against_sine(network, *TRAINING_RANGE),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
-from numerics.sine.data import Array, Sample
+from numerics.sine.data import Array, NoisyPoints
 
 WIDTH = 50
 BATCH = 512
@@ -86,7 +86,7 @@ def schedule(epochs: int) -> list[float]:
 
 
 def train(
-    network: ReluNetwork, sample: Sample, rates: Iterable[float], rng: np.random.Generator
+    network: ReluNetwork, sample: NoisyPoints, rates: Iterable[float], rng: np.random.Generator
 ) -> Iterator[float]:
     """Train `network` in place, one epoch for each rate. Yield the rate as its epoch ends.
 

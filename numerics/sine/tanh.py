@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 
 from numerics import fit_curve, fit_linear
-from numerics.sine.data import Array, Sample
+from numerics.sine.data import Array, NoisyPoints
 
 WIDTHS = range(2, 13)
 BINS = 256
@@ -32,7 +32,7 @@ class TanhNetwork:
         return curve(x, *self.params)
 
 
-def fit_tanh_network(sample: Sample) -> TanhNetwork:
+def fit_tanh_network(sample: NoisyPoints) -> TanhNetwork:
     """Choose the width by the Bayesian information criterion, then minimise the squared error.
 
     Each parameter costs σ²/N of error against the true curve, so spare units do harm. The
@@ -69,7 +69,7 @@ def jacobian(x: Array, offset: float, *units: float) -> Array:
     return np.vstack([np.ones_like(x), value, steepness * distance, steepness * -slopes]).T
 
 
-def _descend(sample: Sample, start: Array, weights: Array | None = None) -> TanhNetwork:
+def _descend(sample: NoisyPoints, start: Array, weights: Array | None = None) -> TanhNetwork:
     # Not strict: with a spare unit the loss often keeps falling as weights grow without bound.
     fit = fit_curve(
         curve, sample.x, sample.y, start,
@@ -78,17 +78,17 @@ def _descend(sample: Sample, start: Array, weights: Array | None = None) -> Tanh
     return TanhNetwork(fit.params, bool(fit.converged))
 
 
-def _bin(sample: Sample) -> tuple[Sample, Array]:
+def _bin(sample: NoisyPoints) -> tuple[NoisyPoints, Array]:
     """The mean point of each bin that has any, and the number of points behind it."""
     counts, x, y = (
         np.histogram(sample.x, BINS, weights=values)[0]
         for values in (np.ones_like(sample.x), sample.x, sample.y)
     )
     used = counts > 0
-    return Sample(x[used] / counts[used], y[used] / counts[used]), counts[used]
+    return NoisyPoints(x[used] / counts[used], y[used] / counts[used]), counts[used]
 
 
-def _starts(sample: Sample, width: int) -> Iterator[Array]:
+def _starts(sample: NoisyPoints, width: int) -> Iterator[Array]:
     """Evenly spaced units at the heights that fit best: once out to the ends, and once inside."""
     low, high = sample.x.min(), sample.x.max()
     for inset in (0, (high - low) / width / 2):

@@ -12,7 +12,7 @@ from scipy import integrate, special, stats
 from numerics import Model, fit_curve, fit_linear
 from numerics.curve import differences
 from numerics.curve.derivatives import RULES
-from numerics.curve.function import ALL, Function, prepare
+from numerics.curve.function import ALL, ModelFunction, prepare
 
 x = np.linspace(0, 4, 60)
 t, a, k = sp.symbols("t a k")
@@ -139,7 +139,7 @@ def test_each_derivative_rule_matches_differences(operation):
     function = prepare(model, rows, params[0], None)
     assert function.has_slopes
     function.slopes(params, ALL, exact)
-    differences.central(Function(model, rows), params, 1e-6 * params, estimate)
+    differences.central(ModelFunction(model, rows), params, 1e-6 * params, estimate)
     assert_allclose(exact, estimate, rtol=1e-7, atol=1e-8)
 
 

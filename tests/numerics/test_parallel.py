@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -40,3 +41,31 @@ def test_borrowed_threads_are_shared_out_once():
     with borrow_blas_threads() as threads:
         assert allowed(None) == threads
         assert parallel_map(allowed, range(4)) == [1, 1, 1, 1]
+
+
+class PerThreadBlas(threading.local):
+    """A BLAS whose limit holds only in the thread that set it, as MKL's does."""
+
+    num_threads = 2
+
+    @property
+    def lib_controllers(self):
+        return [self]
+
+    @contextmanager
+    def limit(self, limits):
+        before, self.num_threads = self.num_threads, limits
+        yield
+        self.num_threads = before
+
+
+def test_a_limit_that_is_per_thread_holds_in_every_worker(monkeypatch):
+    blas, both = PerThreadBlas(), threading.Barrier(2, timeout=30)
+    monkeypatch.setattr("numerics.parallel._blas", lambda: blas)
+
+    def limit(_):
+        both.wait()
+        return blas.num_threads
+
+    assert parallel_map(limit, range(2)) == [1, 1]
+    assert blas.num_threads == 2

@@ -3,7 +3,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from numerics.sine.data import Sample
+from numerics.sine.data import NoisyPoints
 from numerics.sine.relu import BATCH, Passes, ReluNetwork, schedule, train
 
 
@@ -73,7 +73,7 @@ def test_training_is_plain_sgd_on_full_batches_shuffled_each_epoch():
     rng = np.random.default_rng(0)
     network, (x, y) = ReluNetwork.random(rng, dtype=np.float64), batch(rng, 2 * BATCH + 100)
     twin, twin_rng, rates = deepcopy(network), deepcopy(rng), [1e-3, 3e-4]
-    assert list(train(network, Sample(x, y), rates, rng)) == rates
+    assert list(train(network, NoisyPoints(x, y), rates, rng)) == rates
 
     for rate in rates:
         order = twin_rng.permutation(len(x))
@@ -87,4 +87,4 @@ def test_training_is_plain_sgd_on_full_batches_shuffled_each_epoch():
 def test_less_than_one_batch_is_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="511 points, fewer than one batch"):
-        next(train(ReluNetwork.random(rng), Sample(*batch(rng, 511)), [1e-3], rng))
+        next(train(ReluNetwork.random(rng), NoisyPoints(*batch(rng, 511)), [1e-3], rng))

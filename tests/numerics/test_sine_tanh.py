@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from numerics.sine.data import TRAINING_RANGE, Sample, draw, error_against_sine
+from numerics.sine.data import TRAINING_RANGE, NoisyPoints, draw, error_against_sine
 from numerics.sine.tanh import curve, fit_tanh_network, jacobian
 
 
@@ -30,7 +30,7 @@ def test_the_fit_follows_its_data_and_knows_nothing_of_the_sine():
 
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 20_000)
-    network = fit_tanh_network(Sample(x, steps(x) + rng.normal(0, 0.1, len(x))))
+    network = fit_tanh_network(NoisyPoints(x, steps(x) + rng.normal(0, 0.1, len(x))))
     assert network.width == 2
     assert np.mean((network(x) - steps(x)) ** 2) < 1e-4
 
@@ -38,5 +38,5 @@ def test_the_fit_follows_its_data_and_knows_nothing_of_the_sine():
 def test_empty_bins_do_no_harm():
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 3, 2000) * rng.choice([-1, 1], 2000)
-    network = fit_tanh_network(Sample(x, x**2 + rng.normal(0, 0.1, len(x))))
+    network = fit_tanh_network(NoisyPoints(x, x**2 + rng.normal(0, 0.1, len(x))))
     assert np.mean((network(x) - x**2) ** 2) < 0.001

@@ -1,7 +1,7 @@
-"""The fast route: Levenberg-Marquardt on the normal equations, for all problems at once.
+"""Levenberg-Marquardt on the normal equations, for all problems at once.
 
 It certifies only a well-conditioned minimum that it converges to quickly, and leaves the rest
-where they got to, for the careful route.
+where they got to, for the trust region.
 """
 
 from typing import Any, NamedTuple
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.curve import differences
-from numerics.curve.curves import Curves, Outcome
-from numerics.curve.function import Function, generic, nearby
+from numerics.curve.function import ModelFunction, generic, nearby
+from numerics.curve.problems import CurveBatch, CurveSolution
 from numerics.inputs import Array, Indices, Mask
 from numerics.matrices import (
     EPS,
@@ -29,12 +29,12 @@ FIRST_DAMPING = 0.1  # bolder first steps land in a wrong basin more often
 LEAST_DAMPING = 1e-13
 FASTEST_SHRINK = 0.1
 LEAST_QUALITY = 0.05  # the share of its predicted gain that a step must deliver
-NEAR = 3e-2  # a Gauss-Newton step that removes so little of the residual's norm is the endgame
+NEAR = 3e-2  # a Gauss-Newton step that removes so little of the residual's norm is taken undamped
 NEARLY_EXACT = 1e-4  # and so is a residual this small beside y
-KICK = 1e5  # in tolerances
+PERTURBATION = 1e5  # in tolerances
 
 
-class State(NamedTuple):
+class Iterate(NamedTuple):
     """The unfinished problems. Arrays are in Fortran order, so inner loops run over the batch."""
 
     problem: Any
@@ -47,10 +47,10 @@ class State(NamedTuple):
     largest: Array  # the largest size that each parameter has had
     restraint: Array  # zero for a parameter whose start gives no size
     last_gain: Array
-    kicked: Mask
+    perturbed: Mask
 
 
-class Plan(NamedTuple):
+class Proposal(NamedTuple):
     step: Array
     predicted: Array  # the fall in the RSS
     allowance: Array  # a rise in the RSS that would not count against the step
@@ -58,23 +58,23 @@ class Plan(NamedTuple):
 
 
 def descend(
-    curves: Curves, start: Array, max_steps: int, damping: float = FIRST_DAMPING
-) -> tuple[Outcome, Array]:
-    """Return the outcome, and how many steps each problem took."""
-    outcome, taken = Outcome.blank(start), np.zeros(len(start), int)
+    curves: CurveBatch, start: Array, max_steps: int, damping: float = FIRST_DAMPING
+) -> tuple[CurveSolution, Array]:
+    """Return the solution, and how many steps each problem took."""
+    solution, taken = CurveSolution.blank(start), np.zeros(len(start), int)
     state = _first_state(curves, start, damping)
     for steps in range(max_steps + 1):
-        plan, leaving = _plan(curves, state, outcome, last=steps == max_steps)
+        plan, leaving = _plan(curves, state, solution, last=steps == max_steps)
         if leaving.any():
             taken[state.problem[leaving]] = steps
             if not len(stay := np.flatnonzero(~leaving)):
                 break
             state, plan, curves = _keep(state, stay), _keep(plan, stay), curves.take(stay)
         state = _try_step(curves, state, plan)
-    return outcome, taken
+    return solution, taken
 
 
-def _first_state(curves: Curves, start: Array, damping: float) -> State:
+def _first_state(curves: CurveBatch, start: Array, damping: float) -> Iterate:
     count = len(start)
     never = np.zeros(count, bool)
     gram = _gram(curves, start, np.abs(start), never)
@@ -83,7 +83,7 @@ def _first_state(curves: Curves, start: Array, damping: float) -> State:
         start = np.where(steep[:, None], nearby(start), start)
         gram = _gram(curves, start, np.abs(start), never)
     start = np.array(start, order="F")
-    return State(
+    return Iterate(
         np.arange(count),
         start,
         gram,
@@ -98,8 +98,10 @@ def _first_state(curves: Curves, start: Array, damping: float) -> State:
     )
 
 
-def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tuple[Plan, Mask]:
-    """Choose the next steps, and write into `outcome` the problems that leave instead."""
+def _plan(
+    curves: CurveBatch, state: Iterate, solution: CurveSolution, *, last: bool
+) -> tuple[Proposal, Mask]:
+    """Choose the next steps, and write into `solution` the problems that leave instead."""
     normal, gradient, rss = state.gram[:, :-1, :-1], state.gram[:, -1, :-1], state.gram[:, -1, -1]
     squares, norm = diagonal(normal), np.sqrt(rss)
     metric = np.maximum(state.metric, squares, out=state.metric)
@@ -124,7 +126,7 @@ def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tupl
     rate = gain / state.last_gain
     remaining = gain * np.where(rate < 0.5, np.maximum(2 * rate, 0.03), 2)
     state.last_gain[...] = gain
-    done = safe & state.kicked & (remaining <= enough)
+    done = safe & state.perturbed & (remaining <= enough)
 
     on_course = state.growth == 4
     near = (predicted <= NEAR**2 * rss) | (norm <= NEARLY_EXACT * state.y_norm)
@@ -135,36 +137,41 @@ def _plan(curves: Curves, state: State, outcome: Outcome, *, last: bool) -> tupl
     if leaving.any():
         done[done] = in_range(np.sqrt(squares[done])).all(axis=-1)
         gone, finished = state.problem[leaving], state.problem[done]
-        outcome.params[gone] = (state.params + _where(done, apply(root.mT, explained), 0))[leaving]
-        outcome.residual_norm[gone] = np.sqrt(np.maximum(rss - _where(done, gain**2, 0), 0))[
+        solution.params[gone] = (state.params + _where(done, apply(root.mT, explained), 0))[leaving]
+        solution.residual_norm[gone] = np.sqrt(np.maximum(rss - _where(done, gain**2, 0), 0))[
             leaving
         ]
-        outcome.unit_error[finished], outcome.reason[finished] = np.sqrt(variances[done]), ""
+        solution.unit_error[finished], solution.reason[finished] = np.sqrt(variances[done]), ""
 
     if near.any():
         # Gauss-Newton reaches a saddle only along a line of symmetry. A push off any such line,
         # which then has to die away, shows that the point attracts from all sides.
-        kick = np.where(near & ~state.kicked, np.minimum(KICK * enough, NEAR * norm), 0)
-        pushed = explained + np.outer(generic(step.shape[1]), kick).T
-        step, allowance = _where(near, apply(root.mT, pushed), step), allowance + 4 * kick**2
-    return Plan(step, predicted, allowance, near), leaving
+        perturbation = np.where(
+            near & ~state.perturbed, np.minimum(PERTURBATION * enough, NEAR * norm), 0
+        )
+        pushed = explained + np.outer(generic(step.shape[1]), perturbation).T
+        step, allowance = (
+            _where(near, apply(root.mT, pushed), step),
+            allowance + 4 * perturbation**2,
+        )
+    return Proposal(step, predicted, allowance, near), leaving
 
 
-def _limits(function: Function) -> tuple[float, float, float]:
+def _limits(function: ModelFunction) -> tuple[float, float, float]:
     """Return the tolerance, and the most inflation and rounding, that the slopes can bear."""
     if function.precision > EPS:
         return 1e-4, 1e4, 1e-5
     return TOLERANCE if function.has_slopes else 1e-8, MAX_INFLATION, MAX_ROUNDING
 
 
-def _try_step(curves: Curves, state: State, plan: Plan) -> State:
+def _try_step(curves: CurveBatch, state: Iterate, plan: Proposal) -> Iterate:
     trial = state.params + plan.step
     largest = state.largest
     if not curves.function.has_slopes:
         # A parameter that started at zero has no size of its own, so take one from its effect.
         unsized = (state.restraint == 0) & (state.metric > SMALLEST**2)
         largest = np.maximum(largest, unsized * 3 * state.y_norm[:, None] / np.sqrt(state.metric))
-    gram = _gram(curves, trial, largest, plan.near | state.kicked)
+    gram = _gram(curves, trial, largest, plan.near | state.perturbed)
     quality = (state.gram[:, -1, -1] - gram[:, -1, -1] + plan.allowance) / plan.predicted
     accepted = (quality > LEAST_QUALITY) & np.isfinite(np.einsum("bii->b", gram))
     centred = 2 * np.minimum(quality, 1) - 1
@@ -177,11 +184,11 @@ def _try_step(curves: Curves, state: State, plan: Plan) -> State:
         damping=np.maximum(state.damping * np.where(accepted, shrink, state.growth), LEAST_DAMPING),
         growth=np.where(accepted, 4, 2 * state.growth),
         largest=np.maximum(state.largest, np.abs(trial)),
-        kicked=state.kicked | (accepted & plan.near),
+        perturbed=state.perturbed | (accepted & plan.near),
     )
 
 
-def _gram(curves: Curves, params: Array, largest: Array, precise: Mask) -> Array:
+def _gram(curves: CurveBatch, params: Array, largest: Array, precise: Mask) -> Array:
     def by(some: slice, out: Array) -> Array:
         sizes = np.maximum(np.abs(params[some]), 0.03 * largest[some])
         sizes[sizes == 0] = 1

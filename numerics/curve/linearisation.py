@@ -1,16 +1,16 @@
-"""What is known of a problem around one point: its linearisation, and how far to trust that."""
+"""The Jacobian's SVD and the residual at one point, with their errors."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from numerics.curve.curves import Curves, put
-from numerics.curve.differences import Calibration, calibrate
+from numerics.curve.differences import StepSizes, calibrate
+from numerics.curve.problems import CurveBatch, put
 from numerics.inputs import Array, Mask
 from numerics.matrices import EPS, Spectrum, apply, norms, rank_tolerance
 
 
-class Local(NamedTuple):
+class Linearisation(NamedTuple):
     params: Array  # (b, p)
     steps: Array  # (b, p): for finite differences; zero where slopes are exact
     errors: Array  # (b, p): the slopes' relative errors
@@ -25,7 +25,7 @@ class Local(NamedTuple):
     explained: Array  # (b, p)
 
     @classmethod
-    def at(cls, curves: Curves, params: Array, calibration: Calibration) -> "Local":
+    def at(cls, curves: CurveBatch, params: Array, calibration: StepSizes) -> "Linearisation":
         steps, errors = calibration
         upper = curves.triangle(params, steps)
         finite: Any = np.isfinite(upper).all(axis=(1, 2))
@@ -43,18 +43,18 @@ class Local(NamedTuple):
         )
 
     @classmethod
-    def afresh(cls, curves: Curves, params: Array) -> "Local":
+    def afresh(cls, curves: CurveBatch, params: Array) -> "Linearisation":
         """Linearise with newly calibrated differences, if the model's own slopes will not do."""
         if not curves.function.has_slopes:
             return cls.at(curves, params, calibrate(curves.function, params))
-        local = cls.at(curves, params, Calibration(*np.zeros((2, *params.shape))))
+        local = cls.at(curves, params, StepSizes(*np.zeros((2, *params.shape))))
         if len(steep := np.flatnonzero(~local.finite)):
             calibration = calibrate(curves.function, params[steep])
             put(local, steep, cls.at(curves.take(steep), params[steep], calibration))
         return local
 
-    def moved(self, curves: Curves, params: Array) -> "Local":
-        return Local.at(curves, params, Calibration(self.steps, self.errors))
+    def moved(self, curves: CurveBatch, params: Array) -> "Linearisation":
+        return Linearisation.at(curves, params, StepSizes(self.steps, self.errors))
 
     @property
     def spectrum(self) -> Spectrum:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.curve import differences
-from numerics.curve.function import ALL, Function
+from numerics.curve.function import ALL, ModelFunction
 from numerics.inputs import Array, Mask
 from numerics.matrices import norms, times, triangle
 from numerics.parallel import even_slices, parallel_map
@@ -18,7 +18,7 @@ BLOCK = 1 << 15  # values of the model computed at once
 Differences = Callable[[slice, Array], Array]
 
 
-class Outcome(NamedTuple):
+class CurveSolution(NamedTuple):
     """Where each problem of a chunk ended."""
 
     params: Array
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     reason: Any  # empty at a minimum
 
     @classmethod
-    def blank(cls, params: Array) -> "Outcome":
+    def blank(cls, params: Array) -> "CurveSolution":
         count, width = params.shape
         return cls(
             params.copy(),
@@ -52,15 +52,15 @@ def put(record: Any, which: Any, part: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Curves:
-    function: Function
+class CurveBatch:
+    function: ModelFunction
     y: Array  # (problems, n)
     scale: Array | None  # (problems, n): the square roots of the weights
     has_gaps: bool  # whether any weight is zero
 
-    def take(self, which: Any) -> "Curves":
+    def take(self, which: Any) -> "CurveBatch":
         scale = None if self.scale is None else self.scale[which]
-        return Curves(self.function, self.y[which], scale, self.has_gaps)
+        return CurveBatch(self.function, self.y[which], scale, self.has_gaps)
 
     def weighted(self, array: Array, problems: slice = ALL, rows: slice = ALL) -> Array:
         """Scale (..., problems, rows) in place. Weight zero hides even a NaN."""

@@ -1,0 +1,9 @@
+from . import noise as noise
+from . import sine as sine
+from .auditing import audit as audit
+from .curve import fit_curve as fit_curve
+from .fit import ConvergenceError as ConvergenceError
+from .fit import ConvergenceWarning as ConvergenceWarning
+from .fit import Fit as Fit
+from .linear import fit_linear as fit_linear
+from .model import Model as Model
