@@ -25,7 +25,8 @@ from lossproof.kernel.logic import Problem
 from lossproof.kernel.reading import SIGNS, Declared
 from lossproof.language import Given, Optimum, Statement
 from lossproof.notation.terms import to_relation, to_sympy
-from lossproof.notation.text import SYMBOLS, show, show_claim
+from lossproof.notation.text import show, show_claim
+from lossproof.notation.typeset import SYMBOLS
 from lossproof.prover import Outcome, search
 from lossproof.refuter import Counterexample, find_counterexample, has_example
 

@@ -1,16 +1,16 @@
-"""Pieces of a formula, each held as LaTeX and as MathML, so that the two cannot disagree.
+"""Pieces of a formula, each held as text, LaTeX and MathML, so that the three cannot disagree.
 
-Text enters through `letter`, `word`, `number` and `text`, which escape it for both.
+A user's text enters through `letter`, `word`, `number` and `text`, which escape it.
 """
 
 from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from html import escape
 from itertools import pairwise
-
-from markupsafe import Markup, escape
+from typing import NamedTuple
 
 from lossproof.notation import tex
 
@@ -23,27 +23,66 @@ ACCENTS = {  # each combining mark, as LaTeX's command and as a sign that stands
     "\u0305": ("bar", "¯"),
     "\u0307": ("dot", "˙"),
 }
+_SUBSCRIPTS = str.maketrans("0123456789+-ijklmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙ")
+_SUPERSCRIPTS = str.maketrans("0123456789-⊤", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ")
+_PLAIN_SIGNS = {"−": "-", "∣": "|", "∑": "Σ", "∏": "Π"}
 
 
-@dataclass(frozen=True)
-class Box:
+class Precedence(IntEnum):
+    """How tightly a piece holds together, loosest first."""
+
+    CLAUSE = auto()  # a and b; also a row that says nothing else, so that it gets brackets
+    RELATION = auto()  # a < b, argmin a
+    SUM = auto()
+    NEGATION = auto()
+    OPERATOR = auto()  # Σ a, which would take in a factor after it
+    PRODUCT = auto()
+    FACTOR = auto()  # log a, and a fraction with a bar
+    POWER = auto()
+    ATOM = auto()
+
+
+class Box(NamedTuple):
+    plain: str
     tex: str
     xml: str
     width: float  # an estimate, in em
+    precedence: Precedence = Precedence.ATOM
+    plain_precedence: Precedence = Precedence.ATOM  # on one line, a/b holds less than a fraction
     tall: bool = False
     opens: bool = False  # a new line may start with it
     parts: tuple[Box, ...] = ()
     subscripted: tuple[Box, Box] | None = None  # so that a power can stand above the subscript
 
 
-def _space(command: str, width: float) -> Box:
-    return Box(command, f'<mspace width="{width}em"></mspace>', width)
+def _space(plain: str, command: str, width: float) -> Box:
+    return Box(plain, command, f'<mspace width="{width}em"></mspace>', width)
 
 
-THIN, QUAD = _space(r"\,", 0.17), _space(r"\quad", 1)
-AFTER_WORD = _space("", 0.17)  # LaTeX leaves this one by itself
-COMMA = Box(",", "<mo>,</mo>", 0.45)
-MINUS = Box("{-}", '<mo form="prefix">−</mo>', 0.75)
+THIN, SPACE, QUAD = _space("", r"\,", 0.17), _space(" ", r"\,", 0.17), _space(" ", r"\quad", 1)
+AFTER_WORD = _space(" ", "", 0.17)  # LaTeX leaves this one by itself
+COMMA = Box(", ", ",", "<mo>,</mo>", 0.45)
+MINUS = Box("-", "{-}", '<mo form="prefix">−</mo>', 0.75)
+
+
+def spelled(box: Box, plain: str, precedence: Precedence | None = None) -> Box:
+    """The same box, written otherwise on one line of text."""
+    return box._replace(plain=plain, plain_precedence=precedence or box.plain_precedence)
+
+
+def binding(box: Box, precedence: Precedence) -> Box:
+    return box._replace(precedence=precedence, plain_precedence=precedence)
+
+
+def inline(box: Box, least: Precedence) -> str:
+    """The text, in brackets if it holds together less tightly than this."""
+    return f"({box.plain})" if box.plain_precedence < least else box.plain
+
+
+def enclosed(box: Box, least: Precedence) -> Box:
+    """In brackets, in each rendering in which it holds together less tightly than this."""
+    bracketed = fence(box) if box.precedence < least else box
+    return spelled(bracketed, inline(box, least), max(box.plain_precedence, least))
 
 
 def letter(character: str) -> Box:
@@ -52,81 +91,94 @@ def letter(character: str) -> Box:
     if len(marks) == 1 and marks[0] in ACCENTS:
         (command, mark), inner = ACCENTS[marks[0]], letter(base)
         xml = f'<mover accent="true">{inner.xml}<mo stretchy="false">{mark}</mo></mover>'
-        return Box(f"\\{command}{{{inner.tex}}}", xml, inner.width)
+        return Box(character, f"\\{command}{{{inner.tex}}}", xml, inner.width)
     latin = character.isascii() and character.isalpha()
     source = character if latin else tex.GREEK.get(character) or tex.SIGNS.get(character)
     if source is None:
         return text(character)
-    upright = ' mathvariant="normal"' * (character.isupper() and not latin)
-    return Box(source, f"<mi{upright}>{character}</mi>", 0.8 if character.isupper() else 0.55)
+    upright = ' mathvariant="normal"' if character.isupper() and not latin else ""
+    width = 0.8 if character.isupper() else 0.55
+    return Box(character, source, f"<mi{upright}>{character}</mi>", width)
 
 
 def word(name: str, *, limits: bool = False) -> Box:
     """An upright name, such as log or MSE."""
     if not (name.isascii() and name.replace(" ", "").isalnum()):
         return text(name)
-    spelled = name.replace(" ", r"\,")
-    source = f"\\{name}" if name in _KNOWN else f"\\operatorname{'*' * limits}{{{spelled}}}"
+    spaced = name.replace(" ", r"\,")
+    command = "operatorname*" if limits else "operatorname"
+    source = f"\\{name}" if name in _KNOWN else f"\\{command}{{{spaced}}}"
     xml = f"<mi>{name.replace(' ', '&nbsp;')}</mi>"
-    return Box(source, xml, 0.5 * len(name))
+    return Box(name, source, xml, 0.5 * len(name))
 
 
 def number(digits: str) -> Box:
-    return Box(tex.escape(digits), f"<mn>{escape(digits)}</mn>", 0.5 * len(digits))
+    return Box(digits, tex.escape(digits), f"<mn>{escape(digits)}</mn>", 0.5 * len(digits))
 
 
 def text(words: str) -> Box:
     # MathML drops ordinary spaces at the ends.
-    before, after = " " * words.startswith(" "), " " * words.endswith(" ")
+    before, after = (" " if end == " " else "" for end in (words[:1], words[-1:]))
     xml = f"<mtext>{'&nbsp;' * len(before)}{escape(words.strip())}{'&nbsp;' * len(after)}</mtext>"
-    return Box(f"\\text{{{before}{tex.escape(words)}{after}}}", xml, 0.47 * len(words))
+    return Box(words, f"\\text{{{before}{tex.escape(words)}{after}}}", xml, 0.47 * len(words))
 
 
 def infix(sign: str, *, opens: bool = True) -> Box:
     xml = f'<mo form="infix">{escape(sign)}</mo>'
-    return Box(tex.SIGNS.get(sign, sign), xml, 1.25, opens=opens)
+    return Box(
+        f" {_PLAIN_SIGNS.get(sign, sign)} ", tex.SIGNS.get(sign, sign), xml, 1.25, opens=opens
+    )
 
 
 def mark(sign: str) -> Box:
     """A sign of ordinary size, with no space around it."""
     attributes = "" if sign in "()[]" else ' lspace="0" rspace="0"'
-    return Box(_sign(sign), f'<mo stretchy="false"{attributes}>{escape(sign)}</mo>', 0.38)
+    return Box(sign, _sign(sign), f'<mo stretchy="false"{attributes}>{escape(sign)}</mo>', 0.38)
 
 
-def row(*parts: Box) -> Box:
+def row(*parts: Box, precedence: Precedence = Precedence.CLAUSE) -> Box:
     if len(parts) == 1:
         return parts[0]
     return Box(
+        "".join(part.plain for part in parts),
         _spaced([part.tex for part in parts if part.tex]),
         "".join(part.xml for part in parts),
         sum(part.width for part in parts),
+        precedence,
+        precedence,
         any(part.tall for part in parts),
         bool(parts) and parts[0].opens,
         parts,
     )
 
 
-def joined(separator: Box, items: Iterable[Box]) -> Box:
-    return row(*[part for item in items for part in (separator, item)][1:])
+def joined(separator: Box, items: Iterable[Box], precedence: Precedence = Precedence.CLAUSE) -> Box:
+    return row(*[part for item in items for part in (separator, item)][1:], precedence=precedence)
 
 
 def opening(box: Box) -> Box:
     """The same box, at which a line may break."""
     parts = (opening(box.parts[0]), *box.parts[1:]) if box.parts else ()
-    return replace(box, opens=True, parts=parts)
+    return box._replace(opens=True, parts=parts)
 
 
 def fence(inner: Box, left: str = "(", right: str = ")") -> Box:
     if not inner.tall:
-        return row(mark(left), inner, mark(right))
+        return row(mark(left), inner, mark(right), precedence=Precedence.ATOM)
     if inner.width > UNBROKEN:  # brackets that stretch must be on one line, so fix their size
         size = 'stretchy="true" symmetric="true" minsize="2.4em" maxsize="2.4em"'
         first, last = (
-            Box(f"\\bigg{side}{_sign(sign)}", f'<mo lspace="0" rspace="0" {size}>{sign}</mo>', 0.7)
+            Box(
+                sign,
+                f"\\bigg{side}{_sign(sign)}",
+                f'<mo lspace="0" rspace="0" {size}>{sign}</mo>',
+                0.7,
+            )
             for side, sign in (("l", left), ("r", right))
         )
-        return row(first, inner, last)
+        return row(first, inner, last, precedence=Precedence.ATOM)
     return Box(
+        left + inner.plain + right,
         f"\\left{_sign(left)} {inner.tex} \\right{_sign(right)}",
         f"<mrow><mo>{left}</mo>{_one(inner)}<mo>{right}</mo></mrow>",
         inner.width + 1.5,
@@ -135,61 +187,107 @@ def fence(inner: Box, left: str = "(", right: str = ")") -> Box:
 
 
 def fraction(top: Box, bottom: Box) -> Box:
-    xml = f"<mfrac>{_one(top)}{_one(bottom)}</mfrac>"
     return Box(
-        f"\\frac{{{top.tex}}}{{{bottom.tex}}}", xml, max(top.width, bottom.width) + 0.3, True
+        f"{inline(top, Precedence.PRODUCT)}/{inline(bottom, Precedence.FACTOR)}",
+        f"\\frac{{{top.tex}}}{{{bottom.tex}}}",
+        f"<mfrac>{_one(top)}{_one(bottom)}</mfrac>",
+        max(top.width, bottom.width) + 0.3,
+        Precedence.FACTOR,
+        Precedence.PRODUCT,
+        tall=True,
     )
 
 
 def binomial(top: Box, bottom: Box) -> Box:
     stack = f'<mfrac linethickness="0">{_one(top)}{_one(bottom)}</mfrac>'
-    xml = f"<mrow><mo>(</mo>{stack}<mo>)</mo></mrow>"
     return Box(
-        f"\\binom{{{top.tex}}}{{{bottom.tex}}}", xml, max(top.width, bottom.width) + 1.5, True
+        f"binomial({top.plain}, {bottom.plain})",
+        f"\\binom{{{top.tex}}}{{{bottom.tex}}}",
+        f"<mrow><mo>(</mo>{stack}<mo>)</mo></mrow>",
+        max(top.width, bottom.width) + 1.5,
+        tall=True,
     )
 
 
 def root(inner: Box) -> Box:
-    return Box(
-        f"\\sqrt{{{inner.tex}}}", f"<msqrt>{inner.xml}</msqrt>", inner.width + 0.9, inner.tall
-    )
+    plain, source = f"√{inline(inner, Precedence.ATOM)}", f"\\sqrt{{{inner.tex}}}"
+    box = Box(plain, source, f"<msqrt>{inner.xml}</msqrt>", inner.width + 0.9, tall=inner.tall)
+    return binding(box, Precedence.POWER)
 
 
 def script(base: Box, below: Box | None = None, above: Box | None = None) -> Box:
+    """A subscript, a superscript or both. The base gets no brackets: see `enclosed`."""
+    plain = base.plain + (_lowered(below) if below else "") + (_raised(above) if above else "")
+    box = spelled(_attached(base, below, above), plain)
+    return binding(box, Precedence.POWER if above else Precedence.ATOM)
+
+
+def _lowered(box: Box) -> str:
+    parts = box.plain.replace(" ", "").split(",")
+    if len(parts) == 1 or all(len(part) == 1 for part in parts):
+        joint = "".join(parts)
+        if all(ord(character) in _SUBSCRIPTS for character in joint):
+            return joint.translate(_SUBSCRIPTS)
+    return f"[{', '.join(parts)}]"
+
+
+def _raised(box: Box) -> str:
+    is_simple = box.plain.removeprefix("-").isdecimal() or box.plain == "⊤"
+    return box.plain.translate(_SUPERSCRIPTS) if is_simple else f"^{inline(box, Precedence.ATOM)}"
+
+
+def _attached(base: Box, below: Box | None, above: Box | None) -> Box:
     if base.parts and base.width > UNBROKEN and not base.tall:
-        return row(*base.parts[:-1], script(base.parts[-1], below, above))
+        return row(*base.parts[:-1], _attached(base.parts[-1], below, above))
     if base.subscripted and not below:
         base, below = base.subscripted
     bare = base.tex.isalpha() or base.tex in tex.GREEK.values() or base.tex == r"\int"
     source, xml, width = _scripts(below, above)
-    tag = "m" + "sub" * bool(below) + "sup" * bool(above)
+    tag = "m" + ("sub" if below else "") + ("sup" if above else "")
     return Box(
+        "",
         (base.tex if bare else f"{{{base.tex}}}") + source,
         f"<{tag}>{_one(base)}{xml}</{tag}>",
         base.width + width,
-        base.tall,
+        tall=base.tall,
         subscripted=(base, below) if below and not above else None,
     )
 
 
 def large(sign: str) -> Box:
-    return Box(tex.SIGNS[sign], f'<mo lspace="0">{sign}</mo>', 1.5, tall=True)
+    plain = _PLAIN_SIGNS.get(sign, sign)
+    return Box(plain, tex.SIGNS[sign], f'<mo lspace="0">{sign}</mo>', 1.5, tall=True)
+
+
+def span(below: Box, above: Box | None = None) -> str:
+    """A range as text: i=1..N."""
+    return below.plain.replace(" = ", "=", 1) + (f"..{above.plain}" if above else "")
 
 
 def limits(operator: Box, below: Box, above: Box | None = None) -> Box:
+    """Under and over an operator such as Σ, or in square brackets after it in text."""
     source, xml, width = _scripts(below, above)
     tag = "munderover" if above else "munder"
-    xml = f"<{tag}>{operator.xml}{xml}</{tag}>"
-    return Box(operator.tex + source, xml, max(operator.width, width) + 0.2, tall=True)
+    return Box(
+        f"{operator.plain}[{span(below, above)}]",
+        operator.tex + source,
+        f"<{tag}>{operator.xml}{xml}</{tag}>",
+        max(operator.width, width) + 0.2,
+        tall=True,
+    )
 
 
 def cases(rows: list[tuple[Box, Box]]) -> Box:
     source = r" \\ ".join(f"{{}}{value.tex} & {when.tex}" for value, when in rows)
     cells = "".join(f"<mtr><mtd>{v.xml}</mtd><mtd>{when.xml}</mtd></mtr>" for v, when in rows)
-    width = 2 + sum(max(box.width for box in column) for column in zip(*rows, strict=True))
-    xml = f"<mrow><mo>{{</mo><mtable>{cells}</mtable><mo>}}</mo></mrow>"
-    # Closed on the right, or what follows would seem to belong to a condition.
-    return Box(f"\\left.\\begin{{cases}} {source} \\end{{cases}}\\right\\}}", xml, width, tall=True)
+    return Box(
+        "{" + "; ".join(f"{value.plain} {when.plain}" for value, when in rows) + "}",
+        # Closed on the right, or what follows would seem to belong to a condition.
+        f"\\left.\\begin{{cases}} {source} \\end{{cases}}\\right\\}}",
+        f"<mrow><mo>{{</mo><mtable>{cells}</mtable><mo>}}</mo></mrow>",
+        2 + sum(max(box.width for box in column) for column in zip(*rows, strict=True)),
+        tall=True,
+    )
 
 
 def runs(box: Box) -> list[Box]:
@@ -202,9 +300,9 @@ def runs(box: Box) -> list[Box]:
     return [row(*pieces) for pieces in found]
 
 
-def mathml(box: Box) -> Markup:
+def mathml(box: Box) -> str:
     """Browsers do not break a formula, so each run is a `<math>` of its own, like a word."""
-    return Markup("<wbr>".join(f'<math displaystyle="true">{run.xml}</math>' for run in runs(box)))
+    return "<wbr>".join(f'<math displaystyle="true">{run.xml}</math>' for run in runs(box))
 
 
 def _pieces(box: Box) -> Iterator[Box]:

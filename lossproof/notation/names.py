@@ -5,10 +5,10 @@ import unicodedata
 from functools import lru_cache
 
 from sympy.printing.conventions import split_super_sub
-from sympy.printing.pretty.pretty_symbology import greek_unicode
+from sympy.printing.pretty.pretty_symbology import greek_unicode, pretty_symbol
 
 from lossproof.notation import boxes
-from lossproof.notation.boxes import Box
+from lossproof.notation.boxes import Box, Precedence
 
 _LETTER = r"[^\W\d_⁰¹²³⁴-⁹][\u0300-\u036f]?"
 _TOKEN = re.compile(rf"[⁰¹²³⁴-⁹]+|[0-9]+|(?:{_LETTER})+|[-+−·/,()|‖∂∇ ]")
@@ -17,6 +17,21 @@ _IDENTIFIER = re.compile(rf"(?:{_LETTER})+[0-9]*(?:_[^\W_]+)*")
 
 @lru_cache(maxsize=4096)
 def name(text: str) -> Box:
+    """A name such as `y − f` gets brackets where a sum would, and `σ²` where a power would."""
+    box = _set(text)
+    outside = re.sub(r"‖.*?‖|\|.*?\||\(.*?\)", "", text)
+    precedence = Precedence.POWER if "^" in box.tex else Precedence.ATOM
+    if re.search(r"[-+−·/ ]", outside):
+        precedence = Precedence.SUM
+    return boxes.binding(boxes.spelled(box, _plain(text)), precedence)
+
+
+def _plain(text: str) -> str:
+    stem = text.rstrip("′'")
+    return pretty_symbol(stem) + text[len(stem) :] if stem.replace("_", "").isalnum() else text
+
+
+def _set(text: str) -> Box:
     if (stem := text.rstrip("′'")) and stem != text:
         return boxes.row(name(stem), *[boxes.mark("′")] * (len(text) - len(stem)))
     if _IDENTIFIER.fullmatch(text):
@@ -28,11 +43,6 @@ def name(text: str) -> Box:
     elif text.strip() and "".join(tokens := _TOKEN.findall(text)) == text:
         return _formula(tokens)
     return boxes.text(text)
-
-
-def is_compound(text: str) -> bool:
-    """Whether a name such as `y − f` needs brackets, as a sum would."""
-    return bool(re.search(r"[-+−·/ ]", re.sub(r"‖.*?‖|\|.*?\||\(.*?\)", "", text)))
 
 
 def _is_letter(text: str) -> bool:

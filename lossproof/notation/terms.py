@@ -9,6 +9,8 @@ import sympy as sp
 from lossproof import language
 from lossproof.kernel.logic import Claim
 from lossproof.kernel.terms import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, ZERO, Atom, Term, lift
+from lossproof.notation.boxes import Box, fence
+from lossproof.notation.layout import layout
 from lossproof.prover.polynomials import select
 
 _RELATIONS = {NEG: sp.Lt, ZERO: sp.Eq, POS: sp.Gt, NONPOS: sp.Le, NONZERO: sp.Ne, NONNEG: sp.Ge}
@@ -30,6 +32,11 @@ class Iverson(sp.Expr):
     """1 where a condition holds, and 0 elsewhere."""
 
     is_commutative = True
+
+
+@layout.register
+def _iverson(e: Iverson) -> Box:
+    return fence(layout(e.args[0]), "[", "]")
 
 
 def to_relation(claim: Claim) -> Any:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from markupsafe import Markup
+
 from lossproof.checking.verification import Result, cite
 from lossproof.notation import boxes
 from lossproof.report import citing, font, lines, origin
@@ -59,7 +61,7 @@ def build(
         today=date.today().isoformat(),
         anchors=places,
         cite=cite,
-        mathml=boxes.mathml,
+        mathml=lambda box: Markup(boxes.mathml(box)),
         example_anchor=_example_anchor,
         quote=shlex.quote,
     )

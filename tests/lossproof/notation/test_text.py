@@ -1,6 +1,7 @@
 """What is printed back must not read as something else."""
 
 import pytest
+import sympy as sp
 from sympy import (
     Derivative,
     Function,
@@ -15,7 +16,7 @@ from sympy import (
     symbols,
 )
 
-from lossproof import ArgMin
+from lossproof import ArgMin, Named
 from lossproof.notation.text import show
 
 i, N = symbols("i N", integer=True)
@@ -51,3 +52,40 @@ total = Sum(x[i], (i, 1, N))
 )
 def test_formula(expression, text):
     assert show(expression) == text
+
+
+def test_a_formula_that_was_not_evaluated_keeps_its_order_and_every_part():
+    with sp.evaluate(False):
+        written = {
+            "a/a": a / a,
+            "b + a - b": b + a - b,
+            "a + 0": a + 0,
+            "2·3": sp.Mul(2, 3),
+            "1·a": sp.Mul(1, a),
+            "0·a": sp.Mul(0, a),
+            "-(-a)": sp.Mul(-1, sp.Mul(-1, a)),
+            "b - (a + b)": sp.Add(b, sp.Mul(-1, a + b)),
+            "1/(1/a)": sp.Pow(sp.Pow(a, -1), -1),
+            "a + 1/0": a + sp.Pow(0, -1),
+            "a¹": a**1,
+            "log(exp(a))": log(exp(a)),
+            "a + 9^(9^(9⁹))": a + sp.Pow(9, sp.Pow(9, sp.Pow(9, 9))),
+            "9^(9^(9⁹))·a": sp.Pow(9, sp.Pow(9, sp.Pow(9, 9))) * a,
+        }
+    assert [show(e) for e in written.values()] == list(written)
+
+
+def test_factors_that_do_not_commute_keep_their_order():
+    first, second = symbols("B A", commutative=False)
+    assert show(first * second**-1 * first) == "B·A⁻¹·B"
+
+
+def test_a_name_that_is_a_sum_gets_brackets():
+    assert show(2 * Named("y − f", a) ** 2) == "2·(y − f)²"
+
+
+def test_a_kind_of_node_that_has_no_layout_shows_its_class_and_arguments():
+    class Novel(sp.Expr):
+        is_commutative = True
+
+    assert show(Novel(x[i] + 1, theta) ** 2) == "Novel(xᵢ + 1, θ)²"

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -108,15 +109,40 @@ def combined(parts):
 leaves = st.sampled_from([a, b, c, *map(sp.S, (2, 3, -1, -5)), sp.S(2) / 3, -sp.S.Half])
 
 
-@settings(max_examples=200)
-@given(st.recursive(leaves, combined, max_leaves=8))
+def as_written(parts):
+    def node(kind, *args):
+        return st.tuples(*args).map(lambda args: kind(*args, evaluate=False))
+
+    exponents = st.sampled_from([1, 2, -1, -2, sp.S.Half, a, -b])
+    return (
+        node(sp.Add, parts, parts)
+        | node(sp.Mul, parts, parts)
+        | node(sp.Mul, parts, parts, parts)
+        | node(sp.Pow, parts, exponents)
+        | node(sp.cos, parts)
+    )
+
+
+def as_typed(text):
+    raised = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+    text = re.sub("[⁰¹²³⁴-⁹⁻]+", lambda power: f"**({power[0].translate(raised)})", text)
+    text = re.sub(r"√(\w+)\b(?!\()", r"√(\1)", text)
+    return text.replace("·", "*").replace("^", "**").replace("√", "sqrt ")
+
+
+@settings(max_examples=400)
+@given(
+    st.recursive(leaves, combined, max_leaves=8) | st.recursive(leaves, as_written, max_leaves=8)
+)
 def test_what_is_shown_reads_back_as_the_same_number(expression):
-    assume(not expression.has(sp.nan, sp.zoo, sp.I, sp.Abs, sp.cosh, sp.re))
+    box, point = typeset(expression), {a: sp.S(7) / 11, b: sp.S(13) / 10, c: sp.S(17) / 7}
+    value = expression.doit().subs(point)
+    assume(value.is_finite and not expression.has(sp.I, sp.Abs, sp.cosh, sp.re))
     rules = (*sympy_parser.standard_transformations, sympy_parser.implicit_multiplication)
-    seen = " ".join(as_seen(parsed(typeset(expression))).split())
-    read = sympy_parser.parse_expr(seen, {"a": a, "b": b, "c": c}, rules)
-    point = {a: sp.S(7) / 11, b: sp.S(13) / 10, c: sp.S(17) / 7}
-    assert complex(read.subs(point)) == pytest.approx(complex(expression.subs(point)))
+    rules += (sympy_parser.implicit_application,)
+    for seen in " ".join(as_seen(parsed(box)).split()), as_typed(box.plain):
+        read = sympy_parser.parse_expr(seen, {"a": a, "b": b, "c": c}, rules)
+        assert complex(read.subs(point)) == pytest.approx(complex(value)), seen
 
 
 def test_a_long_sum_breaks_before_its_signs_and_loses_nothing():
