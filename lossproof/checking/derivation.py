@@ -6,16 +6,17 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sympy import Basic, Expr
 
+from lossproof.checking.lossform import LossForm
 from lossproof.checking.statements import as_conditions, as_relation, as_side, require_small
 from lossproof.checking.steps import caller
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError
-from lossproof.language import Statement, strict
+from lossproof.language import Statement
 
 _MADE: ContextVar[list[tuple[Derivation, str]] | None] = ContextVar("made", default=None)
 
@@ -40,17 +41,6 @@ class Line:
         if self.claim:
             return replace(self, claim=replace(self.claim, lhs=parts[0], rhs=parts[1]))
         return replace(self, conditions=as_conditions(parts))
-
-
-@dataclass(frozen=True)
-class LossForm:
-    """How a step's objective maps onto the arguments of `loss(prediction, target, *extra)`."""
-
-    step: str
-    prediction: Expr
-    target: Expr
-    extra: tuple[Expr, ...] = ()
-    fixed: Mapping[Any, Any] = field(default_factory=dict)
 
 
 class Derivation:
@@ -122,20 +112,23 @@ class Derivation:
         self,
         step: str | int,
         *,
-        prediction: Expr,
-        target: Expr,
+        prediction: Expr | tuple[Expr, ...],
+        target: Expr | None = None,
         extra: tuple[Expr, ...] = (),
+        names: tuple[str, ...] = (),
         fixed: Mapping[Any, Any] | None = None,
+        defaults: Mapping[Any, Any] | None = None,
     ) -> None:
-        """Say which step's right side is the loss, for `assert_loss_matches`."""
+        """Say which line's right side is the loss, for `assert_loss_matches`.
+
+        The code is called as `loss(*predictions, target, *extra)`, and `names` may name these.
+        It must have the values in `fixed`. It may have others than those in `defaults`.
+        """
         if str(step) not in self.lines:
             raise InputError(f"{self.name} has no line {step!r}")
         if self.lines[str(step)].claim is None:
             raise InputError(f"the loss comes from a step, but {step!r} is an assumption")
-        more = tuple(map(strict, extra))
-        self.loss_form = LossForm(
-            str(step), strict(prediction), strict(target), more, dict(fixed or {})
-        )
+        self.loss_form = LossForm.of(str(step), prediction, target, extra, names, fixed, defaults)
 
     def _add(self, label: Any, kind: Any, location: Location, note: str, **content: Any) -> None:
         name = _text(str(label) if type(label) is int else label, "a label")

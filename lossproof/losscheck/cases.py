@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import cycle
-from random import Random
 from typing import Any, NamedTuple
 
-import hypothesis
 import numpy as np
 import sympy as sp
-from hypothesis import strategies as st
 
 from lossproof.errors import InputError
 from lossproof.losscheck.objective import Entry
@@ -23,6 +18,7 @@ from lossproof.losscheck.reference import Extent, Reference
 POINTS = 16  # predictions in a case
 # Short ones, then both sides of the sizes that code likes to work in.
 LENGTHS = (2, 3, 1, 4, 5, 6, 7, 8, 10, 16, 17, 32, 33, 64, 100, 128, 129, 256, 1000, 4099)
+RANDOM_CASES = 16  # after the planned ones
 _REDRAWS = 60
 
 
@@ -45,50 +41,10 @@ def planned(lengths: tuple[int, ...]) -> Iterator[Case]:
     for seed, ((rows, scale), width) in enumerate(zip(pairs, cycle((3, 2, 5, 1)), strict=False)):
         yield Case(rows, width, scale, False, seed, repeats=seed < 10)
     yield Case(lengths[0], 130, 0.4, False, len(pairs))
-
-
-def explore(attempt: Callable[[Case], None], examples: int) -> None:
-    """Have Hypothesis look for a case on which `attempt` raises, and raise that."""
-    raised: list[Exception] = []
-
-    @cache
-    def fails(case: Case) -> bool:
-        try:
-            attempt(case)
-        except Exception as error:
-            raised.append(error)
-            return True
-        return False
-
-    def search() -> None:
-        settings = hypothesis.settings(
-            max_examples=examples,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate],
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        with suppress(hypothesis.errors.NoSuchExample), np.errstate(all="ignore"):
-            hypothesis.find(_cases(), fails, settings=settings, random=Random(0))
-
-    if hypothesis.currently_in_test_context():  # Hypothesis refuses to nest within a thread
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(search).result()
-    else:
-        search()
-    if raised:
-        raise raised[0]
-
-
-def _cases() -> st.SearchStrategy[Case]:
-    def counted(bits: int, first: int = 0) -> st.SearchStrategy[int]:
-        # Hypothesis mixes constants from whatever modules are loaded into its integers, and
-        # caches them on disk. Its booleans are the same everywhere.
-        flags = st.tuples(*[st.booleans()] * bits)
-        return flags.map(lambda drawn: first + sum(flag << n for n, flag in enumerate(drawn)))
-
-    scales = counted(4).map(lambda n: n / 15)
-    return st.builds(Case, counted(6, 1), counted(3, 2), scales, st.booleans(), counted(10, 100))
+    rng = np.random.default_rng(0)
+    for seed in range(100, 100 + RANDOM_CASES):
+        rows = int(rng.integers(1, 65) if lengths is LENGTHS else rng.choice(lengths))
+        yield Case(rows, int(rng.integers(2, 10)), rng.random(), bool(rng.integers(2)), seed)
 
 
 def draw(

@@ -11,7 +11,7 @@ import sympy as sp
 
 from lossproof.errors import InputError
 from lossproof.losscheck.arrays import Precision
-from lossproof.losscheck.cases import LENGTHS, Case, draw, explore, planned
+from lossproof.losscheck.cases import LENGTHS, Case, draw, planned
 from lossproof.losscheck.failure import Failure
 from lossproof.losscheck.gradients import check_gradient
 from lossproof.losscheck.layout import Layout
@@ -20,7 +20,6 @@ from lossproof.losscheck.ranking import Sample, judge, measure
 from lossproof.losscheck.reference import Reference
 from lossproof.losscheck.subject import Subject
 
-EXPLORED = 16  # cases that Hypothesis adds to the planned ones
 _WORK = 400_000  # numbers in one point of every case, beyond which there are fewer cases
 
 
@@ -36,15 +35,7 @@ class Comparison:
 
     def run(self) -> list[Sample]:
         """What was compared, if all is well. Otherwise a `Failure` is raised."""
-        planned_cases = list(islice(self.cases(), self._affordable()))
-        samples = [self.judged(case) for case in planned_cases]
-
-        def attempt(case: Case) -> None:
-            rows = self.lengths[case.rows % len(self.lengths)] if self.lengths else case.rows
-            samples.append(self.judged(case._replace(rows=rows)))
-
-        if left := min(EXPLORED, self._affordable() - len(planned_cases)):
-            explore(attempt, left)
+        samples = [self.judged(case) for case in islice(self.cases(), self._affordable())]
         telling = [sample for sample in samples if sample.clearly_better().any()]
         if not telling:
             raise InputError(

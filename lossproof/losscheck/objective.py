@@ -9,7 +9,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from lossproof.checking.derivation import Derivation, LossForm
+from lossproof.checking.derivation import Derivation
+from lossproof.checking.lossform import LossForm
 from lossproof.checking.statements import Symbols
 from lossproof.checking.verdict import Status
 from lossproof.checking.verification import check_lines, cite
@@ -103,7 +104,7 @@ def proved_objective(derivation: Derivation) -> Objective:
 
     loss = _unnamed(-claim.rhs.objective if isinstance(claim.rhs, ArgMax) else claim.rhs.objective)
     parameters = _labels(*claim.rhs.over)
-    written = [_unnamed(part) for part in (form.prediction, form.target, *form.extra)]
+    written = [_unnamed(part) for part in form.arguments]
     assumed = list(_assumptions(derivation, form.step))
     summed = sp.Tuple(loss, *assumed)  # an axis of classes may show only in Σₖ pₖ = 1
     arguments = tuple(_argument(n, part, summed, parameters) for n, part in enumerate(written))
@@ -121,7 +122,10 @@ def proved_objective(derivation: Derivation) -> Objective:
     sizes = _free(*(axis.length for argument in arguments for axis in argument.axes))
     open_symbols = _free(expression) - sizes
     defaults: dict[sp.Symbol, float | None] = {
-        symbol: float(value) for symbol, value in form.fixed.items() if symbol in open_symbols
+        s: v
+        for n, v in {**form.defaults, **form.fixed}.items()
+        for s in open_symbols
+        if s.name == n
     }
     defaults |= dict.fromkeys(sorted(open_symbols - set(defaults), key=str))
     assumed = [_over_entries(condition, arguments) for condition in assumed]
@@ -166,7 +170,7 @@ def _inferred_form(derivation: Derivation) -> LossForm:
     prediction = only("prediction", functions or moving or scalars)
     rest = _families(_over_entries(loss, (_argument(0, prediction, loss, parameters),)))
     target = only("target", [part for part in rest if not _labels(part) & parameters])
-    return LossForm(label, prediction, target, tuple(part for part in rest if part != target))
+    return LossForm(label, prediction, (), target, tuple(part for part in rest if part != target))
 
 
 def _families(expression: sp.Basic) -> list[sp.Expr]:
