@@ -7,12 +7,12 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 from benchmarks.timing import duration, print_table, race
 
-BATCHES = ("open claims", "batch_1", "batch_3")
+BATCHES = ("open claims", "corpus")
+ONE_IN = 5  # of the corpus, gaps included
 CUT_OFF = 2  # seconds that simplify is charged at most for one step
 LENGTHS = (20, 50, 100, 200)
 LONG = """
@@ -38,10 +38,10 @@ sys.exit(not result.ok)
 def equalities(batch):
     from lossproof.language import Optimum
     from tests.corpus.shared import open_claims
+    from tests.corpus.topics import topics
 
-    claims = (
-        open_claims() if batch == "open claims" else import_module(f"tests.corpus.{batch}").CLAIMS
-    )
+    corpus = [claim for topic in topics().values() for claim in topic.CLAIMS][::ONE_IN]
+    claims = open_claims() if batch == "open claims" else [c for c in corpus if c.relation == "=="]
     return [claim for claim in claims if not isinstance(claim.lhs, Optimum)]
 
 

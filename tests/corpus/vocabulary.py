@@ -10,16 +10,18 @@ condition on an optimised parameter narrows the search. Arrays extend over all i
 differentiated unknown function is smooth, and no range is shorter than empty.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sympy import (
     Abs,
     Basic,
     Function,
     IndexedBase,
+    Piecewise,
     Product,
     Rational,
     Sum,
+    binomial,
     exp,
     factorial,
     log,
@@ -34,24 +36,20 @@ from lossproof.language import strict
 @dataclass(frozen=True)
 class Claim:
     name: str
-    topic: str
     lhs: Basic
     rhs: Basic
     holds: bool
     why: str
     given: tuple = ()
+    relation: str = "=="
 
 
-def right(name, why, lhs, rhs, *given):
-    return Claim(name, "", strict(lhs), strict(rhs), True, why, given)
+def right(name, why, lhs, rhs, *given, relation="=="):
+    return Claim(name, strict(lhs), strict(rhs), True, why, given, relation)
 
 
-def wrong(name, why, lhs, rhs, *given):
-    return replace(right(name, why, lhs, rhs, *given), holds=False)
-
-
-def topic(title, *claims):
-    return [replace(claim, topic=title) for claim in claims]
+def wrong(name, why, lhs, rhs, *given, relation="=="):
+    return Claim(name, strict(lhs), strict(rhs), False, why, given, relation)
 
 
 i, j, k = symbols("i j k", integer=True)
@@ -102,6 +100,14 @@ def mean(array):
     return Sum(array[j], (j, 1, N)) / N
 
 
+def total(term):
+    return Sum(term, rows)
+
+
+def when(condition):
+    return Piecewise((1, condition), (0, True))
+
+
 model = f(x[i], theta)
 error = y[i] - model
 sse = Sum(error**2, rows)
@@ -109,3 +115,7 @@ linear = Sum(w[j] * X[i, j], features)
 gaussian_likelihood = Product(normal(y[i], model, sigma), rows)
 log_sum_exp = log(Sum(exp(z[k]), classes))
 x_bar, y_bar = mean(x), mean(y)
+sxx, sxy = Sum((x[i] - x_bar) ** 2, rows), Sum((x[i] - x_bar) * (y[i] - y_bar), rows)
+weighted_mean = Sum(v[j] * x[j], (j, 1, N)) / Sum(v[j], (j, 1, N))
+mass = binomial(N, k) * q**k * (1 - q) ** (N - k)
+huber = Piecewise((a**2 / 2, Abs(a) <= s), (s * (Abs(a) - s / 2), True))

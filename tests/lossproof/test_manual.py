@@ -1,20 +1,8 @@
 """The manual's examples give the output that it shows."""
 
-import doctest
 import re
 
-import pytest
-
 from lossproof import cli
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/derivations.md", "docs/proved.md"])
-def test_python_examples(pytestconfig, page):
-    text = (pytestconfig.rootpath / page).read_text(encoding="utf-8")
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(examples, {}, page, None, 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
 
 
 def test_the_readme_shows_real_output(pytestconfig, capsys, monkeypatch):

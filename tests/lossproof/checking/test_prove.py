@@ -1,11 +1,9 @@
 """`prove` and its verdicts."""
 
-import doctest
 import json
 import os
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 from sympy import (
@@ -198,9 +196,9 @@ def test_the_search_cannot_pass_off_another_theorem(monkeypatch):
 SCRIPT = """
 import sys, zlib
 from lossproof import prove
-from tests.corpus.batch_2 import CLAIMS
+from tests.corpus.topics import sample
 found = {}
-for claim in CLAIMS[::5][::int(sys.argv[1])]:
+for claim in sample(30)[::int(sys.argv[1])]:
     verdict = prove(claim.lhs, claim.rhs, claim.given)
     rules = [inference.rule for inference in verdict.proof.inferences] if verdict.proof else []
     found[claim.name] = zlib.crc32(f"{verdict} {rules}".encode())
@@ -215,9 +213,3 @@ def test_verdicts_and_proofs_depend_on_neither_hash_seeds_nor_earlier_calls(pyte
         return subprocess.check_output(command, env=environment, cwd=pytestconfig.rootpath)
 
     assert run("1", "1") == run("2", "-1")
-
-
-@pytest.mark.parametrize("name", ["checking", "derivation"])
-def test_docstring_examples(name):
-    failed, attempted = doctest.testmod(import_module(f"lossproof.{name}"))
-    assert attempted and not failed

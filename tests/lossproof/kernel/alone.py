@@ -7,7 +7,7 @@ from lossproof.checking.statements import pinned, quantify
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.language import Statement, strict
 from lossproof.prover import search
-from tests.corpus.batch_1 import CLAIMS
+from tests.corpus.topics import sample
 
 
 def statement(lhs, rhs, *given, relation="=="):
@@ -22,8 +22,8 @@ def is_proved(stated, **options):
         return False
 
 
-def true_claims(claims=CLAIMS):
-    return {c.name: statement(c.lhs, c.rhs, *c.given) for c in claims if c.holds}
+def true_claims():
+    return {c.name: statement(c.lhs, c.rhs, *c.given) for c in sample(6) if c.holds}
 
 
 def steps_of(name):
