@@ -23,6 +23,7 @@ from lossproof.refuter.worlds.sampling import Sampler
 from lossproof.refuter.worlds.world import Point, World
 
 _QUICK, _QUICK_WITH_DENSITIES, _THOROUGH = 2_000, 4_000, 400_000
+_QUICK_WITH_INTEGRALS = 8_000
 
 
 def has_example(statement: Statement) -> bool:
@@ -46,6 +47,8 @@ def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexamp
             question = Question(statement)
             search = Search(question, _related(statement, question))
             quick = _QUICK_WITH_DENSITIES if question.has_densities else _QUICK
+            if any(program.has_integrals for program in question.programs):
+                quick = _QUICK_WITH_INTEGRALS
             found = search.run(_THOROUGH if thorough else quick, thorough=thorough)
         if found is None:
             return None

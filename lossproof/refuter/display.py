@@ -40,6 +40,8 @@ def to_sympy(value: Real) -> Basic:
         if value.height_bits() > 14_000:
             raise Abstain("a number too long for Python to print")
         return sympy.Rational(int(value.p), int(value.q))
+    if callable(value.operation):
+        return sympy.Float(value.box.str(6, radius=False), 6)  # an integral
     operation = _OPERATIONS.get(value.operation) or getattr(sympy, value.operation)
     return operation(*map(to_sympy, value.args))
 

@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from lossproof.language import Density, Each, Event, Named, Random
+from lossproof.refuter.integration import totals, tracing
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers.functions import CONSTANTS, FUNCTIONS, integer, pi, power
 from lossproof.refuter.numbers.jets import Value, add, differentiate, multiply, side
@@ -56,6 +57,7 @@ class Program:
         self.randoms: list[Random] = []
         self.events: list[tuple[Event, bool]] = []  # with whether its value has a bound index
         self.differentiated: set[str] = set()
+        self.has_integrals = False
         self.slots = [object() for _ in bound]
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
@@ -204,8 +206,10 @@ class Program:
         if depth == 0:
             return self._compile(node.args[0], scope)
         if len(node.args[depth]) != 3 or depth > _DEEPEST:
-            return _stop(Abstain, "a sum without limits")
+            return _stop(Abstain, "a sum or an integral without limits")
         index, *limits = node.args[depth]
+        if isinstance(node, sympy.Integral) or (type(node) is sympy.Sum and limits[1] is sympy.oo):
+            return self._total(node, scope, depth)
         span, size = self._range(limits, scope)
         slot, start = object(), len(self._uses)
         body, body_size = self._loop(node, {**scope, index: slot}, depth - 1)
@@ -226,6 +230,34 @@ class Program:
 
         return Code(run, size + 2)
 
+    def _total(self, node: Any, scope: Scope, depth: int) -> Code:
+        """An integral, or a sum without an end."""
+        variable, *limits = node.args[depth]
+        self.has_integrals, slot = True, object()
+        body = self._loop(node, {**scope, variable: slot}, depth - 1)
+        ends = [end if end.is_infinite else self._compile(end, scope).run for end in limits]
+        unknowns = node.args[0].atoms(AppliedUndef, Indexed, Density)
+        takes_for_granted = any(unknown.has(variable) for unknown in unknowns)
+
+        def run(point: Point) -> Value:
+            def at(value: Value) -> Value:
+                meter.spend(body.size)
+                point.slots[slot] = value
+                return body.run(point)
+
+            values = [end if isinstance(end, Basic) else end(point) for end in ends]
+            guards, point.guards = point.guards, None
+            try:
+                return totals.total(node, variable, at, *values)
+            except tracing.Divergent:
+                if takes_for_granted:
+                    raise Abstain("the step takes it for granted that this converges") from None
+                raise
+            finally:
+                point.guards = guards
+
+        return Code(run, 20)
+
     def _derivative(self, node: Any, scope: Scope, by: list[Basic] | None = None) -> Code:
         if by is None:
             counts = [count for _, count in node.args[1:]]
@@ -244,6 +276,7 @@ class Program:
         indices, _ = self._each(variable.indices if is_entry else (), scope)
         inner = scope if is_entry else {**scope, variable: slot}
         body, body_size = self._derivative(node, inner, by[:-1])
+        passes_inside = self.has_integrals and node.has(sympy.Integral, sympy.oo)
 
         def run(point: Point) -> Value:
             cell = name, tuple(integer(index(point)) for index in indices)
@@ -259,7 +292,8 @@ class Program:
                 finally:
                     point.moved = saved
 
-            return differentiate(moved, at(point), point.steps)
+            place = tracing.nearby(at(point), len(point.steps)) if passes_inside else at(point)
+            return differentiate(moved, place, point.steps)
 
         return Code(run, size + 4)
 
@@ -425,7 +459,7 @@ _LOGIC: dict[type, Callable[[list[bool]], bool]] = {
 _METHODS: list[tuple[Any, Callable[[Program, Any, Scope], Code]]] = [
     (Indexed, Program._indexed),
     (AppliedUndef, Program._call),
-    ((sympy.Sum, sympy.Product), Program._loop),
+    ((sympy.Sum, sympy.Product, sympy.Integral), Program._loop),
     (Relational, Program._relation),
     (Named, lambda program, node, scope: program._compile(node.value, scope)),
     (sympy.UnevaluatedExpr, lambda program, node, scope: program._compile(node.args[0], scope)),

@@ -89,12 +89,11 @@ MUTATIONS = {
     "theorem as an argmax": ("theorem", "ArgMin(squared_norm / 2", "ArgMax(squared_norm / 2"),
     "corollary over N - 1": ("corollary", "squared_norm / N", "squared_norm / (N - 1)"),
 }  # fmt: skip
-# No counterexample: a definition, an integral, or a model that the refuter cannot build.
+# No counterexample: a definition, or a model that the refuter cannot build.
 ONLY_UNKNOWN = {
     "7 from x alone",
     "2 without x",
     "6 with mass 2",
-    "6 with variance σ",
     "12 with θ in the law",
 }
 

@@ -42,6 +42,8 @@ def power(x: Value, exponent: Value) -> Value:
         return ZERO if exponent_sign else ONE
     if not is_whole(exponent):
         raise Undefined("a fractional power of a negative number")
+    if type(exponent) is Ball and exponent.varying:
+        return Ball("cos_pi", exponent) * positive_power(-x, exponent)
     return whole_power(x, as_integer(exponent))
 
 

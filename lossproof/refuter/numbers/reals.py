@@ -35,6 +35,8 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
     "power": lambda base, exponent: base**exponent,
     "long": lambda value: value,
     "unknown": lambda value: value,
+    "index": lambda value: value,
+    "nearby": lambda label: arb(0, arb(2) ** -flint.ctx.prec),
     "far": lambda edge, direction: arb.nan(),
     "positive": lambda *label: arb.nan(),
     "pi": arb.pi,
@@ -43,20 +45,26 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
 }
 
 
+def _operation(name: Any) -> Callable[..., arb]:
+    return name if callable(name) else _OPERATIONS.get(name) or getattr(arb, name)
+
+
 class Ball:
     """`operation(*args)`, enclosed by `box`.
 
-    Three operations are variables, and make all that is computed from them `varying`.
-    "unknown" is a value that an equation is being solved for. "far" is any integer beyond an
-    edge, so whatever is certified of it holds for all of them. "positive" is a positive number
-    of which nothing else is known, the same one wherever its arguments are the same.
+    Four operations are variables, and make all that is computed from them `varying`.
+    "unknown" is a value that is being solved for or integrated over, and "index" an integer that
+    is being summed over. "far" is any integer beyond an edge, so whatever is certified of it
+    holds for all of them. "positive" is a positive number of which nothing else is known, the
+    same one wherever its arguments are the same. "nearby" is any number close enough to 0.
+    The operation of an integral or a series is a function that encloses it.
     """
 
     __slots__ = ("args", "bits", "box", "operation", "varying")
 
-    def __init__(self, operation: str, *args: Real) -> None:
+    def __init__(self, operation: Any, *args: Real) -> None:
         self.operation, self.args, self.bits = operation, args, BITS
-        self.varying: bool = operation in ("unknown", "far", "positive")
+        self.varying: bool = operation in ("unknown", "index", "far", "positive")
         boxes = []
         for arg in args:
             if type(arg) is Ball:
@@ -65,7 +73,7 @@ class Ball:
             else:
                 boxes.append(arb(arg))
         meter.spent += 2
-        self.box: arb = (_OPERATIONS.get(operation) or getattr(arb, operation))(*boxes)
+        self.box: arb = _operation(operation)(*boxes)
 
     def __add__(self, other: Real) -> Real:
         if type(other) is Ball:
@@ -109,7 +117,7 @@ def _refine(value: Real, bits: int) -> arb:
         name = value.operation
         meter.spend(2 + (bits // 512 if name in ("add", "mul") else (bits // 256) ** 2))
         boxes = [_refine(arg, bits) for arg in value.args]
-        value.box, value.bits = (_OPERATIONS.get(name) or getattr(arb, name))(*boxes), bits
+        value.box, value.bits = _operation(name)(*boxes), bits
     return value.box
 
 

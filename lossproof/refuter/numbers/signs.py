@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flint import arb
 
 from lossproof.refuter.limits import BITS, Abstain
@@ -9,6 +12,17 @@ from lossproof.refuter.numbers.forms import Forms, Polynomial
 from lossproof.refuter.numbers.reals import Ball, Real, enclose
 
 _POSITIVE = ("far", "positive", "exp", "power")
+_recordings: list[dict[Ball, int]] = []
+
+
+@contextmanager
+def recording() -> Iterator[dict[Ball, int]]:
+    """Collect the signs of varying values that are asked for meanwhile."""
+    _recordings.append({})
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
 
 
 def sign_within(value: Real, bits: int) -> int | None:
@@ -31,6 +45,8 @@ def sign(value: Real) -> int:
             found = sign_within(value, bits)
     if found is None:
         raise Abstain("cannot tell a value from zero")
+    if _recordings and type(value) is Ball and value.varying:
+        _recordings[-1][value] = found
     return found
 
 
@@ -40,13 +56,16 @@ def floor(value: Real) -> int:
     if not (abs(value.box) < 2**100 and value.box.rad() < 0.25):
         raise Abstain("cannot round")
     nearest = int((value.box.mid() + 0.5).mid().floor().fmpz())
-    return nearest - (sign(value - nearest) < 0)
+    below = nearest - (sign(value - nearest) < 0)
+    if _recordings and value.varying:
+        sign(value - (below if below < nearest else below + 1))  # the step's other edge
+    return below
 
 
 def is_whole(value: Real) -> bool:
     if type(value) is not Ball:
         return bool(value.q == 1)
-    if value.operation == "far":
+    if value.operation in ("far", "index"):
         return True
     if value.varying and value.operation in ("add", "mul") and all(map(is_whole, value.args)):
         return True

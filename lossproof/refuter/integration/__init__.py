@@ -1,0 +1,1 @@
+"""Integrals and infinite sums, with certified bounds. Read tracing first."""
