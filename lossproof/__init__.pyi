@@ -10,6 +10,7 @@ from .language import IID as IID
 from .language import ArgMax as ArgMax
 from .language import ArgMin as ArgMin
 from .language import Each as Each
+from .language import ForAll as ForAll
 from .language import Group as Group
 from .language import Independent as Independent
 from .language import Law as Law
@@ -17,7 +18,10 @@ from .language import MutuallyIndependent as MutuallyIndependent
 from .language import Named as Named
 from .language import Random as Random
 from .language import likelihood as likelihood
+from .language import logsumexp as logsumexp
 from .language import p as p
+from .language import sigmoid as sigmoid
+from .language import softplus as softplus
 from .losscheck import assert_loss_matches as assert_loss_matches
 from .readers.python import load as load
 from .refuter import Counterexample as Counterexample

@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sympy import (
+    And,
     Basic,
     Expr,
-    Indexed,
-    IndexedBase,
-    Integral,
-    Product,
     Rational,
-    Subs,
-    Sum,
+    Rel,
     Symbol,
     true,
 )
-from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from lossproof.kernel import TooLarge
 from lossproof.language import (
-    At,
-    Each,
+    ForAll,
     Given,
     Independent,
     Law,
     MutuallyIndependent,
     Optimum,
-    Random,
+    as_condition,
+    is_whole,
     strict,
 )
+from lossproof.language.scoping import Symbols, parts
 
 MAX_NODES = 50_000
 MAX_DEPTH = 100
@@ -58,7 +54,7 @@ def as_relation(relation: Any) -> str:
 def as_conditions(given: Any) -> tuple[Basic, ...]:
     """One condition or several. SymPy may already have decided one: True says nothing."""
     several = isinstance(given, Iterable) and not isinstance(given, str | Expr)
-    conditions = tuple(map(strict, given if several else [given]))
+    conditions = tuple(map(as_condition, given if several else [given]))
     for condition in conditions:
         kinds = Boolean | Law | Independent | MutuallyIndependent
         if not isinstance(condition, kinds) or isinstance(condition, Symbol):
@@ -88,68 +84,58 @@ def require_small(*expressions: Basic) -> None:
         measured[id(node)] = size, depth
 
 
-def pinned(expression: Basic) -> Any:
-    """The expression with each `Subs` as an `At`, which is safe to compare."""
-    return expression.replace(lambda node: type(node) is Subs, lambda node: At(*node.args))
+def indices(symbols: Iterable[Symbol], ranged: Collection[Symbol]) -> Iterator[Symbol]:
+    """Of these symbols, i, j and k if they are integers, and any that a range runs over."""
+    for symbol in symbols:
+        is_named_so = symbol.is_integer and symbol.name in _INDEX_NAMES
+        if is_named_so or (symbol in ranged and is_whole(symbol)):
+            yield symbol
 
 
-class Symbols:
-    """How the symbols of some expressions occur."""
+def general_indices(condition: Basic, steps: Symbols) -> tuple[Symbol, ...]:
+    """A condition with a free index holds for every index.
 
-    def __init__(self, *expressions: Basic) -> None:
-        self.free: dict[Symbol, None] = {}
-        self.subscripts: set[Symbol] = (
-            set()
-        )  # free, and inside a subscript or a function's argument
-        self.bound: set[Symbol] = set()
-        for expression in expressions:
-            self._visit(expression, frozenset(), False)
+    Outside a subscript that is so only if the index is not free in the steps, and the condition
+    is more than a bound such as i ≤ N.
+    """
+    own = Symbols(condition)
+    return tuple(
+        index
+        for index in indices(own.free, steps.bound)
+        if index in own.subscripts or not (index in steps.free or _is_bound(condition))
+    )
 
-    def _visit(self, node: Basic, bound: frozenset[Symbol], subscript: bool) -> None:
-        if isinstance(node, Symbol):
-            if node not in bound:
-                self.free[node] = None
-                self.subscripts |= {node} if subscript else set()
-        elif isinstance(node, Sum | Product | Integral | Each):
-            for index, *ends in reversed(node.args[1:]):
-                for end in ends:
-                    self._visit(end, bound, subscript)
-                bound |= {index}
-                self.bound |= set() if isinstance(node, Integral) else {index}
-            self._visit(node.args[0], bound, subscript)
-        elif isinstance(node, Subs):
-            self._visit(node.expr, bound.union(node.variables), subscript)
-            self._visit(node.point, bound, subscript)
-        elif isinstance(node, MutuallyIndependent):
-            self._visit(node.given, bound, subscript)
-        elif not isinstance(node, IndexedBase):
-            for part in node.args:
-                self._visit(
-                    part, bound, subscript or isinstance(node, Indexed | Random | AppliedUndef)
-                )
 
-    def indices(self, symbols: Iterable[Symbol]) -> Iterator[Symbol]:
-        """Of these symbols, i, j and k if they are integers, and any that a range runs over."""
-        for symbol in symbols:
-            whole = symbol.is_integer or not symbol.is_real
-            if whole and (
-                symbol in self.bound or (symbol.is_integer and symbol.name in _INDEX_NAMES)
-            ):
-                yield symbol
+def _is_bound(condition: Basic) -> bool:
+    if isinstance(condition, And):
+        return all(map(_is_bound, condition.args))
+    is_order = isinstance(condition, Rel) and condition.rel_op not in ("==", "!=")
+    return is_order and all(
+        part.is_Add or part.is_Mul or part.is_Rational or (part.is_Symbol and part.is_integer)
+        for part in parts(*condition.args)
+    )
+
+
+def as_givens(condition: Basic, every: tuple[Symbol, ...]) -> tuple[Given, ...]:
+    """The condition, with the variables of each `ForAll` in it moved to the front."""
+    if isinstance(condition, ForAll):
+        wider = tuple(dict.fromkeys((*every, *condition.variables)))
+        return as_givens(condition.condition, wider)
+    if isinstance(condition, And) and condition.has(ForAll):
+        return tuple(given for part in condition.args for given in as_givens(part, every))
+    return (Given(condition, every),)
+
+
+def readings(conditions: Iterable[Basic], sides: Iterable[Basic]) -> dict[Given, Basic]:
+    """Each condition as it is understood, and as it was written."""
+    conditions, steps = tuple(conditions), Symbols(*sides)
+    steps.bound |= Symbols(*conditions).bound
+    return {
+        given: condition
+        for condition in conditions
+        for given in as_givens(condition, general_indices(condition, steps))
+    }
 
 
 def quantify(conditions: Iterable[Basic], sides: Iterable[Basic]) -> tuple[Given, ...]:
-    """A condition with a free index holds for every index.
-
-    The exception is a bound such as i ≤ N, on an index that is free in the steps.
-    """
-    conditions, steps = tuple(conditions), Symbols(*sides)
-    each = [Symbols(condition) for condition in conditions]
-    steps.bound.update(*(own.bound for own in each))
-    return tuple(
-        Given(
-            condition,
-            tuple(s for s in steps.indices(own.free) if s in own.subscripts or s not in steps.free),
-        )
-        for condition, own in zip(conditions, each, strict=True)
-    )
+    return tuple(readings(conditions, sides))

@@ -14,13 +14,12 @@ from lossproof.checking.statements import (
     as_conditions,
     as_relation,
     as_side,
-    pinned,
-    quantify,
+    readings,
     require_small,
 )
 from lossproof.checking.verdict import Location, Status, Verdict
 from lossproof.errors import InternalError
-from lossproof.kernel import KernelError, Theorem, TooLarge, conclude, read
+from lossproof.kernel import KernelError, Theorem, TooLarge, Unsupported, conclude, read
 from lossproof.kernel.logic import Problem
 from lossproof.kernel.reading import SIGNS, Declared
 from lossproof.language import Given, Optimum, Statement
@@ -56,9 +55,10 @@ def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdi
         require_small(*sides, *conditions)
     except TooLarge as error:
         return Verdict(Status.UNKNOWN, None, str(error), location=location)
-    lhs, rhs = map(pinned, sides)
-    verdict = check(Statement(lhs, relation, rhs, quantify(map(pinned, conditions), (lhs, rhs))))
-    return replace(verdict, uses=tuple(g.condition for g in verdict.uses), location=location)
+    written = readings(conditions, sides)
+    verdict = check(Statement(sides[0], relation, sides[1], tuple(written)))
+    uses = tuple(dict.fromkeys(written[given] for given in verdict.uses))
+    return replace(verdict, uses=uses, location=location)
 
 
 def caller() -> Location:
@@ -123,7 +123,7 @@ def _proved(statement: Statement, theorem: Theorem) -> Verdict:
 def _unreadable(statement: Statement, error: Exception) -> Verdict:
     """What the kernel has no rules for may still be false."""
     counterexample = None
-    if "not supported" in str(error):
+    if isinstance(error, Unsupported):
         counterexample = find_counterexample(statement, thorough=True)
     if counterexample:
         return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)

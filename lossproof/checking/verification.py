@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 from sympy import Basic, S
 
 from lossproof.checking.derivation import Derivation, Line
-from lossproof.checking.statements import Symbols, pinned, quantify
+from lossproof.checking.statements import as_givens, general_indices, indices
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.errors import InputError
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.language import Density, Given, Group, Named, Optimum, Statement
+from lossproof.language.scoping import Symbols
 from lossproof.notation.text import show, show_claim
 
 if TYPE_CHECKING:
@@ -97,24 +98,17 @@ def verify(derivation: Derivation) -> Result:
 
 def check_lines(derivation: Derivation) -> Iterator[Step]:
     """Each line in turn, checked only when it is asked for."""
-    lines = list(map(_pinned, derivation.lines.values()))
+    lines = list(derivation.lines.values())
     if not any(line.kind == "step" for line in lines):
         raise InputError(f"{derivation.location.nearby}: {derivation.name} has no step to check")
     return map(_Run(lines).check, lines)
-
-
-def _pinned(line: Line) -> Line:
-    if line.claim:
-        lhs, rhs = map(pinned, line.parts)
-        return replace(line, claim=replace(line.claim, lhs=lhs, rhs=rhs))
-    return replace(line, conditions=tuple(map(pinned, line.conditions)))
 
 
 class _Run:
     def __init__(self, lines: list[Line]) -> None:
         sides = [part for line in lines if line.claim for part in line.parts]
         self.symbols = Symbols(*sides)
-        self.pending = iter(quantify((c for line in lines for c in line.conditions), sides))
+        self.symbols.bound |= Symbols(*(c for line in lines for c in line.conditions)).bound
         self.given: tuple[Given, ...] = ()
         self.constrained: set[Basic] = set()
         self.about_densities: list[Given] = []
@@ -131,7 +125,9 @@ class _Run:
         return step
 
     def assume(self, line: Line) -> Step:
-        given = tuple(next(self.pending) for _ in line.conditions)
+        given = tuple(
+            g for c in line.conditions for g in as_givens(c, general_indices(c, self.symbols))
+        )
         self.given += given
         for one in given:
             self.labels.setdefault(one, line.label)
@@ -150,7 +146,7 @@ class _Run:
         if line.kind == "step":
             # It was checked for arbitrary values of any index that no assumption constrains.
             free = () if _parameters(whole) else Symbols(whole.lhs, whole.rhs).free
-            every = tuple(s for s in self.symbols.indices(free) if s not in self.constrained)
+            every = tuple(s for s in indices(free, self.symbols.bound) if s not in self.constrained)
             cited = Given(whole, every)
             self.labels[cited] = line.label
             (self.about_densities if whole.lhs.has(Density) else self.recent).append(cited)

@@ -1,18 +1,19 @@
 """The trusted part: it alone can make a proved fact, and imports only our language.
 
-Read it in this order: terms, logic, rules, calculus, probability, reading.
+Read it in this order: terms, primitives, logic, rules, calculus, probability, reading.
 """
 
 from lossproof.kernel.limits import TooLarge
 from lossproof.kernel.logic import Proof, Theorem, conclude, derive, replay, suppose
 from lossproof.kernel.reading import read
-from lossproof.kernel.terms import KernelError
+from lossproof.kernel.terms import KernelError, Unsupported
 
 __all__ = [
     "KernelError",
     "Proof",
     "Theorem",
     "TooLarge",
+    "Unsupported",
     "conclude",
     "derive",
     "read",

@@ -8,8 +8,10 @@ from fractions import Fraction
 from typing import Any
 
 from lossproof.kernel.logic import Claim, Goal
+from lossproof.kernel.primitives import PRIMITIVES, ROOT_PI
 from lossproof.kernel.rules import equal, within
 from lossproof.kernel.terms import (
+    ANY,
     BINDERS,
     NEG,
     NONZERO,
@@ -30,21 +32,13 @@ from lossproof.kernel.terms import (
 
 MAX_MOMENT = 64
 _HALF = Fraction(1, 2)
-_ROOT_PI = make("pow", make("pi"), _HALF)
 
 # For each function of u: its slope, and the signs of u at which it is smooth.
-_SLOPES: dict[str, tuple[Any, int | None]] = {
-    "group": (lambda a, u: lift(1), None),
-    "exp": (lambda a, u: a.term, None),
+_SLOPES: dict[str, tuple[Any, int]] = {
+    "group": (lambda a, u: lift(1), ANY),
     "inv": (lambda a, u: -(a.term**2), NONZERO),
-    "log": (lambda a, u: make("inv", u), NONZERO),
-    "abs": (lambda a, u: make("test", u, label=POS) - make("test", u, label=NEG), NONZERO),
-    "gamma": (lambda a, u: a.term * make("polygamma", u, label=0), POS),
     "polygamma": (lambda a, u: make("polygamma", u, label=a.label + 1), POS),
-    "sin": (lambda a, u: make("cos", u), None),
-    "cos": (lambda a, u: -make("sin", u), None),
-    "atan": (lambda a, u: make("inv", u * u + 1), None),
-    "erf": (lambda a, u: make("exp", -u * u) * make("inv", _ROOT_PI) * 2, None),
+    **{head: (primitive.slope, primitive.smooth) for head, primitive in PRIMITIVES.items()},
 }
 
 
@@ -123,7 +117,7 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
             rate = slope(exponent) * make("log", u) + exponent * slope(u) * make("inv", u)
             return a.term * make("group", rate)
         formula, smooth = _SLOPES[a.head]
-        if smooth and not (kinks and a.head == "abs"):
+        if smooth != ANY and not (kinks and a.head == "abs"):
             need(Claim(u, smooth), place)
         return formula(a, u) * slope(u)
 
@@ -171,7 +165,7 @@ def integrate(term: Term, z: Atom, whole_line: bool) -> tuple[list[Goal], Term]:
         ):
             raise KernelError("only Gaussian and exponential moments can be integrated")
         if whole_line:
-            moments = [lift(0), _ROOT_PI * make("pow", a, -_HALF)]
+            moments = [lift(0), ROOT_PI * make("pow", a, -_HALF)]
             moments[1] *= make("exp", b * b * make("inv", a * 4))
             for k in range(n):
                 moments.append((b * moments[-1] + moments[-2] * k) * make("inv", a * 2))

@@ -88,6 +88,30 @@ class Problem(NamedTuple):
     goals: tuple[Goal, ...]
 
 
+class Granted(NamedTuple):
+    """The source of an assumption that nobody wrote. A verdict lists each one."""
+
+    goal: Goal
+
+
+def granting(problem: Problem, goals: Iterable[Goal]) -> Problem:
+    """The problem with these of its goals assumed instead."""
+    granted = {
+        goal: Assumption(
+            "claim",
+            goal.fresh,
+            tuple(map(Goal, goal.hypotheses)),
+            (goal.claim.left, goal.claim.right),
+            goal.claim.signs,
+            Granted(goal),
+        )
+        for goal in goals
+    }
+    *conditions, claim = problem.goals
+    remaining = (goal for goal in conditions if goal not in granted)
+    return Problem((*problem.assumptions, *granted.values()), (*remaining, claim))
+
+
 Lemma = tuple[Sequence[Claim | Goal], Claim]
 Conditions = list[Claim | Goal]
 RULES: dict[str, Callable[..., Lemma]] = {}

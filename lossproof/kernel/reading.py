@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -16,6 +16,7 @@ from lossproof import language
 from lossproof.kernel.calculus import differentiate, integrate
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem
+from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
 from lossproof.kernel.rules import equal, in_order, within
 from lossproof.kernel.terms import (
@@ -36,6 +37,7 @@ from lossproof.kernel.terms import (
     make,
     multiply,
     require,
+    require_supported,
     substitute,
 )
 from lossproof.language import Given, Optimum, Random, Statement
@@ -84,15 +86,17 @@ def _parameters(statement: Any) -> frozenset:
 @lru_cache(maxsize=4096)
 @budget(MAX_WORK)
 def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict, dict]:
-    reader, condition = _Reader(primed), given.condition
-    every = tuple(reader.variable(symbol, True, "every") for symbol in given.every)
+    reader, condition, premise = _Reader(primed), given.condition, sp.true
+    if isinstance(condition, sp.Implies):
+        premise, condition = condition.args
+    every = tuple(reader.variable(s, language.is_whole(s), "every") for s in given.every)
     guards = [Goal(Claim(v.term, _signs(s))) for v, s in zip(every, given.every, strict=True)]
     guards = [guard for guard in guards if guard.claim.signs != ANY]
     require(all(map(_only_signs, given.every)), "an index may declare its sign, and no more")
 
     def assumed(kind: str, *terms: Term, signs: int = 0, where: Any = sp.true) -> Assumption:
         reader.defined.clear()
-        support = [*map(Goal, reader.claims(where)), *reader.defined]
+        support = [*map(Goal, reader.claims(premise) + reader.claims(where)), *reader.defined]
         # An assumption says that its sides are defined, but our derivative may still be wrong
         # at a kink. An earlier step was shown to be smooth.
         smooth = [] if isinstance(condition, Statement) else reader.smooth
@@ -135,6 +139,8 @@ def _signs(thing: Any) -> int:
 
 
 def _only_signs(symbol: sp.Symbol) -> bool:
+    if not language.is_whole(symbol):
+        return symbol.is_rational is None and symbol.is_integer is None
     return symbol.is_zero or (
         symbol.is_even is None and not symbol.is_composite and not symbol.is_prime
     )
@@ -240,14 +246,8 @@ class _Reader:
         if isinstance(e, sp.Rational):
             return lift(Fraction(int(e.p), int(e.q)))
         if isinstance(e, sp.Float):
-            exact = sp.Rational(e) if abs(e) < 2**53 and (e == 0 or abs(e) > 2**-11) else sp.S.Zero
-            short = (
-                e._prec >= 53
-                and exact.q <= 1024
-                and exact.p.bit_length() <= 40
-                and (exact != 0 or e.is_zero)
-            )
-            require(short, "the float {} is not exact: write it with Rational", float(e))
+            exact = language.typed_value(e)
+            require(exact is not None, "the float {} has been rounded: write it with Rational", e)
             return self.term(exact)
         if isinstance(e, sp.Symbol):
             return self.bound[e] if e in self.bound else self.named(e, e)
@@ -263,11 +263,15 @@ class _Reader:
             self.loose |= self.given is None
             require(self.given is None or not self.varying, "a given variable is differentiated")
             return self.random(e) if self.given is None else settled(self.random(e), self.given)
+        if isinstance(e, language.Defined):
+            return self.term(e.expansion)
         if type(e) in _STRUCTURES:
             return _STRUCTURES[type(e)](self, e)
         require(not isinstance(e, sp.IndexedBase), "the array {} needs a subscript", e)
         require(e.args or type(e) in _FUNCTIONS, "{} is not a single finite real number", e)
-        require(type(e) in _FUNCTIONS, "the function {} is not supported", type(e).__name__)
+        require_supported(
+            type(e) in _FUNCTIONS, "the function {} is not supported", type(e).__name__
+        )
         return _FUNCTIONS[type(e)](self, *map(self.term, e.args))
 
     def random(self, e: Random) -> Term:
@@ -278,11 +282,15 @@ class _Reader:
     def inverse(self, u: Term) -> Term:
         return make("inv", self.need(u, NONZERO))
 
+    def primitive(self, u: Term, head: str) -> Term:
+        domain = PRIMITIVES[head].domain
+        return make(head, u if domain == ANY else self.need(u, domain))
+
     def log(self, u: Term) -> Term:
-        return make("log", self.need(u, POS))
+        return self.primitive(u, "log")
 
     def gamma(self, u: Term) -> Term:
-        return make("gamma", self.need(u, POS))
+        return self.primitive(u, "gamma")
 
     def power(self, base: Term, exponent: Term) -> Term:
         n = exponent.number
@@ -309,7 +317,7 @@ class _Reader:
         return make("polygamma", self.need(u, POS), label=n.number)
 
     def harmonic(self, n: Term, *order: Term) -> Term:
-        require(not order, "harmonic numbers of a higher order are not supported")
+        require_supported(not order, "harmonic numbers of a higher order are not supported")
         return self.polygamma(lift(0), n + 1) - make("polygamma", 1, label=0)
 
     def ranged(self, head: str, limits: Sequence[Any], body: Callable[[], Term]) -> Term:
@@ -317,7 +325,7 @@ class _Reader:
         if not limits:
             return body()
         symbol, low, high = limits[-1]
-        require(not limits[-1].has(sp.oo, -sp.oo), "infinite ranges are not supported")
+        require_supported(not limits[-1].has(sp.oo, -sp.oo), "infinite ranges are not supported")
         require(_only_signs(symbol), "an index may declare its sign, and no more")
         low, high = self.integer(low), self.integer(high)
         self.need(in_order(low, high).gap, NONNEG)
@@ -341,11 +349,16 @@ class _Reader:
         if isinstance(condition, Relational):
             (claim,) = self.claims(condition)
             return make("test", claim.gap, label=claim.signs if holds else ANY - claim.signs)
+        if isinstance(condition, sp.Implies):
+            premise, conclusion = condition.args
+            return self.indicator(sp.Or(sp.Not(premise), conclusion, evaluate=False), holds)
         if isinstance(condition, sp.Not):
             return self.indicator(condition.args[0], not holds)
         if condition in (sp.true, sp.false):
             return lift(int(bool(condition) == holds))
-        require(isinstance(condition, sp.And | sp.Or), "{} is not a supported condition", condition)
+        require_supported(
+            isinstance(condition, sp.And | sp.Or), "{} is not a supported condition", condition
+        )
         every = isinstance(condition, sp.And)
         unanimous = multiply(self.indicator(part, every) for part in condition.args)
         return unanimous if holds == every else make("group", 1 - unanimous)
@@ -458,7 +471,7 @@ _STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
     sp.Product: lambda r, e: r.ranged("prod", e.limits, lambda: r.term(e.function)),
     sp.Piecewise: _Reader.piecewise,
     sp.Derivative: _Reader.derivative,
-    language.At: _Reader.at_point,
+    sp.Subs: _Reader.at_point,
     sp.Integral: _Reader.integral,
     language.Named: lambda r, e: r.term(e.value),
     language.Density: _Reader.density,
@@ -467,14 +480,13 @@ _STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
 
 _HALF = lift(Fraction(1, 2))
 _FUNCTIONS: dict[type, Callable[..., Term]] = {
+    **{p.function: partial(_Reader.primitive, head=head) for head, p in PRIMITIVES.items()},
     type(sp.pi): lambda r: make("pi"),
     type(sp.E): lambda r: make("exp", 1),
     type(sp.EulerGamma): lambda r: -make("polygamma", 1, label=0),
     sp.UnevaluatedExpr: lambda r, u: u,
     sp.Pow: _Reader.power,
-    sp.exp: lambda r, u: make("exp", u),
     sp.log: lambda r, u, *base: multiply([r.log(u), *(r.inverse(r.log(b)) for b in base)]),
-    sp.Abs: lambda r, u: make("abs", u),
     sp.sign: lambda r, u: make("test", u, label=POS) - make("test", u, label=NEG),
     sp.Heaviside: lambda r, u, at: make("test", u, label=POS) + at * make("test", u, label=ZERO),
     sp.KroneckerDelta: lambda r, a, b, *_: make("test", a - b, label=ZERO),
@@ -491,13 +503,8 @@ _FUNCTIONS: dict[type, Callable[..., Term]] = {
     sp.atanh: lambda r, u: (r.log(1 + u) - r.log(1 - u)) * _HALF,
     sp.asinh: lambda r, u: make("log", u + make("pow", make("group", u) ** 2 + 1, _HALF)),
     sp.acosh: lambda r, u: make("log", u + r.power(u - 1, _HALF) * make("pow", u + 1, _HALF)),
-    sp.sin: lambda r, u: make("sin", u),
-    sp.cos: lambda r, u: make("cos", u),
     sp.tan: lambda r, u: make("sin", u) * r.inverse(make("cos", u)),
-    sp.atan: lambda r, u: make("atan", u),
-    sp.erf: lambda r, u: make("erf", u),
     sp.erfc: lambda r, u: 1 - make("erf", u),
-    sp.gamma: _Reader.gamma,
     sp.loggamma: lambda r, u: make("log", r.gamma(u)),
     sp.factorial: lambda r, u: r.gamma(u + 1),
     sp.beta: lambda r, *us: (

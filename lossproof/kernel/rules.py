@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 from lossproof.kernel.logic import Assumption, Claim, Conditions, Goal, Lemma, rule
+from lossproof.kernel.primitives import BOUNDED, INCREASING, KEEPS_SIGN, ODD, PRIMITIVES
 from lossproof.kernel.terms import (
     ANY,
     NEG,
@@ -24,6 +25,7 @@ from lossproof.kernel.terms import (
     Term,
     add,
     bind,
+    lift,
     make,
     multiply,
     require,
@@ -191,7 +193,7 @@ def inverse_of_inverse(u: Term) -> Lemma:
 @rule
 def keeps_sign(head: str, u: Term, signs: int) -> Lemma:
     """These functions have the sign of their argument."""
-    require(head in ("inv", "erf", "atan"), "not such a function")
+    require(head in ("inv", *KEEPS_SIGN), "not such a function")
     return [Claim(u, signs)], Claim(make(head, u), signs)
 
 
@@ -375,6 +377,14 @@ def known(name: str, u: Term, v: Term) -> Lemma:
     return [], _KNOWN[name](u, v)
 
 
+def _odd(head: str, u: Term, v: Term) -> Claim:
+    return equal(make(head, u), -make(head, -u))
+
+
+def _bounded(head: str, signs: int, side: int, u: Term, v: Term) -> Claim:
+    return Claim(make(head, u), signs, lift(PRIMITIVES[head].bound or 0) * side)
+
+
 _HALF = Fraction(1, 2)
 _PI = make("pi")
 _KNOWN = {
@@ -386,11 +396,6 @@ _KNOWN = {
     "floor below": lambda u, v: Claim(make("floor", u), NONPOS, u),
     "abs above": lambda u, v: Claim(make("abs", u), NONNEG, u),
     "abs below": lambda u, v: Claim(make("abs", u), NONNEG, -u),
-    "erf above": lambda u, v: Claim(make("erf", u), POS, -1),
-    "erf below": lambda u, v: Claim(make("erf", u), NEG, 1),
-    "erf odd": lambda u, v: equal(make("erf", u), -make("erf", -u)),
-    "atan odd": lambda u, v: equal(make("atan", u), -make("atan", -u)),
-    "sin odd": lambda u, v: equal(make("sin", u), -make("sin", -u)),
     "cos even": lambda u, v: equal(make("cos", u), make("cos", -u)),
     "cos zero": lambda u, v: equal(make("cos", 0), 1),
     "delta": lambda u, v: equal(u * make("test", u, label=ZERO), 0),
@@ -402,6 +407,11 @@ _KNOWN = {
         make("cos", u + v), make("cos", u) * make("cos", v) - make("sin", u) * make("sin", v)
     ),
 }
+for _head in ODD:
+    _KNOWN[f"{_head} odd"] = partial(_odd, _head)
+for _head in BOUNDED:
+    _KNOWN[f"{_head} above"] = partial(_bounded, _head, POS, -1)
+    _KNOWN[f"{_head} below"] = partial(_bounded, _head, NEG, 1)
 
 
 # Sums and products
@@ -560,7 +570,8 @@ def order_scaled(a: Term, b: Term, c: Term, d: Term, scale: Term, sign: int) -> 
 @rule
 def order_increasing(head: str, a: Term, b: Term, *exponent: Term) -> Lemma:
     """A strictly increasing function keeps an order."""
-    require((head, len(exponent)) in (("exp", 0), ("erf", 0), ("atan", 0), ("pow", 1)), "not such")
+    fits = (head, len(exponent)) == ("pow", 1) or (head in INCREASING and not exponent)
+    require(fits, "not such a function")
     conditions = [Claim(e, POS) for e in exponent]
     if exponent and (exponent[0].number or 0) % 2 != 1:
         conditions += [Claim(a, NONNEG), Claim(b, NONNEG)]

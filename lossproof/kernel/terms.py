@@ -45,9 +45,18 @@ class KernelError(Exception):
     """A rule does not apply, or a statement cannot be read."""
 
 
+class Unsupported(KernelError):
+    """A statement's meaning is clear, but the kernel has no rules for it. It may be refuted."""
+
+
 def require(condition: object, message: str, *details: object) -> None:
     if not condition:
         raise KernelError(message.format(*details) if details else message)
+
+
+def require_supported(condition: object, message: str, *details: object) -> None:
+    if not condition:
+        raise Unsupported(message.format(*details))
 
 
 class Name(NamedTuple):

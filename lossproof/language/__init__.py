@@ -3,6 +3,8 @@
 It is syntax only: the kernel and the refuter each give it a meaning on their own.
 """
 
+from lossproof.language.decimals import typed_value
+from lossproof.language.functions import Defined, logsumexp, sigmoid, softplus
 from lossproof.language.probability import (
     IID,
     Density,
@@ -21,23 +23,28 @@ from lossproof.language.probability import (
 from lossproof.language.statements import (
     ArgMax,
     ArgMin,
-    At,
+    ForAll,
     Given,
     Named,
     Optimum,
     Statement,
+    as_condition,
+    is_whole,
     strict,
 )
+from lossproof.language.sympy_repairs import BUILT_UNREPAIRED
 
 __all__ = [
+    "BUILT_UNREPAIRED",
     "IID",
     "ArgMax",
     "ArgMin",
-    "At",
+    "Defined",
     "Density",
     "Each",
     "Event",
     "Events",
+    "ForAll",
     "Given",
     "Group",
     "Independent",
@@ -48,7 +55,13 @@ __all__ = [
     "Optimum",
     "Random",
     "Statement",
+    "as_condition",
+    "is_whole",
     "likelihood",
+    "logsumexp",
     "p",
+    "sigmoid",
+    "softplus",
     "strict",
+    "typed_value",
 ]

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, IndexedBase, Subs, Symbol, sympify
+from sympy import Basic, Expr, Idx, Indexed, IndexedBase, Symbol, Tuple, sympify
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 
 
 def strict(value: Any) -> Any:
@@ -16,6 +17,15 @@ def strict(value: Any) -> Any:
     except ValueError:
         kind = type(value).__name__
         raise TypeError(f"expected a SymPy expression, got {value!r} ({kind})") from None
+
+
+def as_condition(condition: Any) -> Any:
+    if isinstance(condition, bool):
+        raise TypeError(
+            f"a condition is just {condition}, which is what Python's == and != give: "
+            "write Eq(a, b) or Ne(a, b)"
+        )
+    return strict(condition)
 
 
 class Optimum(Basic):
@@ -43,13 +53,24 @@ class ArgMin(Optimum):
     """`ArgMin(objective, *over)`: where the objective is smallest."""
 
 
-class At(Subs):
-    """`Subs`, compared part by part. SymPy's own calls different ones equal, which fools caches."""
+class ForAll(Boolean):
+    """`ForAll((u, v), condition)`: it holds at all values that their declarations allow.
 
-    __eq__, __ne__, __hash__ = Basic.__eq__, Basic.__ne__, Basic.__hash__
+    `ForAll(n, Implies(n >= 1, x[n] > 0))` narrows the values.
+    """
 
-    def _hashable_content(self) -> tuple[Basic, ...]:
-        return self.args
+    def __new__(cls, variables: Any, condition: Any) -> ForAll:
+        listed = tuple(variables) if isinstance(variables, tuple | list | Tuple) else (variables,)
+        if not listed or not all(isinstance(variable, Symbol | Idx) for variable in listed):
+            raise TypeError(f"ForAll runs over one or more symbols, not {variables!r}")
+        return Basic.__new__(cls, Tuple(*listed), as_condition(condition))
+
+    variables = property(lambda self: self.args[0])
+    condition = property(lambda self: self.args[1])
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        return self.condition.free_symbols - set(self.variables)
 
 
 class Named(Expr):
@@ -64,9 +85,16 @@ class Named(Expr):
     value = property(lambda self: self.args[1])
 
 
+def is_whole(variable: Symbol) -> bool:
+    """Whether a quantified variable runs over the integers."""
+    return bool(variable.is_integer or not variable.is_real)
+
+
 @dataclass(frozen=True)
 class Given:
-    """A condition that holds at all integer values of `every` that their declarations allow.
+    """A condition that holds at all values of `every` that their declarations allow.
+
+    One of `every` that is not declared real is an index, and so an integer.
 
     The condition is a SymPy relation or a Boolean of relations, an equation `Eq(Y[i], ...)`
     that defines one random variable by others, or a `Law` or an independence.
@@ -84,3 +112,4 @@ class Statement:
     relation: str  # one of ==, !=, <, <=, >, >=
     rhs: Expr | Optimum
     given: tuple[Given, ...] = ()
+    where_defined: bool = False  # then it says nothing where a side is undefined

@@ -8,6 +8,7 @@ import sympy as sp
 
 from lossproof import language
 from lossproof.kernel.logic import Claim
+from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.terms import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, ZERO, Atom, Term, lift
 from lossproof.notation.boxes import Box, fence
 from lossproof.notation.layout import layout
@@ -15,17 +16,7 @@ from lossproof.prover.polynomials import select
 
 _RELATIONS = {NEG: sp.Lt, ZERO: sp.Eq, POS: sp.Gt, NONPOS: sp.Le, NONZERO: sp.Ne, NONNEG: sp.Ge}
 _INDICES = "ijklrstu"
-_FUNCTIONS = {
-    "log": sp.log,
-    "abs": sp.Abs,
-    "pow": sp.Pow,
-    "gamma": sp.gamma,
-    "floor": sp.floor,
-    "sin": sp.sin,
-    "cos": sp.cos,
-    "atan": sp.atan,
-    "erf": sp.erf,
-}
+_FUNCTIONS = {"pow": sp.Pow, "floor": sp.floor} | {h: p.function for h, p in PRIMITIVES.items()}
 
 
 class Iverson(sp.Expr):

@@ -38,9 +38,22 @@ def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> 
             return plan.run()
     except TooLarge as error:
         return Outcome(None, tuple(plan.consulted), limit=str(error))
-    except Exception as error:
-        # A fault in the search loses the proof, and no more: the step may still be refuted.
-        return Outcome(None, tuple(plan.consulted), limit=f"the search failed: {error!r}")
+    except RecursionError:
+        return Outcome(None, tuple(plan.consulted), limit="the limit on nesting was reached")
+
+
+def unmet_conditions(problem: Problem, work: int) -> list[Goal]:
+    """The conditions for being defined that a short search does not show."""
+    plan, unmet = _Plan(problem, 0), []
+    for goal in problem.goals[:-1]:
+        try:
+            with budget(work):
+                fact = plan.first(goal, [((), (), ())])
+        except TooLarge:
+            plan, fact = _Plan(problem, 0), None
+        if fact is None:
+            unmet.append(goal)
+    return unmet
 
 
 class _Plan:

@@ -13,7 +13,7 @@ from sympy import Basic, Indexed, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from lossproof.language import Density, Each, Event, Named, Random
+from lossproof.language import Defined, Density, Each, Event, Named, Random, typed_value
 from lossproof.refuter.integration import totals, tracing
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers.functions import CONSTANTS, FUNCTIONS, integer, pi, power
@@ -98,7 +98,8 @@ class Program:
         if isinstance(node, Symbol):
             return self._symbol(node, scope)
         if isinstance(node, sympy.Rational | sympy.Float):
-            exact = sympy.Rational(node)
+            if (exact := typed_value(node) if node.is_Float else node) is None:
+                return _stop(Abstain, "a float that has been rounded")
             value = fmpq(int(exact.p), int(exact.q))
             if value:
                 self.constants[abs(value)] = None
@@ -461,6 +462,7 @@ _METHODS: list[tuple[Any, Callable[[Program, Any, Scope], Code]]] = [
     (AppliedUndef, Program._call),
     ((sympy.Sum, sympy.Product, sympy.Integral), Program._loop),
     (Relational, Program._relation),
+    (Defined, lambda program, node, scope: program._compile(node.expansion, scope)),
     (Named, lambda program, node, scope: program._compile(node.value, scope)),
     (sympy.UnevaluatedExpr, lambda program, node, scope: program._compile(node.args[0], scope)),
     (sympy.Derivative, Program._derivative),

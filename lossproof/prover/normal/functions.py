@@ -8,6 +8,7 @@ from fractions import Fraction
 from sympy import factorint
 
 from lossproof.kernel.logic import Fact
+from lossproof.kernel.primitives import ODD
 from lossproof.kernel.terms import (
     NEG,
     NONNEG,
@@ -198,8 +199,7 @@ _STEPS: dict[str, Callable[[Scope, Atom, Term], Fact | None]] = {
     "gamma": _gamma,
     "polygamma": _polygamma,
     "floor": _floor,
-    "erf": _odd,
-    "atan": _odd,
+    **dict.fromkeys(ODD, _odd),
     "sin": _circular,
     "cos": _circular,
     "pow": lambda scope, atom, base: powers.step(scope, atom, base, atom.args[1]),

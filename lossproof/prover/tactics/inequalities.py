@@ -8,6 +8,7 @@ from itertools import permutations
 
 from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.primitives import BOUNDED
 from lossproof.kernel.terms import (
     ANY,
     NEG,
@@ -85,7 +86,7 @@ def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
     if ("bounds", atom) not in scope.memo and effort > 1:
         scope.memo["bounds", atom] = []
         found = [scope.sign(atom.term, 0, 1 if atom.head == "apply" else 2)]
-        if atom.head in ("pi", "floor", "erf", "abs"):
+        if atom.head in ("pi", "floor", "abs", *BOUNDED):
             found += [known(f"{atom.head} {side}", u) for side in ("above", "below")]
         if atom.head == "exp" and signs(scope.sign(u, 0, 2)) & NONZERO != NONZERO:
             found.append(scope.sign(atom.term - 1, 0, 2))

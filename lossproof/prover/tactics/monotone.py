@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lossproof.kernel.logic import Claim, Fact, Goal
+from lossproof.kernel.primitives import KEEPS_SIGN
 from lossproof.kernel.terms import (
     NEG,
     POS,
@@ -94,7 +95,7 @@ class Objectives:
         if (n := math.gcd(*(n for _, n in factors))) > 1:
             root = multiply(u ** (k // n) for u, k in factors)
             yield down(root if n % 2 else make("abs", root), 1, "pow", lift(n))
-        if core.atom and core.atom.head in ("erf", "atan", "pow"):
+        if core.atom and core.atom.head in ("pow", *KEEPS_SIGN):
             inner, *exponent = core.atom.args
             if not any(map(self.moves, exponent)):
                 yield down(inner, 1, core.atom.head, *exponent)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lossproof.kernel.logic import Fact
+from lossproof.kernel.primitives import KEEPS_SIGN
 from lossproof.kernel.rules import signs_of_product, signs_of_sum
 from lossproof.kernel.terms import (
     ANY,
@@ -101,7 +102,7 @@ def _of_atom(scope: Scope, atom: Atom, effort: int) -> Fact | None:
             return combine(atom.term, NIL, (1, known("pi above")))
         case "group":
             return backward(infer("ungroup", (u,)), sign(scope, u, 0, effort))
-        case "inv" | "erf" | "atan":
+        case head if head in ("inv", *KEEPS_SIGN):
             inner = sign(scope, u, 0, effort)
             return infer("keeps_sign", (atom.head, u, signs(inner)), [inner])
         case "abs":

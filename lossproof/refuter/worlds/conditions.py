@@ -1,4 +1,4 @@
-"""Assumptions as checks on a world, including those that hold at every integer."""
+"""Assumptions as checks on a world, including those that hold at every integer or every real."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import sympy
 from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase, Symbol
 
+from lossproof.language import is_whole
 from lossproof.refuter.evaluator import compiled, name_of
 from lossproof.refuter.limits import NO_VALUE, Abstain, meter
 from lossproof.refuter.numbers.functions import integer
@@ -53,7 +54,7 @@ def with_second_values(
 
 
 class Condition:
-    """A condition for all integers `every`, at the first or the second parameter values."""
+    """A condition for all values of `every`, at the first or the second parameter values."""
 
     def __init__(self, condition: Basic, every: tuple[Symbol, ...], second: tuple = ()) -> None:
         self.program = compiled(condition, every)
@@ -62,20 +63,28 @@ class Condition:
         self.is_equation = isinstance(condition, sympy.Eq)
         self.is_universal = any(self.program.uses)
         self.domains = [domain_of(index.assumptions0) for index in every]
+        self._reals = [variable for variable in every if not is_whole(variable)]
         self._offsets = list(_offsets(condition, every)) if self.is_universal else []
 
     def test(self, point: Point, indices: tuple[Real, ...]) -> bool:
         return bool(self.program(point, *indices))
 
     def instances(self, world: World) -> Iterator[Instance]:
-        """Finitely many cases that cover all the integers: a window, and beyond each end."""
+        """Finitely many cases that cover all values.
+
+        An integer is in a window or beyond an end. A real number is 0 or of either sign.
+        """
         if not self.is_universal:
             yield Instance(self, (ZERO,) * len(self.every))
             return
         low, high = self._window(world)
         meter.spend((high - low + 3) ** sum(self.program.uses))
         axes = []
-        for domain, used in zip(self.domains, self.program.uses, strict=True):
+        for place, (domain, used) in enumerate(zip(self.domains, self.program.uses, strict=True)):
+            if self.every[place] in self._reals:
+                size = Ball("positive", fmpq(-1 - place))
+                axes.append([size * way for way in sorted(domain.signs)] if used else [ZERO])
+                continue
             ends = [(high, 1), (low, -1)]
             axis: list[Real] = [
                 Ball("far", fmpq(k), fmpq(way)) for k, way in ends if way in domain.signs
@@ -147,7 +156,7 @@ class Instance(NamedTuple):
 
 def _ordered_cases(indices: tuple[Real, ...]) -> list[tuple[Real, ...]]:
     """Two indices beyond the same end are equal, or one of them is further out."""
-    far = [k for k, index in enumerate(indices) if type(index) is Ball]
+    far = [k for k, index in enumerate(indices) if type(index) is Ball and index.operation == "far"]
     if len(far) != 2 or (first := indices[far[0]]).args != indices[far[1]].args:
         return []
     further = first + Ball("far", ZERO, ONE) * first.args[1]

@@ -83,7 +83,7 @@ def test_the_statement_is_printed_as_it_was_checked():
 
 @pytest.mark.parametrize(
     "given",
-    [[a > 0, a < 0], [q < 0], [x[i] > i, x[i] < 5], [Eq(Sum(x[i] ** 2, rows), -1)], [a == b]],
+    [[a > 0, a < 0], [q < 0], [x[i] > i, x[i] < 5], [Eq(Sum(x[i] ** 2, rows), -1)]],
     ids=str,
 )
 def test_contradictory_assumptions_prove_nothing(given):

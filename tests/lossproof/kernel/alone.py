@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lossproof import load
-from lossproof.checking.statements import pinned, quantify
+from lossproof.checking.statements import quantify
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.language import Statement, strict
 from lossproof.prover import search
@@ -11,8 +11,8 @@ from tests.corpus.topics import sample
 
 
 def statement(lhs, rhs, *given, relation="=="):
-    sides = pinned(strict(lhs)), pinned(strict(rhs))
-    return Statement(sides[0], relation, sides[1], quantify(map(pinned, given), sides))
+    sides = strict(lhs), strict(rhs)
+    return Statement(sides[0], relation, sides[1], quantify(given, sides))
 
 
 def is_proved(stated, **options):

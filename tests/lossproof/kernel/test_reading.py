@@ -8,7 +8,6 @@ import pytest
 import sympy as sp
 from flint import arb, fmpq
 
-from lossproof.checking.statements import pinned
 from lossproof.kernel import read, reading
 from lossproof.kernel.terms import Name, leaf
 from lossproof.language import (
@@ -88,7 +87,7 @@ def agrees(value, expected):
 
 def test_every_entry_of_the_tables_is_tried():
     elsewhere = {sp.Integral, Density, Likelihood}  # below
-    tried = {type(pinned(expression)) for expression in EXPRESSIONS} | elsewhere
+    tried = {type(expression) for expression in EXPRESSIONS} | elsewhere
     assert (reading._FUNCTIONS.keys() | reading._STRUCTURES.keys()) - tried == set()
 
 
@@ -103,7 +102,7 @@ def test_a_side_is_defined_and_read_rightly_wherever_its_goals_hold(expression):
 @pytest.mark.parametrize("expression", EXPRESSIONS, ids=str)
 def test_an_assumption_is_read_rightly_wherever_it_is_defined(expression):
     """Here nothing has to be shown defined, so only the assumption's guards can protect it."""
-    given = Given(sp.Eq(pinned(expression), c, evaluate=False))
+    given = Given(sp.Eq(expression, c, evaluate=False))
     assumed = read(Statement(c, "==", c, (given,))).assumptions[-1]
     defined = [(world, value) for world, value in points(expression) if value is not None]
     met = [(world, value) for world, value in defined if all(map(world.holds, assumed.guards))]

@@ -36,7 +36,7 @@ EXPRESSIONS = [
     ("both named a", side(a + Symbol("a", positive=True)), assuming(Symbol("a", integer=True) > 0)),
     ("not known to be real", side(Symbol("z")), side(sp.Function("g")(a))),
     ("not known to be an integer", side(x[a]), side(Sum(i, (i, 1, a)))),
-    ("not exact", *(side(Float(u)) for u in (0.1, 1e-30, 1e30, 2.0**45 + 1))),
+    ("been rounded", *(side(Float(u)) for u in (0.1 + 0.2, 1 / 3, 2.0**45 + 1))),
     ("not an IndexedBase", side(sp.Indexed(sp.Array([1, 2]), i))),
     ("subscript", side(x)),
     ("finite real number", side(oo), side(sp.I)),
