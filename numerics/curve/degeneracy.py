@@ -102,7 +102,7 @@ def uncertainty(local: Linearisation) -> Array:
 
 def profile_search(
     curves: CurveBatch, local: Linearisation, margin: Array
-) -> tuple[Array, Indices, Mask]:
+) -> tuple[Array, Mask]:
     """Return the lowest point found, and the flat directions whose profile rises on both sides."""
     flat = uncertainty(local) > MAX_UNCERTAINTY
     best, bar, bracketed = local.params.copy(), local.norm - margin, flat.copy()
@@ -112,7 +112,7 @@ def profile_search(
     steep = local.root * ~flat[..., None]
     across, centre = steep @ both[:, :-1], both[:, -1]
 
-    def settled(live: Indices, step: Array) -> tuple[Array, Array, Indices, Mask]:
+    def settled(live: Indices, step: Array) -> tuple[Array, Array, Mask]:
         """Step, and refit the other directions; return the point, residuals and success."""
         some, point = curves.take(live), local.params[live] + step
         for left in range(CORRECTIONS, -1, -1):
