@@ -142,6 +142,27 @@ def require_aligned(**arguments: Any) -> None:
             )
 
 
+def holds_columns(x: Any, y: Any) -> bool:
+    """Whether x is a tuple of inputs, as `curve_fit` takes, each with an entry for every y."""
+    if type(x) is not tuple or not x or not np.ndim(x[0]):
+        return False
+    shape = real_array("y", y, convert=False).shape
+    return np.size(x[0]) in shape[-1:] or shape == (np.size(x[0]), 1)
+
+
+def stacked_columns(name: str, columns: Any, **others: Any) -> Array:
+    """Return a tuple of inputs as (rows, inputs). A scalar repeats; a grid is flattened."""
+    if type(columns) is not tuple:
+        raise TypeError(f"{name} must be a tuple of inputs, as it was for the fit")
+    named = {f"{name}[{j}]": column for j, column in enumerate(columns)}
+    require_aligned(**named, **others)
+    arrays = [real_array(label, column) for label, column in named.items()]
+    if len({array.shape for array in arrays if array.ndim}) > 1:
+        raise ValueError(f"the inputs in {name} differ in shape: {[each.shape for each in arrays]}")
+    stacked = np.stack(np.broadcast_arrays(*arrays), axis=-1)
+    return stacked.reshape(-1, len(arrays)) if stacked.ndim > 1 else stacked
+
+
 def column_labels(value: Any) -> tuple[Any, ...] | None:
     """Return a data frame's column labels, or a named series' one label."""
     if hasattr(value, "columns"):

@@ -1,5 +1,6 @@
 """Where J is nearly singular: tell a plateau, divergence and a flat minimum from redundancy."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +91,10 @@ def is_plateau(
 
 def _acts_on_few_rows(curves: CurveBatch, local: Linearisation) -> Mask:
     """Whether a parameter that is not identified acts on only one or two of many rows."""
-    columns = curves.linearised(local.params, local.steps)[:, :-1] / local.sizes[..., None]
+    # Without the weights, or one heavy row would count as that.
+    unweighted = curves if curves.scale is None else replace(curves, scale=np.sign(curves.scale))
+    columns = unweighted.linearised(local.params, local.steps)[:, :-1]
+    columns = columns / norms(columns)[..., None] * np.sign(local.sizes)[..., None]
     narrow = ((columns**4).sum(axis=-1) > CONCENTRATED) & ~local.spectrum.identified()
     return narrow.any(axis=-1) & (curves.y.shape[1] > 2 * local.params.shape[1])
 
@@ -100,9 +104,7 @@ def uncertainty(local: Linearisation) -> Array:
     return 4 * local.errors.max(axis=-1, keepdims=True) / np.maximum(local.values, 1e-300)
 
 
-def profile_search(
-    curves: CurveBatch, local: Linearisation, margin: Array
-) -> tuple[Array, Mask]:
+def profile_search(curves: CurveBatch, local: Linearisation, margin: Array) -> tuple[Array, Mask]:
     """Return the lowest point found, and the flat directions whose profile rises on both sides."""
     flat = uncertainty(local) > MAX_UNCERTAINTY
     best, bar, bracketed = local.params.copy(), local.norm - margin, flat.copy()

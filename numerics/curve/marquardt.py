@@ -141,7 +141,7 @@ def _plan(
         solution.residual_norm[gone] = np.sqrt(np.maximum(rss - _where(done, gain**2, 0), 0))[
             leaving
         ]
-        solution.unit_error[finished], solution.reason[finished] = np.sqrt(variances[done]), ""
+        solution.root[finished], solution.reason[finished] = root[done], ""
 
     if near.any():
         # Gauss-Newton reaches a saddle only along a line of symmetry. A push off any such line,

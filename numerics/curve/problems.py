@@ -23,7 +23,8 @@ class CurveSolution(NamedTuple):
 
     params: Array
     residual_norm: Array
-    unit_error: Array  # the standard errors if the noise had variance 1
+    root: Array  # (problems, p, p): rootᵀ·root is the pseudo-inverse of JᵀJ
+    sizes: Array  # the norms of J's columns, where it lacks rank
     rank: Any
     identified: Mask
     reason: Any  # empty at a minimum
@@ -34,7 +35,8 @@ class CurveSolution(NamedTuple):
         return cls(
             params.copy(),
             np.full(count, np.nan),
-            np.full(params.shape, np.nan),
+            np.full((count, width, width), np.nan),
+            np.ones(params.shape),
             np.full(count, width),
             np.ones(params.shape, bool),
             np.full(count, "not tried", object),

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from numerics.batches import Batched
-from numerics.curve import amplitudes, convergence, marquardt, single, trust_region
+from numerics.curve import amplitudes, convergence, marquardt, stiff, trust_region
 from numerics.curve.function import ModelFunction
 from numerics.curve.problems import CurveBatch, CurveSolution, pick, put
 from numerics.inputs import Array, Indices
 from numerics.matrices import power_of_two_above
 from numerics.parallel import even_slices, parallel_map
+from numerics.weights import STIFF
 
 CHUNK = 1 << 18  # entries of y, or of the p × p matrices
 STEPS = 1000
@@ -37,7 +38,6 @@ def solve(
     large = rows * width**2 >= LARGE
     budget, retry = max_steps or STEPS, max_steps is None and not large
     fast_steps = budget if large else min(budget, FAST_STEPS)
-    is_small = count == 1 and rows * width <= single.MAX_ENTRIES and budget >= single.MAX_STEPS
     solution, taken = CurveSolution.blank(starts), np.zeros(count, int)
 
     def curves_of(problems: slice | Indices) -> CurveBatch:
@@ -47,12 +47,8 @@ def solve(
     def quickly(problems: slice) -> None:
         curves = curves_of(problems)
         starts[problems] = first = amplitudes.rescaled_start(curves, starts[problems])
-        if is_small and function.has_slopes and (found := single.descend(curves, first[0])):
-            solution.params[0], solution.unit_error[0], solution.residual_norm[0] = found
-            solution.reason[0] = ""
-        else:
-            ended, taken[problems] = marquardt.descend(curves, first, fast_steps)
-            put(solution, problems, ended)
+        ended, taken[problems] = marquardt.descend(curves, first, fast_steps)
+        put(solution, problems, ended)
 
     def persistently(problems: Indices) -> None:
         curves, first, best = curves_of(problems), starts[problems], pick(solution, problems)
@@ -66,6 +62,14 @@ def solve(
             put(best, left, found)
         put(solution, problems, best)
 
+    def mildly(curves: CurveBatch, start: Array) -> CurveSolution:
+        assert curves.scale is not None
+        return solve(function, curves.y, start, curves.scale**2, (len(start),), max_steps)
+
+    def stiffly(problems: slice) -> None:
+        given = Batched(start, batch, 1)[problems]
+        stiff.repair(curves_of(problems), given, pick(solution, problems), mildly)
+
     def over(task: Callable[[Any], None], chunks: list[Any]) -> None:
         # A model that is called directly may not be safe in threads.
         list((parallel_map if function.recorded else map)(task, chunks))
@@ -74,6 +78,8 @@ def solve(
     over(quickly, even_slices(count, chunk))
     if len(left := np.flatnonzero(solution.reason != "")):
         over(persistently, [left[some] for some in even_slices(len(left), 4 * chunk // width)])
+    if weights is not None and weights.max() > STIFF * float(weights.min()):
+        over(stiffly, even_slices(count, chunk))
     return solution
 
 
@@ -92,7 +98,9 @@ def _carefully(
         other = trust_region.descend(curves.take(failed), again, again, steps, relative=True)
         _keep_lower(best, failed, other)
     return best._replace(
-        residual_norm=best.residual_norm * unit[:, 0], unit_error=best.unit_error / unit
+        residual_norm=best.residual_norm * unit[:, 0],
+        root=best.root / unit[..., None],
+        sizes=best.sizes * unit,
     )
 
 

@@ -94,7 +94,8 @@ def descend(
     return solution._replace(
         params=local.params,
         residual_norm=local.norm,
-        unit_error=norms(local.root.mT),
+        root=local.root,
+        sizes=local.sizes,
         rank=local.kept.sum(axis=-1),
         identified=local.spectrum.identified(),
     )

@@ -120,6 +120,8 @@ def solve(stack: Stack) -> LinearSolution:
         unit_error / scaled.x_scale / scaled.weight_scale,
         basis.kept.sum(axis=-1),
         basis.identified,
+        root / scaled.x_scale[:, None] / scaled.weight_scale[..., None],
+        scaled.sizes * scaled.x_scale * scaled.weight_scale,
     )
 
 

@@ -9,8 +9,10 @@ from numerics.linear.stack import BLOCK, MANY_COLUMNS, LinearSolution, Stack, ad
 from numerics.matrices import column_squares, diagonal, in_range, inflation, inverse_root, times
 from numerics.parallel import borrow_blas_threads
 
-# Standard errors from the Gram matrix lose as many digits as the inflation factor has.
 MAX_INFLATION = 1e4
+# The Gram matrix's root loses as many digits as the inflation factor has. From here on it is
+# corrected by a second Cholesky factorisation (CholeskyQR2), which halves that loss.
+REORTHOGONALISE = 100
 # Columns this close to orthogonal give as many digits as QR would, without refinement.
 NEARLY_ORTHOGONAL = 2
 # An intercept that cancels further than this on the way back from the centre is recomputed.
@@ -57,6 +59,11 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
         # With many targets the passes over them are all the work.
         if not (rss >= squares / 64).all():
             (rss,) = _sums(stack, centre, params, 1)
+    elif factors[safe].max() > REORTHOGONALISE:
+        squares, gradient, gram = _sums(stack, centre, params, 3, root)
+        root = inverse_root(gram) @ root
+        step, rss = _newton_step(root, squares, gradient)
+        params, variances = params + step, column_squares(root)
     elif start is None or not _was_close(step, params, rss, squares, sizes, factors):
         step, rss = _newton_step(root, *_sums(stack, centre, params, 2))
         params += step
@@ -70,13 +77,21 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
         safe &= _move_back(centre, params, root, variances, residual_norm / stack.rows**0.5)
     full_rank = np.full(len(safe), stack.width)
     identified = np.ones(sizes.shape, bool)
-    return LinearSolution(params, residual_norm, np.sqrt(variances), full_rank, identified), safe
+    errors = np.sqrt(variances)
+    return LinearSolution(params, residual_norm, errors, full_rank, identified, root, sizes), safe
 
 
 def _sums(
-    stack: Stack, centre: Centre | None, params: Array | None, count: int
+    stack: Stack,
+    centre: Centre | None,
+    params: Array | None,
+    count: int,
+    basis: Array | None = None,
 ) -> tuple[Array, ...]:
-    """Return the first `count` of rᵀr, Xᵀr and XᵀX, for the residual r of `params`."""
+    """Return the first `count` of rᵀr, Xᵀr and XᵀX, for the residual r of `params`.
+
+    The last is taken in the `basis`, if there is one.
+    """
     as_given = centre is None and stack.as_given
     wide = as_given and stack.width >= MANY_COLUMNS
 
@@ -97,8 +112,13 @@ def _sums(
         if params is not None:
             fitted = times(params, columns)
             residual = np.subtract(residual, fitted, out=fitted)
-        products = (times(left, columns.mT) for left in (residual, columns)[: count - 1])
-        return np.vecdot(residual, residual), *products
+        sums = [np.vecdot(residual, residual)]
+        if count > 1:
+            sums.append(times(residual, columns.mT))
+        if count > 2:
+            columns = columns if basis is None else times(basis, columns)
+            sums.append(times(columns, columns.mT))
+        return tuple(sums)
 
     long_blocks = min(16 * stack.width, 64 * BLOCK // stack.y.shape[1])
     return stack.total(measure, add_each, block_rows=long_blocks if wide else 0)
@@ -148,8 +168,8 @@ def _move_back(centre: Centre, params: Array, root: Array, variances: Array, noi
     offsets = centre.x / centre.level[..., None]
     terms = (np.abs(params) @ np.abs(offsets))[..., 0]
     params[..., j] += centre.y[..., 0] / centre.level - (params @ offsets)[..., 0]
-    sensitivity = root[..., j] - (root @ offsets)[..., 0]
-    variances[:, j] = np.vecdot(sensitivity, sensitivity)
+    root[..., j] -= (root @ offsets)[..., 0]
+    variances[:, j] = np.vecdot(root[..., j], root[..., j])
     yardstick = np.maximum(np.abs(params[..., j]), noise * np.sqrt(variances[:, j, None]))
     return (terms <= MAX_CANCELLATION * yardstick).all(axis=-1)
 

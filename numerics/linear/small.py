@@ -8,8 +8,9 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from numerics.inputs import Array
-from numerics.linear.fast import MAX_INFLATION, NEARLY_ORTHOGONAL
+from numerics.linear.fast import MAX_INFLATION, NEARLY_ORTHOGONAL, REORTHOGONALISE
 from numerics.matrices import EPS, LARGEST, SMALLEST
+from numerics.weights import STIFF, spread
 
 MAX_COLUMNS = 32
 MAX_ENTRIES = 1 << 17
@@ -31,7 +32,9 @@ class SmallSolution(NamedTuple):
 def solve(
     x: Array, y: Array, weights: Array | None, intercept: bool
 ) -> tuple[Array, Array, float] | None:
-    """Return the parameters, their standard errors and the RSS, or None if that is not safe."""
+    """Return the parameters, the root of (XᵀWX)⁻¹ and the RSS, or None if that is not safe."""
+    if weights is not None and spread(weights) > STIFF:
+        return None
     x, y = x.astype(np.float64, copy=False), y.astype(np.float64, copy=False)
     if intercept:
         columns = np.ones((x.shape[1] + 1, len(y)))
@@ -45,12 +48,12 @@ def solve(
     if not (found := found or _centred(columns, y, weights, rows)):
         return None
 
-    params, _, unit_error, rss, rounding = found
+    params, root, unit_error, rss, rounding = found
     noise = math.sqrt(rss / degrees)
     # Rounding in the residuals acts as further noise; it must be lost in each parameter.
     if x.size <= TINY and rounding > noise and (rounding * unit_error > np.abs(params)).any():
         return None
-    return params, unit_error * noise, rss
+    return params, root.T, rss
 
 
 def _centred(columns: Array, y: Array, weights: Array | None, rows: int) -> SmallSolution | None:
@@ -94,9 +97,13 @@ def _normal_equations(
     errors = unit_error.tolist()
     if not all(SMALLEST < size < LARGEST for size in sizes):
         return None
-    inflation = (spread := max(map(mul, sizes, errors))) * spread
+    inflation = (condition := max(map(mul, sizes, errors))) * condition
     if not inflation <= most_inflation:
         return None
+
+    if inflation > REORTHOGONALISE:
+        basis = root.T.dot(columns)
+        root = root.dot(dtrtri(dpotrf(basis.dot(basis.T))[0])[0])
 
     params = inverse.dot(columns.dot(y))
     residual = params.dot(columns)

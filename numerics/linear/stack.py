@@ -24,6 +24,8 @@ class LinearSolution(NamedTuple):
     unit_error: Array  # (d, p): the standard errors if the noise had variance 1
     rank: Any  # (d,)
     identified: Mask  # (d, p)
+    root: Array  # (d, min(n, p), p): rootᵀ·root is the pseudo-inverse of XᵀWX
+    sizes: Array  # (d, p): the weighted columns' norms, about the origin that the route used
 
     @classmethod
     def blank(cls, count: int, targets: int, width: int) -> "LinearSolution":
@@ -33,6 +35,8 @@ class LinearSolution(NamedTuple):
             np.empty((count, width)),
             np.empty(count, int),
             np.empty((count, width), bool),
+            np.empty((count, width, width)),
+            np.empty((count, width)),
         )
 
 

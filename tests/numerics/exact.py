@@ -10,6 +10,7 @@ class Exact(NamedTuple):
     params: np.ndarray
     stderr: np.ndarray
     rss: float
+    covariance: np.ndarray
 
 
 def rational(matrix):
@@ -30,10 +31,9 @@ def exact_fit(X, y, weights=None):
         share * r**2 for share, r in zip(w, (target - design * params).entries(), strict=True)
     )
     degrees = sum(share != 0 for share in w) - p
-    variances = [float(inverse[j, j] * rss / degrees) for j in range(p)]
-    return Exact(
-        np.array([float(each) for each in params.entries()]), np.sqrt(variances), float(rss)
-    )
+    covariance = np.array([float(each * rss / degrees) for each in inverse.entries()]).reshape(p, p)
+    params = np.array([float(each) for each in params.entries()])
+    return Exact(params, np.sqrt(covariance.diagonal()), float(rss), covariance)
 
 
 def design_with_condition(random, n, p, digits):

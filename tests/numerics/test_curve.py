@@ -175,6 +175,7 @@ def test_a_step_limit_returns_the_best_point_so_far():
     assert found.rss < np.sum((y - decay(x, 1, 3)) ** 2)
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than a constant")  # one peak for two
 def test_saddles_are_left(fit):
     t = np.linspace(-5, 5, 101)
     twins = peak(t, 1, -2, 1) + peak(t, 1, 2, 1)
@@ -224,6 +225,7 @@ def test_minima_on_a_kink(fit):
         assert np.all(found.rss <= best.rss * (1 + 1e-8))
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than a constant")
 def test_a_minimum_where_a_slope_vanishes(fit):
     y = 1 - x + 0.1 * noise
     assert fit(lambda x, a, c: a**2 * x + c, x, y, (1, 0)).mse == pytest.approx(y.var(), rel=1e-10)
@@ -249,3 +251,19 @@ def test_fewer_points_than_parameters(fit):
     found = fit(offset_decay, [0, 1], [3, 2], (1, 1, 0))
     assert (found.rank, len(found.unidentified)) == (2, 3)
     assert_allclose(found.predict([0, 1]), [3, 2], rtol=1e-13)
+
+
+def test_a_curve_no_better_than_a_constant_says_so(fit):
+    def wave(x, a, w, c):
+        return a * np.sin(w * x) + c
+
+    y = wave(x, 2, 20, 5) + 0.1 * noise
+    with pytest.warns(ConvergenceWarning, match="no better than a constant"):
+        poor = fit(wave, x, y, (1, 3, 5))
+    assert poor.converged and poor.beats_constant is False
+    assert "no better than a constant" in str(poor)
+    assert fit(wave, x, y, (1, 20.1, 5)).beats_constant is True
+    with pytest.warns(ConvergenceWarning, match="1 of 2 curves") as warnings:
+        both = fit(wave, x, y, [(1, 3, 5), (1, 20.1, 5)], weights=1 + x)
+    assert (len(warnings), both.beats_constant.tolist()) == (1, [False, True])
+    assert fit(lambda x, a, c: a * x + c, x, np.full(100, 0.1), (1, 0)).beats_constant

@@ -173,7 +173,7 @@ def test_several_inputs():
 
 def test_models_without_x():
     for model in (Model(a, t, a), lambda x, a: a):
-        assert_allclose(fit_curve(model, x, x, 0).predict([1, 5]), [2, 2])
+        assert_allclose(fit_curve(model, x, x, 0, strict=False).predict([1, 5]), [2, 2])
 
 
 def test_model_keeps_floats_whole_and_allows_any_name():

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 from numpy.testing import assert_allclose
 
-from numerics import fit_curve, fit_linear
+from numerics import Model, fit_curve, fit_linear
 
 x = np.arange(10.0)
 y = 1 + 2 * x
@@ -141,7 +141,7 @@ def test_data_frames_keep_their_names():
         ({"start": (1, np.nan)}, "start must hold a finite number"),
         ({"model": lambda x, c, m: x[:5] * m}, r"returned shape \(5,\)"),
         ({"model": lambda x, c, m: 1j * x}, "the model's result is complex"),
-        ({"x": (x, x)}, "pass its transpose"),
+        ({"x": [x, x]}, "pass its transpose"),
         ({"max_steps": 0}, "max_steps must be"),
     ],
 )
@@ -158,3 +158,35 @@ def test_long_integers_are_refused_only_where_rounding_would_matter():
             fit_linear(design, steps, intercept=True)
     slope = fit_linear(far[:, None], steps, intercept=True).params[1]
     assert slope == pytest.approx(1e-12, rel=1e-9)
+
+
+def plane(inputs, a, b):
+    u, v = inputs
+    return a * u + b * v
+
+
+def test_inputs_as_a_tuple():
+    u, v, a, b = sp.symbols("u v a b")
+    columns, target = (x, pd.Series(x**2)), 2 * x + 3 * x**2
+    for fit in (
+        fit_linear(columns, target),
+        fit_curve(plane, columns, target, (1, 1)),
+        fit_curve(plane, columns, target, (1, 1), jacobian=lambda inputs, a, b: inputs.T),
+        fit_curve(Model(a * u + b * v, (u, v), (a, b)), columns, target, (1, 1)),
+    ):
+        assert_allclose(fit.predict(([1, 0], [0, 1])), [2, 3])
+        assert_allclose(fit.predict(([1, 2, 3], 1)), [5, 7, 9])
+        assert_allclose(fit.confidence_interval((1, 1)), [5, 5])
+        with pytest.raises(TypeError, match="must be a tuple"):
+            fit.predict(np.eye(2))
+    with pytest.raises(ValueError, match="differ in shape"):
+        fit_curve(plane, (x, x[1:]), target, (1, 1))
+    with pytest.raises(ValueError, match="different orders"):
+        fit_curve(plane, (x, pd.Series(x)[::-1]), pd.Series(target), (1, 1))
+
+
+def test_a_tuple_of_grids_numbers_or_rows():
+    grid = tuple(np.meshgrid(x, x[:4]))
+    assert_allclose(fit_curve(plane, grid, plane(grid, 2, 3).ravel(), (1, 1)).params, [2, 3])
+    assert_allclose(fit_curve(line, tuple(x), y, (0, 1)).params, [1, 2])
+    assert_allclose(fit_linear(tuple((1, each) for each in x), y).params, [1, 2])
