@@ -5,6 +5,6 @@
   entry: lossproof verify
   # Named, so that a missing folder fails instead of falling back on the bundled derivations.
   args: [derivations]
-  # A change to any Python file can break a derivation that imports it, so all are checked.
-  types: [python]
+  # Deleting a helper can break a derivation, and pre-commit does not count a deleted file.
+  always_run: true
   pass_filenames: false

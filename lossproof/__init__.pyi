@@ -1,3 +1,4 @@
+from . import catalogue as catalogue
 from .checking.derivation import Derivation as Derivation
 from .checking.steps import prove as prove
 from .checking.verdict import Status as Status
@@ -23,5 +24,5 @@ from .language import p as p
 from .language import sigmoid as sigmoid
 from .language import softplus as softplus
 from .losscheck import assert_loss_matches as assert_loss_matches
-from .readers.python import load as load
+from .readers.loading import load as load
 from .refuter import Counterexample as Counterexample

@@ -1,15 +1,19 @@
 """The `lossproof` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import codecs
 import io
 import os
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
 
 from lossproof.errors import InputError, InternalError
-from lossproof.notation.terminal import plain
+from lossproof.notation.terminal import plain, spell_out
 
 COMMANDS = {
     "verify": "check derivations, step by step",
@@ -21,6 +25,7 @@ EXTRAS = {
     **dict.fromkeys(("fontTools", "jinja2", "markupsafe", "matplotlib", "ziamath"), "report"),
     "duckdb": "data",
 }
+NEED_NUMERICS = ("report", "audit", "sine")
 BAD_INPUT, BUG = 2, 3
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
@@ -28,8 +33,10 @@ _PLEASE_REPORT = "this is a bug in lossproof. Please report it, with your input.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every encoding has Greek
+    codecs.register_error("lossproof", spell_out)  # not every encoding has Greek
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="lossproof")
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         print(end="", flush=True)  # a closed pipe must show here, and not as Python exits
@@ -62,6 +69,8 @@ def _run(words: list[str]) -> int:
     }
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words[:1])  # prints the help or the usage error, and exits
+    if words[0] in NEED_NUMERICS:
+        _require_our_numerics()
     try:
         # Only the chosen command is imported: proving must not wait for NumPy or plotting.
         command = import_module(f"lossproof.cli.{words[0]}")
@@ -75,6 +84,17 @@ def _run(words: list[str]) -> int:
             f"this needs {error.name}. Install lossproof with its `{extra}` extra: "
             f"pip install '.[{extra}]' in a clone."
         ) from error
+
+
+def _require_our_numerics() -> None:
+    """`python -m` puts the working folder first on the path, where a user may have that name."""
+    beside = str(Path(__file__).parents[2])
+    ours, found = PathFinder.find_spec("numerics", [beside]), find_spec("numerics")
+    if ours and found and Path(str(found.origin)).resolve() != Path(str(ours.origin)).resolve():
+        raise InputError(
+            f"{found.origin} hides the numerics package that comes with lossproof. Rename it, or "
+            "keep its folder off Python's path: run `lossproof` and not `python -m lossproof`"
+        )
 
 
 def _fail(message: str, status: int) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 from lossproof.checking.verification import Result, verify
 from lossproof.cli import table
 from lossproof.notation.terminal import paint, plain
-from lossproof.readers.python import load_all
+from lossproof.readers.loading import load_all
 from lossproof.report import folder, origin, site
 from lossproof.report.examples import Examples, worked_examples
 

@@ -11,10 +11,11 @@ from itertools import groupby, zip_longest
 from lossproof.checking.necessity import Need
 from lossproof.checking.verdict import Status
 from lossproof.checking.verification import Result, Step, cite
-from lossproof.notation.terminal import paint, plain
+from lossproof.notation.terminal import encodable, paint, plain
 
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "necessary": "green"}
 _HEADER = "No.", "Formula", "Standing", "Assumptions"
+_HANGING = "", "  ", "", ""  # the indent of each column's further lines
 _GLUE = "\0"  # a space that lines do not break at
 _NARROWEST, _WIDEST, _LABEL = 72, 160, 18
 
@@ -48,14 +49,15 @@ def line(result: Result) -> str:
 
 def failure(step: Step) -> str:
     heading = f"{step.line.location.nearby}: {_name(step.label)} is {step.status}"
-    return plain(f"{heading}\n" + textwrap.indent(f"{step.formula}\n{step.reason}", "    "))
+    details = textwrap.indent(f"{step.formula}\n{step.reason}", "    ")
+    return encodable(plain(f"{heading}\n{details}"))
 
 
 def summary(results: Sequence[Result]) -> str:
     counts = Counter(step.status for result in results for step in result.steps)
     listed = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     ok = all(result.ok for result in results)
-    plural = "s" * (len(results) != 1)
+    plural = "" if len(results) == 1 else "s"
     text = f"{'OK' if ok else 'FAILED'}: {len(results)} derivation{plural}; {listed}"
     return paint(text, "green" if ok else "red")
 
@@ -90,8 +92,8 @@ def _rows(steps: Sequence[Step], fold_borrowed: bool) -> Iterator[tuple[str, str
 
 def _lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
     cells = [
-        textwrap.wrap(cell, width, subsequent_indent="  " * (column == 1), break_on_hyphens=False)
-        for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        textwrap.wrap(cell, width, subsequent_indent=indent, break_on_hyphens=False)
+        for cell, width, indent in zip(row, widths, _HANGING, strict=True)
     ]
     for parts in zip_longest(*cells, fillvalue=""):
         padded = [
@@ -107,4 +109,4 @@ def _name(label: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return plain(text).replace("\n", "\\n")
+    return encodable(plain(text)).replace("\n", "\\n")

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from lossproof.checking.necessity import needs
 from lossproof.checking.verification import verify
 from lossproof.cli import table
-from lossproof.readers.python import load_all
+from lossproof.readers.loading import load_all
 
 
 def add_arguments(parser: ArgumentParser) -> None:

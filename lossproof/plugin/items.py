@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,17 @@ import pytest
 from lossproof.checking.derivation import Derivation, Line
 from lossproof.checking.verification import Step, check_lines
 from lossproof.cli import table
-from lossproof.errors import InputError, InternalError
-from lossproof.notation.terminal import plain
-from lossproof.readers.python import load_file
+from lossproof.errors import InternalError
+from lossproof.notation.terminal import encodable, plain
+from lossproof.readers.loading import load_file
 
 
-def derivations_in(file: pytest.File) -> Iterator[DerivationSteps]:
+def derivations_in(file: pytest.File, found: dict[str, Derivation]) -> Iterator[DerivationSteps]:
     here = Path.cwd()
     path = file.path.relative_to(here) if file.path.is_relative_to(here) else file.path
-    try:
-        for derivation in load_file(path):
-            name = _as_id(derivation.name).replace("[", quote("["))
-            yield DerivationSteps.from_parent(file, name=name, derivation=derivation)
-    except InputError as error:
-        raise file.CollectError(plain(str(error))) from error
+    for derivation in load_file(path, found):
+        name = _as_id(derivation.name).replace("[", quote("["))
+        yield DerivationSteps.from_parent(file, name=name, derivation=derivation)
 
 
 class DerivationSteps(pytest.Collector):
@@ -46,11 +44,12 @@ class DerivationSteps(pytest.Collector):
                 yield StepItem.from_parent(self, name=_as_id(line.label), line=line, steps=self)
 
     def failures(self, label: str) -> list[Step]:
-        """The last step also answers for the assumptions below it, which no proof looks at."""
-        below = self._lines[self._labels.index(label) + 1 :]
-        trailing = [] if any(line.claim for line in below) else [line.label for line in below]
-        steps = map(self._check, [label, *trailing])
-        return [step for step in steps if not step.status.holds]
+        """A step answers for the assumptions just above it, and the last for those below too."""
+        place = self._labels.index(label)
+        steps = [n for n, line in enumerate(self._lines) if line.claim]
+        start = max((n + 1 for n in steps if n < place), default=0)
+        checked = map(self._check, self._labels[start : None if place == steps[-1] else place + 1])
+        return [step for step in checked if not step.status.holds]
 
     def _check(self, label: str) -> Step:
         while label not in self._checked:
@@ -71,7 +70,8 @@ class StepItem(pytest.Item):
 
     def runtest(self) -> None:
         if failures := self._steps.failures(self._line.label):
-            pytest.fail("\n".join(map(table.failure, failures)), pytrace=False)
+            message = "\n".join(map(table.failure, failures))
+            pytest.fail(encodable(message, sys.__stdout__), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, InternalError):
@@ -79,7 +79,7 @@ class StepItem(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        file, line = self._line.location
+        file, line = self._line.location[:2]
         own = Path(file) == self.path.resolve()  # a borrowed line is written elsewhere
         return self.path, line - 1 if own else 0, f"{self._steps.name}::{self.name}"
 

@@ -1,85 +1,129 @@
-"""Tell derivation files from other Python without running them, and without importing SymPy."""
+"""Which files of a folder are checked. The command and the pytest plugin both ask here.
+
+Nothing here runs a file or imports SymPy.
+"""
 
 from __future__ import annotations
 
-import ast
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from lossproof.errors import InputError
+from lossproof.readers.source import Source
 
 FOLDER = "derivations"
 
-_IMPORT = re.compile(rb"^[^#\n]*\b(from|import)\s[^#\n]*\blossproof\b", re.MULTILINE)
-_HELPER = re.compile(rb"^\s*(from|import)\s+(\.|_[^_])|\bDerivation\b", re.MULTILINE)
-_TEST = re.compile(rb"^\s*(async\s+)?(def\s+test|class\s+Test)", re.MULTILINE)
+
+class Reader(NamedTuple):
+    module: str  # has `read(file: Path) -> list[Derivation]`, and is imported when it is needed
+    mark: re.Pattern[bytes] | None = None  # a folder takes only the documents that have this
+
+
+PYTHON = Reader("lossproof.readers.python")
+READERS = {".py": PYTHON}
+
+
+def reader_of(file: Path) -> Reader:
+    """By its suffix. A script need not have one, so any other file is taken for Python."""
+    return READERS.get(file.suffix.lower(), PYTHON)
+
+
+def is_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in ("pyproject.toml", "setup.py"))
 
 
 def home(file: Path, names: Collection[str] = (FOLDER,)) -> Path | None:
     """The folder of derivations that holds this file. A whole project never counts as one."""
     for folder in file.parents:
-        if any((folder / mark).exists() for mark in ("pyproject.toml", "setup.py")):
+        if is_project(folder):
             break
         if folder.name in names:
             return folder
     return None
 
 
-def sources(folder: Path) -> Iterator[Path]:
-    """The Python files below a folder, apart from tests, hidden files and environments."""
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-        here = Path(parent)
-        folders[:] = [f for f in folders if f[0] != "." and not (here / f / "pyvenv.cfg").exists()]
-        files = (here / name for name in names if name.endswith(".py") and name[0] != ".")
-        yield from (file for file in files if not _is_test(file))
+def is_helper(file: Path, folder: Path) -> bool:
+    parts = file.relative_to(folder).parts
+    return any(part.startswith("_") and part != "__init__.py" for part in parts)
+
+
+def has_other_purpose(file: Path) -> bool:
+    """By its name. That alone will not do: `t_test.py` and `test_error.py` may be mathematics."""
+    is_test = file.stem.startswith("test_") or file.stem.endswith("_test")
+    return reader_of(file) is PYTHON and (is_test or file.stem in ("conftest", "__init__"))
+
+
+def files_to_check(folder: Path) -> list[Path]:
+    """Raises InputError rather than leave out a file that it cannot judge."""
+    try:
+        files = derivation_files(folder)
+        for file in files:
+            # `lossproof verify .` must not start a project's training script.
+            is_stray = reader_of(file) is PYTHON and not home(file.absolute())
+            if is_stray and not Source(file).may_make_derivation:
+                raise no_derivation(file)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
+    if not files:
+        raise InputError(f"{folder}: there is no derivation file in this folder")
+    return files
+
+
+def no_derivation(file: Path) -> InputError:
+    return InputError(
+        f"{file}: there is no Derivation in this file; if it is a helper, start its name with _"
+    )
 
 
 def derivation_files(folder: Path) -> list[Path]:
-    """Helpers start with an underscore. Least squares is first, since others borrow from it."""
-    files = (
-        file
-        for file in sources(folder)
-        if not any(part.startswith("_") for part in file.relative_to(folder).parts)
-    )
-    return sorted(files, key=lambda file: (file.stem != "least_squares", file))
+    """Least squares is first, since others borrow from it."""
+    files = (file for file in _readable(folder) if not is_helper(file, folder))
+    return sorted(filter(_is_taken, files), key=lambda file: (file.stem != "least_squares", file))
 
 
-def imports_lossproof(file: Path) -> bool:
-    return bool(_IMPORT.search(file.read_bytes()))
-
-
-def may_make_derivation(file: Path) -> bool:
-    return imports_lossproof(file) or bool(_HELPER.search(file.read_bytes()))
-
-
-def plainly_makes_derivation(file: Path) -> bool:
-    """Whether it calls `Derivation` outside any function, or would if it could be parsed."""
-    if not imports_lossproof(file):
-        return False
-    source = file.read_bytes()
-    try:
-        pending: list[ast.AST] = [ast.parse(source)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return b"Derivation" in source
-    while pending:
-        match node := pending.pop():
-            case ast.Call(func=ast.Name(id="Derivation") | ast.Attribute(attr="Derivation")):
+def is_ours(folder: Path) -> bool:
+    """Whether it holds derivations, or only shares the name, as one of a parser's might."""
+    for file in _readable(folder, strict=False):
+        with suppress(OSError):
+            if Source(file).uses_lossproof if reader_of(file) is PYTHON else _is_taken(file):
                 return True
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
-                continue
-        pending += ast.iter_child_nodes(node)
     return False
 
 
-def defines_tests(file: Path) -> bool:
-    return bool(_TEST.search(file.read_bytes()))
+def plainly_holds_derivation(file: Path) -> bool:
+    """For a file that nothing else speaks for: it must be no test module, and must say so."""
+    if reader_of(file) is not PYTHON:
+        return _is_taken(file)
+    source = Source(file)
+    return source.uses_lossproof and source.writes_lines and not source.defines_tests
 
 
-def _is_test(file: Path) -> bool:
-    """The name alone will not do: `t_test.py` and `test_statistic.py` may be mathematics."""
-    if file.stem.startswith("test_") or file.stem.endswith("_test"):
-        return defines_tests(file) or not plainly_makes_derivation(file)
-    return file.name == "conftest.py"
+def _is_taken(file: Path) -> bool:
+    if mark := reader_of(file).mark:
+        return bool(mark.search(file.read_bytes()))
+    return not has_other_purpose(file) or Source(file).writes_lines
+
+
+def _readable(folder: Path, *, strict: bool = True) -> Iterator[Path]:
+    """The files that have a reader, apart from hidden ones and those of environments."""
+    for parent, folders, names in os.walk(
+        folder, onerror=_raise if strict else None, followlinks=True
+    ):
+        here = Path(parent)
+        folders[:] = [name for name in folders if _is_entered(here / name, folder)]
+        files = (here / name for name in names if not name.startswith("."))
+        yield from (file for file in files if file.suffix.lower() in READERS)
+
+
+def _is_entered(folder: Path, top: Path) -> bool:
+    is_environment = any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+    above = (parent.resolve() for parent in folder.parents if parent.is_relative_to(top))
+    is_loop = folder.is_symlink() and folder.resolve() in above
+    return not (folder.name.startswith(".") or is_environment or is_loop)
 
 
 def _raise(error: OSError) -> None:

@@ -6,57 +6,35 @@ import contextlib
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.abc import Loader
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 from zlib import crc32
 
+from lossproof import catalogue
+from lossproof.catalogue import BUNDLED, bundled_names  # noqa: F401
 from lossproof.checking.derivation import Derivation, collecting
 from lossproof.checking.statements import MAX_DEPTH
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError, InternalError
 from lossproof.kernel import TooLarge
-from lossproof.readers.discovery import FOLDER, derivation_files, home, may_make_derivation
+from lossproof.readers.discovery import FOLDER, has_other_purpose, home, is_helper, no_derivation
+from lossproof.readers.loading import load, load_all  # noqa: F401
+from lossproof.readers.source import Source
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 _PRIVATE = "_lossproof_"
-# A wheel carries the catalogue inside the package; a checkout has it alongside.
-BUNDLED = next(p for p in (_PACKAGE / "bundled", _PACKAGE.parent / FOLDER) if p.is_dir())
+_NUMERICS = "numerics"  # a package of ours, whose name a user's module may well have
 
 
-def bundled_names() -> list[str]:
-    return [path.stem for path in derivation_files(BUNDLED)]
-
-
-def load(source: str | Path) -> Derivation:
-    """One derivation, by its bundled name or the path of its file."""
-    named = isinstance(source, str) and source in bundled_names()
-    found = load_all([BUNDLED / f"{source}.py" if named else source])
-    if len(found) > 1:
-        raise InputError(f"{source} holds several derivations: {', '.join(d.name for d in found)}")
-    return found[0]
-
-
-def load_all(paths: Iterable[str | Path] = ()) -> list[Derivation]:
-    """Every derivation in these files, folders or bundled names; by default, `./derivations`."""
-    files: dict[str, Path] = {}
-    for path in list(paths) or [FOLDER if os.path.isdir(FOLDER) else BUNDLED]:
-        for file in _files(path):
-            files.setdefault(os.path.realpath(file), file)
-    return _distinct(derivation for file in files.values() for derivation in load_file(file))
-
-
-def load_file(file: Path) -> list[Derivation]:
-    """The derivations that this file makes or adds to."""
+def read(file: Path) -> list[Derivation]:
+    """The derivations that this file makes or adds to, and those that its helpers make."""
     path = Path(os.path.realpath(file))
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from error
+    source = path.read_bytes()
     try:
         with collecting() as made, _as_script(path) as module:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
@@ -65,45 +43,38 @@ def load_file(file: Path) -> list[Derivation]:
     except BaseException as error:  # sys.exit(0) and pytest.skip() must not end in a pass
         raise InputError(_explain(error, file, path)) from error
     # What the file merely imports from a neighbour is checked with that neighbour.
-    found = [derivation for derivation, running in made if running == str(path)]
-    if not found:
-        raise _no_derivation(file)
-    return _distinct(found)
+    own = [one for one, running in made if running in (str(path), "<string>")]
+    helpers = [one for one, running in made if _is_helper_of(path, Path(running))]
+    if has_other_purpose(file) and Source(path).defines_tests:
+        own = list(filter(_has_step, own))  # one with no step is for the tests to fill
+    else:
+        _require_every_block_ran(file, own)
+    if not own and not has_other_purpose(file):
+        raise no_derivation(file)
+    return list(dict.fromkeys([*filter(_has_step, helpers), *own]))
 
 
-def _files(source: str | Path) -> list[Path]:
-    path = Path(source)
-    if source == "":  # Path reads an unset shell variable as the current folder
-        raise InputError("a path is empty")
-    if not path.exists():
-        if str(source) not in bundled_names():
-            raise InputError(f"{source}: there is no such file, folder or bundled derivation")
-        return [BUNDLED / f"{source}.py"]
-    if not path.is_dir():
-        return [path]
-    if not (files := derivation_files(path)):
-        raise InputError(f"{path}: there is no derivation file in this folder")
-    for file in files:
-        # `lossproof verify .` must not start a project's training script.
-        if not home(file.absolute()) and not may_make_derivation(file):
-            raise _no_derivation(file)
-    return files
+def _has_step(derivation: Derivation) -> bool:
+    return any(line.claim for line in derivation.lines.values())
 
 
-def _no_derivation(file: Path) -> InputError:
-    return InputError(
-        f"{file}: there is no Derivation in this file; if it is a helper, start its name with _"
-    )
+def _is_helper_of(path: Path, other: Path) -> bool:
+    top = home(path) or path.parent
+    is_near = other.is_relative_to(top) and top != BUNDLED
+    return is_near and is_helper(other, top)
 
 
-def _distinct(derivations: Iterable[Derivation]) -> list[Derivation]:
-    found: dict[str, Derivation] = {}
-    for derivation in derivations:
-        first = found.setdefault(derivation.name, derivation)
-        if first is not derivation:
-            where = f"{first.location.nearby} and {derivation.location.nearby}"
-            raise InputError(f"two derivations are named {derivation.name!r}: {where}")
-    return list(found.values())
+def _require_every_block_ran(file: Path, derivations: list[Derivation]) -> None:
+    places = [one.location for one in derivations]
+    places += [line.location for one in derivations for line in one.lines.values()]
+    real = os.path.realpath(file)
+    written = {place.line for place in places if place.file == real}
+    for block in Source(file).blocks_with_lines():
+        if written.isdisjoint(block):
+            raise InputError(
+                f"{file}:{block.start}: the steps here are never run, so they cannot be checked. "
+                'Run them at the top level of the file, and not under `if __name__ == "__main__"`'
+            )
 
 
 def _explain(error: BaseException, file: Path, path: Path) -> str:
@@ -129,14 +100,18 @@ def _explain(error: BaseException, file: Path, path: Path) -> str:
 def _as_script(path: Path) -> Iterator[ModuleType]:
     """A module that can import its neighbours, and leaves nothing behind for the next file."""
     folder, top = path.parent, home(path)
-    before, finder, bytecode = set(sys.modules), _Catalogue(), sys.dont_write_bytecode
+    added = [str(folder), *([str(top.parent)] if top else [])]
+    finder, bytecode = _Finder(added), sys.dont_write_bytecode
+    # Each file gets a fresh catalogue, since it may add lines to a bundled derivation.
+    fresh = (f"{catalogue.__name__}.", *([f"{_NUMERICS}."] if finder.numerics else []))
+    set_aside = _unload(fresh)
+    before = set(sys.modules)
     package = _package_for(folder, top or folder)
     module = ModuleType(f"{package}.{path.stem}:main")
     module.__file__, module.__package__ = str(path), package
     sys.modules[module.__name__] = module  # dataclasses look their module up
-    added = [str(folder), *([str(top.parent)] if top else [])]
     sys.path += added  # last, so that a neighbour cannot stand in for a library
-    sys.meta_path.append(finder)
+    sys.meta_path.insert(0, finder)
     sys.dont_write_bytecode = True  # it hides an edit of equal length made within the second
     try:
         with contextlib.redirect_stdout(sys.stderr), contextlib.chdir("."):
@@ -151,6 +126,16 @@ def _as_script(path: Path) -> Iterator[ModuleType]:
         for name in new:
             if name.startswith(_PRIVATE) or name.partition(".")[0] in local:
                 del sys.modules[name]
+        _unload(fresh)
+        sys.modules.update(set_aside)
+
+
+def _unload(prefixes: tuple[str, ...]) -> dict[str, ModuleType]:
+    """Forget these modules. The catalogue finds those it has lost when it is asked for them."""
+    names = [name for name in sys.modules if f"{name}.".startswith(prefixes)]
+    for name in catalogue.__all__:
+        vars(catalogue).pop(name, None)
+    return {name: sys.modules.pop(name) for name in names if name != catalogue.__name__}
 
 
 def _is_neighbour(name: str, folder: Path) -> bool:
@@ -172,16 +157,26 @@ def _package_for(folder: Path, top: Path) -> str:
     return name
 
 
-class _Catalogue(Loader):
-    """`from .ridge import ...` finds the bundled file where there is no such neighbour.
+class _Finder(Loader):
+    """The user's own `numerics`, and the bundled `.ridge` where there is no such neighbour.
 
-    That file runs in its own package, so the user's neighbours cannot stand in for its own.
+    A bundled file runs in its own package, so the user's neighbours cannot stand in for its own.
     """
 
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        ours = name.startswith(_PRIVATE) and (BUNDLED / f"{name.rpartition('.')[2]}.py").is_file()
-        return ModuleSpec(name, self) if ours else None
+    def __init__(self, folders: list[str]) -> None:
+        spec = PathFinder.find_spec(_NUMERICS, folders)
+        places = spec.submodule_search_locations or [] if spec else []
+        is_ours = any(Path(place).parent == Path(catalogue.__file__).parents[2] for place in places)
+        self.numerics = None if is_ours else spec
+
+    def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+        if name == _NUMERICS:
+            return self.numerics
+        if not name.startswith(_PRIVATE) or PathFinder.find_spec(name, path):
+            return None
+        is_bundled = (BUNDLED / f"{name.rpartition('.')[2]}.py").is_file()
+        return ModuleSpec(name, self) if is_bundled else None
 
     def exec_module(self, module: ModuleType) -> None:
         stem = module.__name__.rpartition(".")[2]
-        sys.modules[module.__name__] = import_module(f".{stem}", _package_for(BUNDLED, BUNDLED))
+        sys.modules[module.__name__] = import_module(f".{stem}", catalogue.__name__)

@@ -12,10 +12,10 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
+from lossproof.catalogue import BUNDLED
 from lossproof.checking.verdict import Location, Status
 from lossproof.checking.verification import Result, Step
 from lossproof.notation.text import show
-from lossproof.readers.python import BUNDLED
 from lossproof.report import lines
 from lossproof.report.anchors import Place, file_stem
 from lossproof.report.folder import EXTRAS

@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-from lossproof.readers.python import BUNDLED
+from lossproof.catalogue import BUNDLED
 
 
 class Commit(NamedTuple):

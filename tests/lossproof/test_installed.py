@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lossproof.readers.python import bundled_names
+from lossproof.catalogue import bundled_names
 from tests.lossproof.projects import CHECKOUT, FALSE, derivation, python, run, write
 
 OFFLINE = "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"
@@ -70,7 +70,8 @@ def test_installed(source, environment, package, tmp_path, monkeypatch):
     # A user's own folder is there, and `python -c` puts it first on the path.
     write({"derivations/__init__.py": "", "derivations/least_squares.py": derivation(FALSE)})
     script = """
-import numerics, lossproof.readers.python as l
+import numerics, lossproof.catalogue as l
+from lossproof.catalogue.ridge import d
 print(l.BUNDLED, *l.bundled_names(), sep="|")
 """
     bundled, *names = succeeded(run(there, "-c", script)).strip().split("|")

@@ -230,8 +230,9 @@ def test_it(pytestconfig):
     assert pytestconfig.pluginmanager.has_plugin("lossproof")
     assert not {"sympy", "numpy", "flint", "scipy"} & set(sys.modules)
     ours = {name for name in sys.modules if name.startswith("lossproof.")}
-    assert ours == {"lossproof.plugin", "lossproof.readers.discovery"}
+    assert not {name for name in ours if name.startswith(("lossproof.check", "lossproof.lang"))}
 """
     write({"derivations/test_a.py": probe, "derivations/a.py": STEPS, "b/derivations/b.py": ""})
-    run = python("-m", "pytest", "derivations/test_a.py", "b")
+    words = "-m", "pytest", "-p", "lossproof", "derivations/test_a.py", "b"
+    run = python(*words, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert run.status == 0, run.out

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from lossproof import InternalError, load
+from lossproof.catalogue import bundled_names
 from lossproof.checking import verification
-from lossproof.readers import python
+from lossproof.readers import loading
 from tests.lossproof import projects
 from tests.lossproof.projects import FALSE, LEAVES_A_MARK, TRUE, derivation, write
 
@@ -64,8 +65,8 @@ def test_brief_shortens_only_what_holds(verify):
 
 
 def test_with_no_path_and_no_folder_the_bundled_ones_are_taken(verify):
-    found = [one.name for one in python.load_all()]
-    assert found == python.bundled_names()
+    found = [one.name for one in loading.load_all()]
+    assert found == bundled_names()
     assert found[0] == "least_squares" and {"huber", "ridge"} <= set(found)
 
 
@@ -78,7 +79,8 @@ def test_files_folders_and_names_mix_and_count_once(verify):
 def test_helpers_tests_and_environments_are_not_run(verify):
     skipped = "_h.py", "_old/a.py", ".cache/a.py", "conftest.py", "test_a.py", "env/lib/a.py"
     write({f"derivations/{name}": LEAVES_A_MARK for name in (*skipped, "env/pyvenv.cfg")})
-    write({"derivations/b_test.py": derivation(LEAVES_A_MARK + "def test_b(): pass")})
+    in_a_test = 'import lossproof\ndef test_b(): lossproof.Derivation("b").step("1", 1, 2)\n'
+    write({"derivations/b_test.py": LEAVES_A_MARK + in_a_test})
     write(
         {f"derivations/{name}.py": derivation(name=name) for name in ("t_test", "test_statistic")}
     )
@@ -170,7 +172,10 @@ def test_control_characters_stay_text(verify, options):
 def test_an_output_without_greek(verify, monkeypatch, encoding):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), encoding))
     assert verify("least_squares").status == 0
-    assert b"\\u03b8" in raw.getvalue() and b"OK: 1 derivation" in raw.getvalue()
+    printed = raw.getvalue().decode(encoding)
+    assert "theta" in printed and "Sum[i=1..N]" in printed and "OK: 1 derivation" in printed
+    assert "\\" not in printed and "U+" not in printed
+    assert max(map(len, printed.splitlines())) <= 100
 
 
 @pytest.mark.parametrize("options", [(), ("--json",)])

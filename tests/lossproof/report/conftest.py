@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from lossproof.catalogue import BUNDLED
 from lossproof.cli import main
-from lossproof.readers.python import BUNDLED
 from tests.lossproof.report.sources import CLONE, USERS
 
 

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lossproof import Status
+from lossproof.catalogue import BUNDLED
 from lossproof.checking.verification import Result, Step
 from lossproof.notation import tex
 from lossproof.notation.names import name
 from lossproof.notation.typeset import typeset
-from lossproof.readers.python import BUNDLED, load_all
+from lossproof.readers.loading import load_all
 from lossproof.report import lines
 from tests.lossproof.notation.test_typeset import SET_AS
 

@@ -1,0 +1,75 @@
+"""Derivations from files, folders and bundled names, through the reader for each suffix."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from lossproof.catalogue import BUNDLED, bundled_names
+from lossproof.checking.derivation import Derivation
+from lossproof.errors import InputError
+from lossproof.readers import discovery
+
+
+def load(source: str | Path) -> Derivation:
+    """One derivation, by its bundled name or the path of its file."""
+    named = isinstance(source, str) and source in bundled_names()
+    found = load_all([BUNDLED / f"{source}.py" if named else source])
+    # Those that the file's helpers make are checked with it, but are not what was asked for.
+    own = [one for one in found if one.location.file == os.path.realpath(source)] or found
+    if len(own) > 1:
+        raise InputError(f"{source} holds several derivations: {', '.join(d.name for d in own)}")
+    return own[0]
+
+
+def load_all(paths: Iterable[str | Path] = ()) -> list[Derivation]:
+    """Every derivation in these files, folders or bundled names; by default, `./derivations`."""
+    found: dict[str, Derivation] = {}
+    loaded: dict[str, list[Derivation]] = {}
+    for path in list(paths) or [discovery.FOLDER if os.path.isdir(discovery.FOLDER) else BUNDLED]:
+        files = {os.path.realpath(file): file for file in _files(path)}
+        loaded |= {
+            real: load_file(file, found) for real, file in files.items() if real not in loaded
+        }
+        if not any(loaded[real] for real in files):
+            raise nothing_in(Path(path))
+    return list(found.values())
+
+
+def load_file(file: Path, found: dict[str, Derivation]) -> list[Derivation]:
+    """The file's derivations. Each is entered by its name among those `found` in this run."""
+    try:
+        derivations: list[Derivation] = import_module(discovery.reader_of(file).module).read(file)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from error
+    for derivation in derivations:
+        first = found.setdefault(derivation.name, derivation)
+        if _begins_with(derivation, first):
+            found[derivation.name] = derivation
+        elif not _begins_with(first, derivation):
+            where = f"{first.location.nearby} and {derivation.location.nearby}"
+            raise InputError(f"two derivations are named {derivation.name!r}: {where}")
+    return derivations
+
+
+def nothing_in(path: Path) -> InputError:
+    return InputError(f"{path}: there is no Derivation here")
+
+
+def _begins_with(whole: Derivation, start: Derivation) -> bool:
+    """A helper's derivation is made anew for each file that imports it, and may be added to."""
+    lines = list(whole.lines.values())[: len(start.lines)]
+    return whole.location == start.location and lines == list(start.lines.values())
+
+
+def _files(source: str | Path) -> list[Path]:
+    path = Path(source)
+    if source == "":  # Path reads an unset shell variable as the current folder
+        raise InputError("a path is empty")
+    if path.exists():
+        return discovery.files_to_check(path) if path.is_dir() else [path]
+    if str(source) not in bundled_names():
+        raise InputError(f"{source}: there is no such file, folder or bundled derivation")
+    return [BUNDLED / f"{source}.py"]
