@@ -17,6 +17,7 @@ from lossproof.checking.steps import caller
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError
 from lossproof.language import Statement
+from lossproof.notation import display
 
 _MADE: ContextVar[list[tuple[Derivation, str]] | None] = ContextVar("made", default=None)
 
@@ -63,6 +64,12 @@ class Derivation:
         self.lines: dict[str, Line] = {}
         self.loss_form: LossForm | None = None
         self._announce()
+
+    def __repr__(self) -> str:
+        return display.of_derivation(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.of_derivation(self).html()
 
     def assume(self, label: str | int, *conditions: Any, note: str = "") -> None:
         """Relations such as `q < 1`, or what is assumed of random variables."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from lossproof.kernel import Proof, Theorem
 from lossproof.language import Statement
+from lossproof.notation import display
+from lossproof.notation.terminal import encodable
 from lossproof.notation.text import show, show_claim
 
 if TYPE_CHECKING:
@@ -69,7 +71,10 @@ class Verdict:
         if self.status is not Status.PROVED:
             lines += str(self.counterexample or self.reason).splitlines()
             lines += [f"at {self.location}"] * bool(self.location)
-        return "\n  ".join(lines)
+        return encodable("\n  ".join(lines))
 
     def __repr__(self) -> str:
         return f"<Verdict {self}>"
+
+    def _repr_html_(self) -> str:
+        return display.of_verdict(self).html()

@@ -18,6 +18,7 @@ from lossproof.errors import InputError
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.language import Density, Given, Group, Named, Optimum, Statement
 from lossproof.language.scoping import Symbols
+from lossproof.notation import display
 from lossproof.notation.text import show, show_claim
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ MAX_RECENT = 8  # earlier steps without densities that a proof may fall back on
 _check = lru_cache(maxsize=1024)(check)  # derivations that borrow lines share their proofs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Step:
     """One line of a derivation, checked."""
 
@@ -54,6 +55,12 @@ class Step:
             return show_claim(self.line.claim, continued=self.line.continues is not None)
         return "; ".join(map(show, self.given)) or "true by the symbols' declarations"
 
+    def __repr__(self) -> str:
+        return display.of_step(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.of_step(self).html()
+
     def as_json(self) -> dict[str, Any]:
         return {
             "label": self.label,
@@ -68,7 +75,7 @@ class Step:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """A checked derivation. Index it by label."""
 
@@ -78,6 +85,12 @@ class Result:
     @property
     def ok(self) -> bool:
         return all(step.status.holds for step in self.steps)
+
+    def __repr__(self) -> str:
+        return display.of_result(self).text()
+
+    def _repr_html_(self) -> str:
+        return display.of_result(self).html()
 
     def __getitem__(self, label: str | int) -> Step:
         return {step.label: step for step in self.steps}[str(label)]
