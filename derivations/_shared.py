@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sympy import Eq, Expr, IndexedBase, Sum, Symbol, log
+from sympy.core.symbol import Str
 
 from lossproof import ArgMax, ArgMin, Derivation, Independent, Law, Random, p
 
@@ -12,6 +13,7 @@ from .least_squares import L, M, Theta, X, Y, Z, data, i, j, log_likelihood, m, 
 
 D = Symbol("D", integer=True, positive=True)
 features = (j, 1, D)
+data_by_name = {Str("D"): Str("data")}  # a swap for where D is the dimension, and not the data
 weights, Weights = IndexedBase("theta", real=True), Random("Theta", "continuous")
 
 
@@ -37,8 +39,9 @@ def with_prior(d: Derivation, swap: Mapping[Any, Any], prior: Law) -> ArgMax:
     d.borrow(base.d, through="12", swap=swap)
     d.assume("prior", prior)
     parameters, family = Theta.at(theta).xreplace(swap), M.at(m)
-    posterior, belief = p(parameters | data, family), p(parameters | family)
-    d.step("13", posterior, L.xreplace(swap) * belief / p(data | family), note="Bayes' rule.")
+    seen = data.xreplace(swap)
+    posterior, belief = p(parameters | seen, family), p(parameters | family)
+    d.step("13", posterior, L.xreplace(swap) * belief / p(seen | family), note="Bayes' rule.")
     best = ArgMax(posterior, parameters.value)
     d.step("14", best, ArgMax(log_likelihood.xreplace(swap) + log(belief), parameters.value))
     return best

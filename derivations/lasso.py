@@ -7,7 +7,7 @@ from sympy import Abs, Product, Sum, Symbol, exp
 
 from lossproof import ArgMin, Derivation, Law
 
-from ._shared import Weights, features, weights, with_prior
+from ._shared import Weights, data_by_name, features, weights, with_prior
 from .least_squares import M, Theta, h, i, j, m, rows, sigma, theta, x, y
 
 b = Symbol("b", positive=True)
@@ -16,6 +16,6 @@ prior = Law(Weights, Product(exp(-Abs(Weights[j]) / b) / (2 * b), features), giv
 penalty = sigma**2 / b * Sum(Abs(weights[j]), features)
 
 d = Derivation("lasso", "A Laplace prior gives the lasso penalty")
-most_probable = with_prior(d, {theta: weights, Theta: Weights}, prior)
+most_probable = with_prior(d, {theta: weights, Theta: Weights} | data_by_name, prior)
 d.step("theorem", most_probable, ArgMin(Sum((y[i] - f) ** 2, rows) / 2 + penalty, weights))
 d.as_loss("theorem", prediction=f, target=y[i], extra=(weights[j],), defaults={sigma: 1, b: 1})

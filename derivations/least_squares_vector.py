@@ -8,12 +8,12 @@ from sympy import Eq, Product, Sum, log, pi, sqrt
 from lossproof import Derivation, Each, Group, Independent, Law, MutuallyIndependent, p
 
 from . import least_squares as base
-from ._shared import D, features, supervised, theorem
+from ._shared import D, data_by_name, features, supervised, theorem
 from .least_squares import M, Theta, X, Y, Z, h, i, j, m, model, normal, sigma, theta, x, xi, y
 
 yij, f = Y[i, j].at(y[i, j]), h(x[i], j, theta, m)
 yi = Group("y_i", Each(yij, features))
-vector = {base.yi: yi, Y[i]: Y[i, j]}
+vector = {base.yi: yi, Y[i]: Y[i, j]} | data_by_name
 loss = Sum((y[i, j] - f) ** 2, features) / 2
 
 d = Derivation("least_squares_vector", "Gaussian noise on D outputs gives the squared distance")

@@ -7,7 +7,7 @@ from sympy import Product, Sum, Symbol
 
 from lossproof import ArgMin, Derivation, Law
 
-from ._shared import Weights, features, weights, with_prior
+from ._shared import Weights, data_by_name, features, weights, with_prior
 from .least_squares import M, Theta, h, i, j, m, normal, rows, sigma, theta, x, y
 
 tau = Symbol("tau", positive=True)
@@ -16,6 +16,6 @@ prior = Law(Weights, Product(normal(Weights[j], tau), features), given=M)
 penalty = sigma**2 / tau**2 * Sum(weights[j] ** 2, features)
 
 d = Derivation("ridge", "A Gaussian prior gives the ridge penalty")
-most_probable = with_prior(d, {theta: weights, Theta: Weights}, prior)
+most_probable = with_prior(d, {theta: weights, Theta: Weights} | data_by_name, prior)
 d.step("theorem", most_probable, ArgMin(Sum((y[i] - f) ** 2, rows) + penalty, weights))
 d.as_loss("theorem", prediction=f, target=y[i], extra=(weights[j],), defaults={sigma: 1, tau: 1})

@@ -9,7 +9,7 @@ from pathlib import Path
 from lossproof.checking.verification import Result, verify
 from lossproof.cli import table
 from lossproof.notation.terminal import paint, plain
-from lossproof.readers.loading import load_all
+from lossproof.readers.loading import load_with_files
 from lossproof.report import folder, origin, site
 from lossproof.report.examples import Examples, worked_examples
 
@@ -33,7 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder.require_room(arguments.out)
-    derivations = load_all(arguments.paths)
+    sources = dict(load_with_files(arguments.paths))
+    derivations = list(sources)
     if arguments.paths or not origin.default_is_bundled():
         results, examples, plates = [*map(verify, derivations)], None, []
     else:
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> int:
             plates = gallery.plates()
             _progress("Collecting the worked examples")
             examples = pending.result()
-    files = site.build(results, paths=arguments.paths, examples=examples, plates=plates)
+    files = site.build(results, sources, examples=examples, plates=plates)
     folder.write(arguments.out, files)
     _summarise(results, examples)
     print(f"Wrote {plain(str(arguments.out / folder.PAGE))}")

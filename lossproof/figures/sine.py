@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from lossproof.figures.style import SHADE, styled
-from lossproof.report.pages.figures import BLUE, INK, MUTED, RED
+from lossproof.figures.style import BLUE, INK, MUTED, RED, SHADE, styled
 from numerics.sine import FLOOR, SHIFTED_RANGE, TRAINING_RANGE, Experiment
 
 

@@ -5,8 +5,7 @@ from matplotlib.figure import Figure
 from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
-from lossproof.figures.style import SHADE, styled
-from lossproof.report.pages.figures import BLUE, INK, MUTED, RED
+from lossproof.figures.style import BLUE, INK, MUTED, RED, SHADE, styled
 from numerics import fit_linear
 from numerics.noise import mse, mse_bounds
 

@@ -159,16 +159,22 @@ class Theorem:
 
     @cached_property
     def proof(self) -> Proof:
-        place: dict[Fact, int] = {}
-        pending = list(reversed(self.facts))
-        while pending:
-            missing = [premise for premise in pending[-1].premises if premise not in place]
-            if missing:
-                pending += reversed(missing)
-            else:
-                place.setdefault(pending.pop(), len(place))
+        place = in_order(*self.facts)
         lines = (Inference(f.rule, f.arguments, tuple(place[p] for p in f.premises)) for f in place)
         return Proof(tuple(lines), tuple(place[fact] for fact in self.facts))
+
+
+def in_order(*goals: Fact) -> dict[Fact, int]:
+    """Each fact once, after its premises, with its position."""
+    place: dict[Fact, int] = {}
+    pending = list(reversed(goals))
+    while pending:
+        missing = [premise for premise in pending[-1].premises if premise not in place]
+        if missing:
+            pending += reversed(missing)
+        else:
+            place.setdefault(pending.pop(), len(place))
+    return place
 
 
 def suppose(claim: Claim) -> Fact:

@@ -25,6 +25,12 @@ ACCENTS = {  # each combining mark, as LaTeX's command and as a sign that stands
 }
 _SUBSCRIPTS = str.maketrans("0123456789+-ijklmn", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₗₘₙ")
 _SUPERSCRIPTS = str.maketrans("0123456789-⊤", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ")
+_WIDEST_CASES = 18  # em; past this, a narrow page's style sheet may put each condition beneath
+_CASE = "<mtr><mtd>{value}</mtd><mtd>{when}</mtd></mtr>"
+_WIDE_CASE = (
+    '<mtr><mtd>{value}</mtd><mtd class="beside">{when}</mtd></mtr>'
+    '<mtr class="beneath" style="display: none"><mtd>{when}</mtd></mtr>'
+)
 _PLAIN_SIGNS = {"−": "-", "∣": "|", "∑": "Σ", "∏": "Π"}
 
 
@@ -279,13 +285,15 @@ def limits(operator: Box, below: Box, above: Box | None = None) -> Box:
 
 def cases(rows: list[tuple[Box, Box]]) -> Box:
     source = r" \\ ".join(f"{{}}{value.tex} & {when.tex}" for value, when in rows)
-    cells = "".join(f"<mtr><mtd>{v.xml}</mtd><mtd>{when.xml}</mtd></mtr>" for v, when in rows)
+    width = 2 + sum(max(box.width for box in column) for column in zip(*rows, strict=True))
+    case = _CASE if width <= _WIDEST_CASES else _WIDE_CASE
+    cells = "".join(case.format(value=value.xml, when=when.xml) for value, when in rows)
     return Box(
         "{" + "; ".join(f"{value.plain} {when.plain}" for value, when in rows) + "}",
         # Closed on the right, or what follows would seem to belong to a condition.
         f"\\left.\\begin{{cases}} {source} \\end{{cases}}\\right\\}}",
         f"<mrow><mo>{{</mo><mtable>{cells}</mtable><mo>}}</mo></mrow>",
-        2 + sum(max(box.width for box in column) for column in zip(*rows, strict=True)),
+        width,
         tall=True,
     )
 
@@ -301,8 +309,12 @@ def runs(box: Box) -> list[Box]:
 
 
 def mathml(box: Box) -> str:
-    """Browsers do not break a formula, so each run is a `<math>` of its own, like a word."""
-    return "<wbr>".join(f'<math displaystyle="true">{run.xml}</math>' for run in runs(box))
+    """Browsers do not break a formula, so each run is a `<math>` of its own, like a word.
+
+    Firefox would break one between its children, and drop the space around a sign, but for the row.
+    """
+    element = '<math displaystyle="true"><mrow>{}</mrow></math>'
+    return "<wbr>".join(element.format(run.xml) for run in runs(box))
 
 
 def _pieces(box: Box) -> Iterator[Box]:

@@ -17,7 +17,7 @@ from lossproof.notation.typeset import sides, typeset
 
 # Each can be read on a light and on a dark background.
 _COLOURS = {"proved": "#2e8b4f", "refuted": "#d9453b", "unknown": "#b07800"}
-_CELL = "text-align: left; vertical-align: baseline"
+_CELL = "text-align: left; vertical-align: baseline; padding: .25em .5em"
 
 
 class DisplayRow(NamedTuple):

@@ -26,7 +26,9 @@ def layout(e: Any) -> Box:
 
 
 def listed(things: Iterable[Any]) -> Box:
-    return boxes.joined(COMMA, map(layout, things))
+    """A line may break after a comma."""
+    items = list(map(layout, things))
+    return boxes.joined(COMMA, [*items[:1], *map(boxes.opening, items[1:])])
 
 
 def call(function: Box, arguments: Iterable[Any]) -> Box:

@@ -14,7 +14,7 @@ from lossproof.notation.boxes import Box, fence
 from lossproof.notation.layout import layout
 from lossproof.prover.polynomials import select
 
-_RELATIONS = {NEG: sp.Lt, ZERO: sp.Eq, POS: sp.Gt, NONPOS: sp.Le, NONZERO: sp.Ne, NONNEG: sp.Ge}
+RELATIONS = {NEG: sp.Lt, ZERO: sp.Eq, POS: sp.Gt, NONPOS: sp.Le, NONZERO: sp.Ne, NONNEG: sp.Ge}
 _INDICES = "ijklrstu"
 _FUNCTIONS = {"pow": sp.Pow, "floor": sp.floor} | {h: p.function for h, p in PRIMITIVES.items()}
 
@@ -30,6 +30,11 @@ def _iverson(e: Iverson) -> Box:
     return fence(layout(e.args[0]), "[", "]")
 
 
+def primed(name: str, tag: str) -> str:
+    """A parameter's second value has a prime."""
+    return f"{name}′" if tag == "'" else name
+
+
 def to_relation(claim: Claim) -> Any:
     """The claim, with positive terms on both sides if it has only one."""
     left, right = claim.left, claim.right
@@ -37,7 +42,7 @@ def to_relation(claim: Claim) -> Any:
         left, right = plus, plus - left
     if claim.signs in (0, ANY):
         return sp.true if claim.signs else sp.false
-    relation = _RELATIONS[claim.signs](to_sympy(left), to_sympy(right), evaluate=False)
+    relation = RELATIONS[claim.signs](to_sympy(left), to_sympy(right), evaluate=False)
     return relation.reversed if left.number is not None and right.number is None else relation
 
 
@@ -68,7 +73,7 @@ class _Translator:
         text, _, tag = atom.label
         if tag == "fresh":
             return f"{_INDICES[int(text) % len(_INDICES)]}{'′' * (int(text) // len(_INDICES))}"
-        return (text.split("#")[0] or "t" + text[1:]) + "′" * (tag == "'")
+        return primed(text.split("#")[0] or "t" + text[1:], tag)
 
     def atom(self, atom: Atom) -> Any:
         head, label = atom.head, atom.label
@@ -83,7 +88,7 @@ class _Translator:
         if head == "density":
             return language.Density(*(sp.Tuple(*map(self.atom, side.atoms)) for side in atom.args))
         if head == "test":
-            return Iverson(_RELATIONS[label](self.term(atom.args[0]), 0, evaluate=False))
+            return Iverson(RELATIONS[label](self.term(atom.args[0]), 0, evaluate=False))
         args = [self.term(arg) for arg in atom.args]
         if head == "apply":
             return self.entry(atom, args[0], args[1:])

@@ -14,18 +14,18 @@ import pytest
 from lossproof.errors import InputError
 from lossproof.notation.terminal import plain
 from lossproof.readers import discovery
-from lossproof.readers.source import Source
+from lossproof.readers.source import PythonSource
 
 if TYPE_CHECKING:
     from pluggy import Result
 
-    from lossproof.checking.derivation import Derivation
+    from lossproof.readers.loading import Loaded
 
 _TEST_FOLDERS = {"test", "tests"}
 
 
 class DerivationFile(pytest.File):
-    def __init__(self, *, found: dict[str, Derivation], **node: Any) -> None:
+    def __init__(self, *, found: dict[str, Loaded], **node: Any) -> None:
         super().__init__(**node)
         self._found = found
 
@@ -56,7 +56,7 @@ class Collection:
         self.refused: dict[Path, InputError] = {}
         self.wanted: set[Path] = set()
         self.collected: set[Path] = set()
-        self.found: dict[str, Derivation] = {}
+        self.found: dict[str, Loaded] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -161,7 +161,7 @@ class Collection:
         if discovery.reader_of(file) is not discovery.PYTHON or not home or not self.is_own(home):
             return file.name != "conftest.py" and discovery.plainly_holds_derivation(file)
         if discovery.is_helper(file, home) or discovery.has_other_purpose(file):
-            return Source(file).writes_lines and discovery.is_ours(home)
+            return PythonSource(file).writes_lines and discovery.is_ours(home)
         return discovery.is_ours(home)
 
     def is_ignored(self, path: Path) -> bool:
@@ -175,4 +175,4 @@ class Collection:
 
 
 def _has_tests(file: Path) -> bool:
-    return Source(file).defines_tests or b">>>" in file.read_bytes()
+    return PythonSource(file).defines_tests or b">>>" in file.read_bytes()

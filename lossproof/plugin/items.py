@@ -16,10 +16,10 @@ from lossproof.checking.verification import Step, check_lines
 from lossproof.cli import table
 from lossproof.errors import InternalError
 from lossproof.notation.terminal import encodable, plain
-from lossproof.readers.loading import load_file
+from lossproof.readers.loading import Loaded, load_file
 
 
-def derivations_in(file: pytest.File, found: dict[str, Derivation]) -> Iterator[DerivationSteps]:
+def derivations_in(file: pytest.File, found: dict[str, Loaded]) -> Iterator[DerivationSteps]:
     here = Path.cwd()
     path = file.path.relative_to(here) if file.path.is_relative_to(here) else file.path
     for derivation in load_file(path, found):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lossproof.errors import InputError
-from lossproof.readers.source import Source
+from lossproof.readers.source import PythonSource
 
 FOLDER = "derivations"
 
@@ -64,7 +64,7 @@ def files_to_check(folder: Path) -> list[Path]:
         for file in files:
             # `lossproof verify .` must not start a project's training script.
             is_stray = reader_of(file) is PYTHON and not home(file.absolute())
-            if is_stray and not Source(file).may_make_derivation:
+            if is_stray and not PythonSource(file).may_make_derivation:
                 raise no_derivation(file)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
@@ -89,7 +89,7 @@ def is_ours(folder: Path) -> bool:
     """Whether it holds derivations, or only shares the name, as one of a parser's might."""
     for file in _readable(folder, strict=False):
         with suppress(OSError):
-            if Source(file).uses_lossproof if reader_of(file) is PYTHON else _is_taken(file):
+            if PythonSource(file).uses_lossproof if reader_of(file) is PYTHON else _is_taken(file):
                 return True
     return False
 
@@ -98,14 +98,14 @@ def plainly_holds_derivation(file: Path) -> bool:
     """For a file that nothing else speaks for: it must be no test module, and must say so."""
     if reader_of(file) is not PYTHON:
         return _is_taken(file)
-    source = Source(file)
+    source = PythonSource(file)
     return source.uses_lossproof and source.writes_lines and not source.defines_tests
 
 
 def _is_taken(file: Path) -> bool:
     if mark := reader_of(file).mark:
         return bool(mark.search(file.read_bytes()))
-    return not has_other_purpose(file) or Source(file).writes_lines
+    return not has_other_purpose(file) or PythonSource(file).writes_lines
 
 
 def _readable(folder: Path, *, strict: bool = True) -> Iterator[Path]:

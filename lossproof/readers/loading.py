@@ -6,11 +6,17 @@ import os
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from lossproof.catalogue import BUNDLED, bundled_names
 from lossproof.checking.derivation import Derivation
 from lossproof.errors import InputError
 from lossproof.readers import discovery
+
+
+class Loaded(NamedTuple):
+    derivation: Derivation
+    file: Path  # that was read, which need not be where the derivation was begun
 
 
 def load(source: str | Path) -> Derivation:
@@ -26,36 +32,37 @@ def load(source: str | Path) -> Derivation:
 
 def load_all(paths: Iterable[str | Path] = ()) -> list[Derivation]:
     """Every derivation in these files, folders or bundled names; by default, `./derivations`."""
-    found: dict[str, Derivation] = {}
-    loaded: dict[str, list[Derivation]] = {}
+    return [loaded.derivation for loaded in load_with_files(paths)]
+
+
+def load_with_files(paths: Iterable[str | Path]) -> list[Loaded]:
+    found: dict[str, Loaded] = {}
+    counts: dict[str, int] = {}
     for path in list(paths) or [discovery.FOLDER if os.path.isdir(discovery.FOLDER) else BUNDLED]:
         files = {os.path.realpath(file): file for file in _files(path)}
-        loaded |= {
-            real: load_file(file, found) for real, file in files.items() if real not in loaded
-        }
-        if not any(loaded[real] for real in files):
-            raise nothing_in(Path(path))
+        for real, file in files.items():
+            if real not in counts:
+                counts[real] = len(load_file(file, found))
+        if not any(counts[real] for real in files):
+            raise InputError(f"{path}: there is no Derivation here")
     return list(found.values())
 
 
-def load_file(file: Path, found: dict[str, Derivation]) -> list[Derivation]:
+def load_file(file: Path, found: dict[str, Loaded]) -> list[Derivation]:
     """The file's derivations. Each is entered by its name among those `found` in this run."""
     try:
         derivations: list[Derivation] = import_module(discovery.reader_of(file).module).read(file)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     for derivation in derivations:
-        first = found.setdefault(derivation.name, derivation)
+        loaded = Loaded(derivation, file.absolute())
+        first = found.setdefault(derivation.name, loaded).derivation
         if _begins_with(derivation, first):
-            found[derivation.name] = derivation
+            found[derivation.name] = loaded
         elif not _begins_with(first, derivation):
             where = f"{first.location.nearby} and {derivation.location.nearby}"
             raise InputError(f"two derivations are named {derivation.name!r}: {where}")
     return derivations
-
-
-def nothing_in(path: Path) -> InputError:
-    return InputError(f"{path}: there is no Derivation here")
 
 
 def _begins_with(whole: Derivation, start: Derivation) -> bool:
@@ -70,6 +77,6 @@ def _files(source: str | Path) -> list[Path]:
         raise InputError("a path is empty")
     if path.exists():
         return discovery.files_to_check(path) if path.is_dir() else [path]
-    if str(source) not in bundled_names():
+    if (name := str(source).removeprefix("lossproof.catalogue.")) not in bundled_names():
         raise InputError(f"{source}: there is no such file, folder or bundled derivation")
-    return [BUNDLED / f"{source}.py"]
+    return [BUNDLED / f"{name}.py"]

@@ -25,7 +25,7 @@ from lossproof.errors import InputError, InternalError
 from lossproof.kernel import TooLarge
 from lossproof.readers.discovery import FOLDER, has_other_purpose, home, is_helper, no_derivation
 from lossproof.readers.loading import load, load_all  # noqa: F401
-from lossproof.readers.source import Source
+from lossproof.readers.source import PythonSource
 
 _PRIVATE = "_lossproof_"
 _NUMERICS = "numerics"  # a package of ours, whose name a user's module may well have
@@ -45,7 +45,7 @@ def read(file: Path) -> list[Derivation]:
     # What the file merely imports from a neighbour is checked with that neighbour.
     own = [one for one, running in made if running in (str(path), "<string>")]
     helpers = [one for one, running in made if _is_helper_of(path, Path(running))]
-    if has_other_purpose(file) and Source(path).defines_tests:
+    if has_other_purpose(file) and PythonSource(path).defines_tests:
         own = list(filter(_has_step, own))  # one with no step is for the tests to fill
     else:
         _require_every_block_ran(file, own)
@@ -69,7 +69,7 @@ def _require_every_block_ran(file: Path, derivations: list[Derivation]) -> None:
     places += [line.location for one in derivations for line in one.lines.values()]
     real = os.path.realpath(file)
     written = {place.line for place in places if place.file == real}
-    for block in Source(file).blocks_with_lines():
+    for block in PythonSource(file).blocks_with_lines():
         if written.isdisjoint(block):
             raise InputError(
                 f"{file}:{block.start}: the steps here are never run, so they cannot be checked. "

@@ -13,7 +13,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 _ARGUMENTS = {"step": 3, "define": 3, "then": 2, "borrow": 2}
 
 
-class Source:
+class PythonSource:
     """One that does not parse is judged by its words, so that its error is reported."""
 
     def __init__(self, file: Path) -> None:

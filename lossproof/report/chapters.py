@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import linecache
 import os
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -16,11 +15,12 @@ from lossproof.catalogue import BUNDLED
 from lossproof.checking.verdict import Location, Status
 from lossproof.checking.verification import Result, Step
 from lossproof.notation.text import show
+from lossproof.readers.discovery import plainly_holds_derivation
 from lossproof.report import lines
 from lossproof.report.anchors import Place, file_stem
 from lossproof.report.folder import EXTRAS
-from lossproof.report.graph import Graph, graph
-from lossproof.report.origin import Commit, commit_of
+from lossproof.report.graph import Diagram, graph
+from lossproof.report.origin import Commit, commit_of, is_published
 from lossproof.report.proofs import Outline, outline
 
 
@@ -29,41 +29,41 @@ class Chapter:
     result: Result
     results: Mapping[str, Result]  # all that are in the report
     anchors: Mapping[Place, str]
-    paths: Sequence[str]  # that the report was asked for
-    is_bundled_work: bool
+    file: Path  # that it was read from
 
     name = property(lambda self: self.result.derivation.name)
     title = property(lambda self: self.result.derivation.title or self.name)
     anchor = property(lambda self: self.anchors[self.name,])
-    file = property(lambda self: Path(self.result.derivation.location.file))
     latex_file = property(lambda self: f"{EXTRAS}/{file_stem(self.name)}.tex")
     proofs_file = property(lambda self: f"{EXTRAS}/{file_stem(self.name)}.txt")
 
-    @property
+    @cached_property
     def is_bundled(self) -> bool:
-        return self.file.parent == BUNDLED or self.is_bundled_work
+        return is_published(self.file)
 
     @cached_property
     def commit(self) -> Commit | None:
         return commit_of(self.file)
 
-    @cached_property
-    def has_own_file(self) -> bool:
-        """A derivation that a function made may belong to another file than the function's."""
-        return not linecache.getline(*self.result.derivation.location)[:1].isspace()
-
     @property
     def command(self) -> str:
-        if self.is_bundled:
+        """For the folder in which the report was made. A path there would win over a name."""
+        if self.file.parent != BUNDLED:
+            return shlex.join(["lossproof", "verify", _shown(self.file)])
+        if not os.path.exists(self.file.stem):
             return shlex.join(["lossproof", "verify", self.file.stem])
-        paths = [self.file] if self.has_own_file else map(Path, self.paths)
-        return shlex.join(["lossproof", "verify", *map(_shown, paths)])
+        return shlex.join(["lossproof", "verify", f"lossproof.catalogue.{self.file.stem}"])
+
+    @cached_property
+    def _is_collected(self) -> bool:
+        return not _is_installed(self.file) and plainly_holds_derivation(self.file)
 
     def pytest_id(self, step: Step) -> str | None:
         """None for an assumption, which is no test, and for a name that pytest has to respell."""
-        names = self.name + step.label
-        if step.line.claim and self.has_own_file and names.isprintable() and not {*names} & {*":["}:
-            return f"{_shown(self.file)}::{self.name}::{step.label}"
+        names, path = self.name + step.label, _shown(self.file)
+        is_plain = names.isprintable() and not {*names} & {*":["} and "[" not in path
+        if step.line.claim and is_plain and self._is_collected and not path.startswith(".."):
+            return f"{path}::{self.name}::{step.label}"
         return None
 
     @property
@@ -71,7 +71,7 @@ class Chapter:
         counts = Counter(step.status for step in self.result.steps)
         return ", ".join(
             f"{counts[status]} {status}"
-            + "s" * (status is Status.DEFINITION and counts[status] > 1)
+            + ("s" if status is Status.DEFINITION and counts[status] > 1 else "")
             for status in Status
             if counts[status]
         )
@@ -81,7 +81,7 @@ class Chapter:
         return {step.label: step for step in self.result.steps}
 
     @cached_property
-    def formulas(self) -> dict[str, list[lines.Formula]]:
+    def formulas(self) -> dict[str, list[lines.Equation]]:
         folded = {step.label for source, steps in self.passages if source for step in steps}
         return lines.formulas(self.result, folded)
 
@@ -90,7 +90,7 @@ class Chapter:
         return lines.align(self.result, self.formulas)
 
     @cached_property
-    def graph(self) -> Graph | None:
+    def graph(self) -> Diagram | None:
         return graph(self.result.steps)
 
     @cached_property
@@ -120,10 +120,15 @@ def _as_read(step: Step) -> tuple:
     return step.formula, [*map(show, step.line.parts)], step.status, step.uses
 
 
+def _is_installed(file: Path) -> bool:
+    """Bundled, and not in the working folder's own derivations/."""
+    return file.parent == BUNDLED and Path("derivations").resolve() != BUNDLED
+
+
 def _shown(file: Path) -> str:
     """Relative, so that a published page gives away no home folder, and never like an option."""
-    if file.parent == BUNDLED:
-        return f"derivations/{file.name}"
+    if _is_installed(file):
+        return f"lossproof/catalogue/{file.name}"
     same_drive = file.absolute().drive == Path.cwd().drive
     path = Path(os.path.relpath(file) if same_drive else file).as_posix()
     return f"./{path}" if path.startswith(("-", "@")) else path

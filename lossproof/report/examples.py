@@ -16,6 +16,21 @@ from typing import Literal
 from xml.etree import ElementTree
 
 FOLDER = Path("tests", "examples")
+# What an example may confirm besides equations: the post's remarks, and what it leaves unsaid.
+POINTS = {
+    "Remark 1": "If x says nothing about y, a large model can still learn the labels by heart.",
+    "Remark 2": "The MSE has a floor of σ², which even the true function does not beat.",
+    "Remark 3": "Least squares rests on ten assumptions, and each can fail.",
+    "Remark 4": "With a prior on θ, the most likely value gives way to the most probable one.",
+    "Remark 5": "Squared error leads to the mean, and splits into bias², variance and noise.",
+    "Unsaid 1": "Equation (1) needs mutual independence, and (7) gives it only in pairs.",
+    "Unsaid 2": "Equation (9) needs noise that is independent of X and θ jointly.",
+    "Unsaid 3": "Equation (8) rests on a Jacobian of 1, which multiplicative noise lacks.",
+    "Unsaid 4": "Equation (12) fails if σ differs between points, or depends on θ.",
+    "Unsaid 5": "The mean size of the error is σ√(2/π), and not σ.",
+    "Unsaid 6": "On the training set, N·MSE/σ² is χ² with N − p degrees of freedom.",
+    "Unsaid 7": "The sine experiment’s floor of 0.5 is ½σ². The floor of its MSE is 1.",
+}
 _OUTPUT = 3000  # characters kept of pytest's last words
 
 

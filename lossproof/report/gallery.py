@@ -5,7 +5,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from lossproof import figures
-from lossproof.report.pages.figures import inline_svg
+from lossproof.figures.svg import inline_svg
 from numerics.sine import FLOOR, run_experiment
 
 

@@ -27,7 +27,7 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Graph:
+class Diagram:
     nodes: list[Node]
     paths: list[str]  # SVG path data
     width: float
@@ -46,7 +46,7 @@ def arrows(steps: Sequence[Step]) -> list[tuple[str, str]]:
     return found
 
 
-def graph(steps: Sequence[Step]) -> Graph | None:
+def graph(steps: Sequence[Step]) -> Diagram | None:
     """A step that uses nothing, and that nothing uses, is left out."""
     if not (edges := arrows(steps)):
         return None
@@ -64,7 +64,7 @@ def graph(steps: Sequence[Step]) -> Graph | None:
     widths = {point: width for layer in layers for point, width in layer.items()}
     left = min(x[point] - width / 2 for point, width in widths.items()) - MARGIN
     x = {point: round(at - left, 1) for point, at in x.items()}
-    return Graph(
+    return Diagram(
         [Node(n, texts[n], x[n], MARGIN + PITCH * depth[n], round(widths[n], 1)) for n in depth],
         [
             _path([x[p] for p in route], depth[a])

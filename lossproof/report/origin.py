@@ -12,13 +12,25 @@ from typing import NamedTuple
 
 from lossproof.catalogue import BUNDLED
 
+# The derivations that are ours to take credit for. A file's place cannot tell: in a clone, a
+# user's own stands beside them.
+# fmt: off
+PUBLISHED = {
+    "absolute_error", "binary_cross_entropy", "cross_entropy", "diffusion", "elbo", "flat_prior",
+    "gamma_deviance", "generalised_least_squares", "huber", "lasso", "learned_variance",
+    "least_squares", "least_squares_vector", "log_squared_error", "negative_binomial",
+    "normal_equations", "poisson", "preference", "quantile", "remarks", "ridge", "student_t",
+    "tweedie", "unknown_sigma", "weighted_least_squares",
+}
+# fmt: on
+
 
 class Commit(NamedTuple):
     id: str
     modified: bool = False
 
     def __str__(self) -> str:
-        return f"commit {self.id[:12]}" + " with uncommitted changes" * self.modified
+        return f"commit {self.id[:12]}" + (" with uncommitted changes" if self.modified else "")
 
 
 def is_checkout(folder: Path) -> bool:
@@ -33,6 +45,12 @@ def is_checkout(folder: Path) -> bool:
 def checkout() -> Path | None:
     """The clone that we stand in, or else the one that we were installed from in place."""
     return next(filter(is_checkout, (Path.cwd(), BUNDLED.parent)), None)
+
+
+def is_published(file: Path) -> bool:
+    folder = file.resolve().parent
+    in_clone = folder.name == "derivations" and is_checkout(folder.parent)
+    return file.stem in PUBLISHED and (folder == BUNDLED or in_clone)
 
 
 def default_is_bundled() -> bool:

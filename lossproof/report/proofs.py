@@ -12,15 +12,15 @@ from sympy.core.relational import Relational
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from lossproof.kernel import Theorem
-from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.logic import Claim, Fact, in_order
 from lossproof.kernel.terms import POS, ZERO, Atom, Term, leaf, substitute
 from lossproof.language import ArgMax, ArgMin, Density, Event, Group, Statement
 from lossproof.notation import boxes
 from lossproof.notation.terms import to_relation, to_sympy
 from lossproof.notation.text import show
 from lossproof.notation.typeset import sides, typeset
-from lossproof.report.lines import Formula
-from lossproof.report.transcript import in_order, lemma
+from lossproof.report.lines import Equation
+from lossproof.report.transcript import lemma
 
 MAX_SHOWN = 10
 MAX_SIZE = 250  # of a claim that is shown, in the kernel's measure; a ranking holds more
@@ -39,7 +39,7 @@ class Lemma:
     """A rule, and the uses of it that follow one another."""
 
     statement: str
-    uses: list[Formula]
+    uses: list[Equation]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def outline(theorem: Theorem, statement: Statement) -> Outline:
     routine = _ROUTINE if both.has(sp.Abs) else _ROUTINE | {"abs_value"}
     facts = [f for f in in_order(goal) if f.rule not in routine and _matters(f, goal)]
     safe = _not_negative(theorem, both)
-    chosen: dict[Formula, Fact] = {}
+    chosen: dict[Equation, Fact] = {}
     for fact in _by_importance(facts):
         if len(chosen) < MAX_SHOWN and (formula := _formula(fact, over, safe)):
             chosen.setdefault(formula, fact)
@@ -102,7 +102,7 @@ def _second_values(term: Term) -> dict[Atom, Term]:
     return {a: leaf(a.head, a.label._replace(tag="")).term for a in primed}
 
 
-def _formula(fact: Fact, over: tuple, safe: set[str]) -> Formula | None:
+def _formula(fact: Fact, over: tuple, safe: set[str]) -> Equation | None:
     """None if it would read a = a, once SymPy has tidied both sides."""
     left, right = (_optimum(side, over) for side in (fact.claim.left, fact.claim.right))
     if left is not None and right is not None and fact.claim.signs == ZERO:
@@ -116,9 +116,9 @@ def _formula(fact: Fact, over: tuple, safe: set[str]) -> Formula | None:
     parts = sides(left, relation, right)
     supposed = [_tidy(to_relation(h), safe) for h in fact.hypotheses if isinstance(h, Claim)]
     if not (conditions := sorted(map(typeset, supposed), key=lambda box: box.tex)):
-        return Formula(parts)
+        return Equation(parts)
     listed = boxes.joined(boxes.row(boxes.COMMA, boxes.THIN), map(boxes.opening, conditions))
-    return Formula((*parts, boxes.row(boxes.QUAD, boxes.text("if "), listed)))
+    return Equation((*parts, boxes.row(boxes.QUAD, boxes.text("if "), listed)))
 
 
 def _tidy(e: Any, safe: set[str]) -> Any:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from lossproof.checking.derivation import Derivation
 from lossproof.checking.verification import Result, cite
 from lossproof.notation import boxes
 from lossproof.report import citing, font, lines, origin
 from lossproof.report.anchors import anchors
 from lossproof.report.chapters import Chapter
-from lossproof.report.examples import Example, Examples
+from lossproof.report.examples import POINTS, Example, Examples
 from lossproof.report.folder import EXTRAS, PAGE
-from lossproof.report.pages import render
+from lossproof.report.rendering import render
 from lossproof.report.transcript import transcript
 
 if TYPE_CHECKING:
@@ -29,15 +31,15 @@ _THEOREM = "least_squares"  # the derivation whose equations the worked examples
 
 def build(
     results: Sequence[Result],
+    sources: Mapping[Derivation, Path],
     *,
-    paths: Sequence[str] = (),
     examples: Examples | None = None,
     plates: Sequence[Plate] = (),
 ) -> dict[str, str]:
     """Each file's text, by its path within the site. Only the bundled work has `examples`."""
     places = anchors(result.derivation for result in results)
     named = {result.derivation.name: result for result in results}
-    chapters = [Chapter(result, named, places, paths, examples is not None) for result in results]
+    chapters = [Chapter(result, named, places, sources[result.derivation]) for result in results]
     commit = origin.own_commit()
     entries = {chapter.name: _entry(chapter, commit) for chapter in chapters}
     software = citing.software_entry(commit)
@@ -54,6 +56,7 @@ def build(
         plates=plates,
         equations=equations,
         confirmed=confirmed,
+        points=POINTS,
         checker=citing.checker(commit),
         entries=entries,
         software=software,

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from lossproof.checking.verification import Step, cite
-from lossproof.kernel.logic import RULES, Claim, Fact
-from lossproof.kernel.terms import BINDERS, NEG, NONNEG, NONPOS, NONZERO, POS, ZERO, Atom, Term
+from lossproof.kernel.logic import RULES, Claim, Fact, in_order
+from lossproof.kernel.terms import BINDERS, Atom, Term
 from lossproof.notation.terminal import plain
+from lossproof.notation.terms import RELATIONS, primed
 from lossproof.notation.text import show
+from lossproof.notation.typeset import SYMBOLS
 
 _LONGEST = 60  # characters; a longer part gets a name, so that the text stays as small as the proof
-_RELATIONS = {NEG: "<", ZERO: "=", POS: ">", NONPOS: "≤", NONZERO: "≠", NONNEG: "≥"}
+_RELATIONS = {signs: SYMBOLS[relation.rel_op] for signs, relation in RELATIONS.items()}
 _KEY = """\
 Each line is an inference: its number, what it shows, and [the rule, from which earlier lines].
 `if` lists what is supposed at that point. A line marked * meets a goal: the last is the step
@@ -28,7 +30,7 @@ def transcript(steps: Sequence[Step]) -> str:
     lines, rules = [_KEY], set()
     for step in steps:
         if step.verdict is not None and (theorem := step.verdict.theorem):
-            facts = in_order(*theorem.facts)
+            facts = list(in_order(*theorem.facts))
             lines += [f"== {cite(step.label)}  {step.formula}", ""]
             lines += [*_Writer().inferences(facts, theorem.facts), ""]
             rules |= {fact.rule for fact in facts}
@@ -41,20 +43,6 @@ def lemma(rule: str) -> str:
     """What a rule says, in the kernel's words."""
     said = RULES[rule].__doc__ if rule in RULES else "A supposition, discharged further down."
     return " ".join((said or rule).split("\n\n")[0].split())
-
-
-def in_order(*goals: Fact) -> list[Fact]:
-    """Each fact once, after its premises."""
-    found, seen = [], set()
-    pending = [(goal, False) for goal in reversed(goals)]
-    while pending:
-        fact, is_ready = pending.pop()
-        if is_ready:
-            found.append(fact)
-        elif fact not in seen:
-            seen.add(fact)
-            pending += [(fact, True), *((premise, False) for premise in reversed(fact.premises))]
-    return found
 
 
 class _Writer:
@@ -82,8 +70,9 @@ class _Writer:
         parts = []
         for monomial, c in term.parts.items():
             factors = [self.atom(a) + (f"^{_number(n)}" if n != 1 else "") for a, n in monomial]
-            shown = [_number(max(c, -c))] * (c not in (1, -1) or not factors) + factors
-            parts.append(("- " if c < 0 else "+ ") + "·".join(shown))
+            if c not in (1, -1) or not factors:
+                factors.insert(0, _number(max(c, -c)))
+            parts.append(("- " if c < 0 else "+ ") + "·".join(factors))
         return " ".join(parts).removeprefix("+ ") or "0"
 
     def atom(self, atom: Atom) -> str:
@@ -101,7 +90,7 @@ class _Writer:
         if head == "bound":
             return f"@{label}"
         if head in ("var", "map", "random"):
-            return "#" * (label.tag == "fresh") + show(label.text) + "′" * (label.tag == "'")
+            return ("#" if label.tag == "fresh" else "") + primed(show(label.text), label.tag)
         if head == "apply":
             return "".join(f"∂{n + 1} " for n in label or ()) + f"{args[0]}({', '.join(args[1:])})"
         if head in BINDERS:
@@ -115,7 +104,7 @@ class _Writer:
             return f"p({' | '.join(filter(None, sides))})"
         if head == "test":
             return f"[{self.claim(Claim(atom.args[0], label))}]"
-        arguments = [str(label)] * (label is not None) + args
+        arguments = args if label is None else [str(label), *args]
         return f"{head}({', '.join(arguments)})" if arguments else head
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lossproof import figures
-from lossproof.report.pages.figures import inline_svg
+from lossproof.figures.svg import inline_svg
 from numerics.sine import run_experiment
 
 

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import special
 
+from lossproof.figures.style import BLUE, MUTED, RED, page_style
+from lossproof.figures.svg import inline_svg
 from lossproof.notation.terminal import plain
 from lossproof.report.audit import Subject, derivation_command, headline
-from lossproof.report.pages import render
-from lossproof.report.pages.figures import BLUE, MUTED, RED, inline_svg, page_style
+from lossproof.report.rendering import render
 from numerics.auditing import Audit
 from numerics.auditing.result import Residuals
 from numerics.inputs import Array

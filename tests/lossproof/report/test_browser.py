@@ -76,6 +76,14 @@ def test_the_twelve_equations_wrap_on_a_phone_and_need_no_scrolling(visit, bundl
     assert not formulas.evaluate_all("all => all.some(e => e.scrollWidth > e.clientWidth + 1)")
 
 
+def test_wide_cases_fit_a_phone_and_show_each_condition_once(visit, report):
+    run = report({}, "huber", "quantile")
+    for width in 360, 1100:
+        formulas = visit(run, width=width).locator(".statement .formula")
+        assert not formulas.evaluate_all("all => all.some(e => e.scrollWidth > e.clientWidth + 1)")
+        assert visit(run, width=width).locator("#huber-8 .statement mtd:visible").count() == 4
+
+
 def test_the_mathematics_is_laid_out_in_the_embedded_font(visit, bundled):
     page = visit(bundled, anchor="#least_squares-12")
     loaded = "document.fonts.ready.then(fonts => [...fonts].map(font => font.status))"

@@ -146,3 +146,28 @@ def test_the_citation_file_is_up_to_date():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     assert (ROOT / "CITATION.cff").read_text("utf-8") == citing.citation_file()
     assert f"version: {project['version']}\n" in citing.citation_file()
+
+
+def test_a_derivation_that_a_user_adds_to_a_clone_is_not_credited_to_us(report):
+    files = {"pyproject.toml": '[project]\nname = "lossproof"\n', "derivations/good.py": GOOD}
+    files["derivations/huber.py"] = GOOD.replace('"good"', '"huber"')
+    run = report(files, "derivations")
+    _, good, huber = (run.extras / "references.bib").read_text("utf-8").split("\n\n")
+    assert citing.AUTHORS in huber and citing.AUTHORS not in good
+    assert ["lossproof", "verify", "derivations/good.py"] in commands(run, "lossproof")
+
+
+def test_a_rerun_command_checks_the_file_that_the_page_shows(report, monkeypatch, capsys):
+    files = {
+        "remarks/notes.txt": "a folder with a bundled name",
+        "derivations/remarks.py": GOOD,
+        "more.py": 'from .huber import d, delta\nd.step("more", delta, 2*delta)',
+    }
+    run = report(files, "lossproof.catalogue.remarks", "more.py")
+    assert citing.AUTHORS not in (run.extras / "references.bib").read_text("utf-8").split("@")[-1]
+    assert {words[1].partition("::")[0] for words in commands(run, "pytest")} == {"more.py"}
+    monkeypatch.chdir(run.folder)
+    reruns = dict.fromkeys(tuple(words[1:]) for words in commands(run, "lossproof"))
+    assert [main(words) for words in reruns] == [0, 1]
+    out = capsys.readouterr().out
+    assert out.startswith("remarks") and "more is refuted" in out

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from lossproof.report import examples, site
-from lossproof.report.examples import worked_examples
+from lossproof.report.examples import POINTS, worked_examples
 
 ROOT = Path(__file__).parents[3]
 
@@ -45,5 +45,13 @@ def test_without_pytest_or_when_told_the_examples_are_listed_as_not_run(tmp_path
 
 
 def test_away_from_a_clone_the_page_says_that_they_were_not_run():
-    page = site.build([], examples=worked_examples(None))["index.html"]
+    page = site.build([], {}, examples=worked_examples(None))["index.html"]
     assert "were not run" in page and "passed" not in page
+
+
+def test_the_page_explains_all_that_an_example_confirms(pytestconfig):
+    examples = worked_examples(pytestconfig.rootpath, run=False)
+    named = {what for example in examples.all for what in example.confirms}
+    assert {what for what in named if what.startswith(("Remark", "Unsaid"))} == set(POINTS)
+    page = site.build([], {}, examples=examples)["index.html"]
+    assert '<dt id="point:unsaid-7">' in page and 'href="#point:unsaid-7"' in page

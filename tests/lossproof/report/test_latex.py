@@ -25,7 +25,7 @@ def needs(program):
 
 
 def compile_latex(folder, body):
-    source = r"\documentclass{article}\usepackage{amsmath}\allowdisplaybreaks\begin{document}"
+    source = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     (folder / "paper.tex").write_text(f"{source}\n{body}\n\\end{{document}}\n", "ascii")
     return run_latex(folder, "paper.tex")
 

@@ -3,16 +3,18 @@ from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
 
-from lossproof.report.pages import figures, render
+from lossproof.figures import style
+from lossproof.figures.svg import inline_svg
+from lossproof.report.rendering import render
 
 
 def draw(label, name="one"):
-    with figures.page_style():
+    with style.page_style():
         figure = Figure(figsize=(3, 2))
         axes = figure.subplots()
         axes.plot([0, 1], [0, 1], "o-")
         axes.set_xlabel(label)
-        return figures.inline_svg(figure, name=name, description=label)
+        return inline_svg(figure, name=name, description=label)
 
 
 def test_the_base_page_and_a_figure_name_no_address():
@@ -22,7 +24,7 @@ def test_the_base_page_and_a_figure_name_no_address():
 def test_the_figures_colours_are_those_of_the_style_sheet():
     page = render("base.html")
     for name in ("ink", "muted", "rule", "blue", "red", "green", "amber"):
-        assert f"--{name}: {getattr(figures, name.upper())};" in page
+        assert f"--{name}: {getattr(style, name.upper())};" in page
     assert "var(--blue)" in draw("x")
 
 

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Figures are in `lossproof.report.pages.figures`."""
+"""Self-contained HTML pages."""
 
 from functools import cache
 from importlib.metadata import version
@@ -14,7 +14,7 @@ def render(template: str, /, **context: object) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("lossproof.report.pages"),
+        loader=PackageLoader("lossproof.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
