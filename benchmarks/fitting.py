@@ -36,7 +36,6 @@ SETTLE = 0.05  # seconds, while the last library's idle threads spin
 
 class Row(NamedTuple):
     title: str
-    target: str
     build: Callable[[], Runners]
 
 
@@ -70,6 +69,11 @@ def linear(n: int, p: int, *, batch: tuple[int, ...] = (), kind: str = "plain") 
 
 def beside_numpy(n: int, p: int) -> Runners:
     return {name: run for name, run in linear(n, p).items() if name in (OURS, "NumPy")}
+
+
+def beside_scipy(n: int) -> Runners:
+    runners = curves(decay, 1, n, symbolic=False)
+    return {name: runners[name] for name in (OURS, "SciPy curve_fit")}
 
 
 def shared_design(n: int, p: int, targets: int) -> Runners:
@@ -156,36 +160,32 @@ def curve_peers(formula: Callable[..., Any], count: int, n: int) -> tuple[Any, A
 
 
 ROWS = {
-    "tall": Row("10⁶ × 10", "5×", partial(linear, M, 10)),
-    "tall-50": Row("10⁶ × 50", "8×", partial(linear, M, 50)),
-    "wide": Row("20,000 × 500", "2×", partial(linear, 20_000, 500)),
-    "medium": Row("10,000 × 10", "2×", partial(linear, 10_000, 10)),
-    "batch": Row("10,000 problems of 100 × 4", "4×", partial(linear, 100, 4, batch=(10_000,))),
-    "tiny-batch": Row("100,000 problems of 20 × 3", "2×", partial(linear, 20, 3, batch=(100_000,))),
+    "tall": Row("10⁶ × 10", partial(linear, M, 10)),
+    "tall-50": Row("10⁶ × 50", partial(linear, M, 50)),
+    "wide": Row("20,000 × 500", partial(linear, 20_000, 500)),
+    "medium": Row("10,000 × 10", partial(linear, 10_000, 10)),
+    "batch": Row("10,000 problems of 100 × 4", partial(linear, 100, 4, batch=(10_000,))),
+    "tiny-batch": Row("100,000 problems of 20 × 3", partial(linear, 20, 3, batch=(100_000,))),
     "decays": Row(
         "10,000 decays of 100 points, Model",
-        "5×",
         partial(curves, decay, 10**4, 100, symbolic=True),
     ),
     "peaks": Row(
-        "10,000 peaks of 100 points, Model", "5×", partial(curves, peak, 10**4, 100, symbolic=True)
+        "10,000 peaks of 100 points, Model", partial(curves, peak, 10**4, 100, symbolic=True)
     ),
-    "tiny": Row("100 × 3, against NumPy", "0.25×", partial(beside_numpy, 100, 3)),
-    "uncentred": Row("10⁶ × 10, ones and uncentred", "", partial(linear, M, 10, kind="uncentred")),
-    "intercept": Row("The same, intercept=True", "", partial(linear, M, 10, kind="intercept")),
-    "fortran": Row("10⁶ × 10, Fortran order", "", partial(linear, M, 10, kind="fortran")),
-    "weights": Row("10⁶ × 10, weights", "", partial(linear, M, 10, kind="weights")),
-    "targets": Row("1,000 × 10, 5,000 targets", "", partial(shared_design, 1000, 10, 5000)),
-    "ill": Row("10⁶ × 10, condition 10⁸", "", partial(linear, M, 10, kind="ill-conditioned")),
-    "deficient": Row("10⁶ × 10, rank 9", "", partial(linear, M, 10, kind="deficient")),
-    "callables": Row(
-        "10,000 decays, callable", "", partial(curves, decay, 10**4, 100, symbolic=False)
-    ),
-    "curve": Row("One decay, 100 points, Model", "", partial(curves, decay, 1, 100, symbolic=True)),
-    "callable": Row("The same, callable", "", partial(curves, decay, 1, 100, symbolic=False)),
-    "long-curve": Row(
-        "One decay, 10⁶ points, Model", "", partial(curves, decay, 1, M, symbolic=True)
-    ),
+    "tiny": Row("100 × 3, against NumPy", partial(beside_numpy, 100, 3)),
+    "uncentred": Row("10⁶ × 10, ones and uncentred", partial(linear, M, 10, kind="uncentred")),
+    "intercept": Row("The same, intercept=True", partial(linear, M, 10, kind="intercept")),
+    "fortran": Row("10⁶ × 10, Fortran order", partial(linear, M, 10, kind="fortran")),
+    "weights": Row("10⁶ × 10, weights", partial(linear, M, 10, kind="weights")),
+    "targets": Row("1,000 × 10, 5,000 targets", partial(shared_design, 1000, 10, 5000)),
+    "ill": Row("10⁶ × 10, condition 10⁸", partial(linear, M, 10, kind="ill-conditioned")),
+    "deficient": Row("10⁶ × 10, rank 9", partial(linear, M, 10, kind="deficient")),
+    "callables": Row("10,000 decays, callable", partial(curves, decay, 10**4, 100, symbolic=False)),
+    "curve": Row("One decay, 100 points, Model", partial(curves, decay, 1, 100, symbolic=True)),
+    "callable": Row("The same, callable", partial(curves, decay, 1, 100, symbolic=False)),
+    "curve-scipy": Row("The same, against SciPy", partial(beside_scipy, 100)),
+    "long-curve": Row("One decay, 10⁶ points, Model", partial(curves, decay, 1, M, symbolic=True)),
 }
 
 
@@ -215,7 +215,7 @@ def measure(row: Row) -> list[str]:
     ours = times.pop(OURS)
     peer = min(times, key=times.__getitem__)
     ratio = f"{times[peer] / ours:.2f}×"
-    return [row.title, duration(ours), f"{peer}, {duration(times[peer])}", ratio, row.target or "–"]
+    return [row.title, duration(ours), f"{peer}, {duration(times[peer])}", ratio]
 
 
 def scaling(n: int) -> list[str]:
@@ -239,7 +239,7 @@ def main() -> None:
         parser.error(f"no such row: {', '.join(unknown)}; choose from {', '.join(known)}")
     warnings.simplefilter("ignore")  # the peers' own, on the hard rows
     if rows := [ROWS[name] for name in chosen if name in ROWS]:
-        print_table(["Work", OURS, "Fastest peer", "Speed-up", "Target"], map(measure, rows))
+        print_table(["Work", OURS, "Fastest peer", "Speed-up"], map(measure, rows))
     if "scaling" in chosen:
         header = ["Design", "Time", "Per row", "Memory beyond the input"]
         print_table(header, map(scaling, (10**5, M, 10 * M)))

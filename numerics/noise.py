@@ -4,9 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv
+from scipy.special import gammainccinv, gammaincinv, ndtri
 
 from numerics.inputs import batch_shape, checked_weights, per_row, real_array, require_finite
+
+# Beyond this SciPy's lower tail goes wrong, and the Cornish-Fisher series is right to 10 digits.
+MANY_DEGREES = 5e5
 
 
 def mse(prediction: Any, target: Any, *, weights: Any = None) -> Any:
@@ -57,7 +60,25 @@ def chi_square_bounds(degrees: Any, *, false_alarm: float) -> tuple[Any, Any]:
     if not 0 < false_alarm < 1:
         raise ValueError(f"false_alarm must lie between 0 and 1, not {false_alarm!r}")
     tail = false_alarm / 2
-    return 2 * gammaincinv(degrees / 2, tail), 2 * gammainccinv(degrees / 2, tail)
+    low = np.where(
+        degrees < MANY_DEGREES,
+        2 * gammaincinv(degrees / 2, tail),
+        _cornish_fisher(np.maximum(degrees, MANY_DEGREES), ndtri(tail)),
+    )
+    return low[()], 2 * gammainccinv(degrees / 2, tail)
+
+
+def _cornish_fisher(degrees: Any, z: float) -> Any:
+    """Return the χ² quantile that matches the normal quantile z."""
+    terms = (
+        z,
+        2 * (z**2 - 1) / 3,
+        (z**3 - 7 * z) / 9,
+        -2 * (6 * z**4 + 14 * z**2 - 32) / 405,
+        (9 * z**5 + 256 * z**3 - 433 * z) / 2430,
+    )
+    deviation = np.sqrt(2 * degrees)
+    return degrees + sum(term * deviation ** (1 - k) for k, term in enumerate(terms))
 
 
 def mse_bounds(sigma: float, rows: Any, *, rank: Any = 0, false_alarm: float) -> tuple[Any, Any]:

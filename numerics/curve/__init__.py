@@ -151,7 +151,7 @@ def _parameter_names(model: Callable[..., Any], count: int) -> tuple[str, ...]:
 def _small_curve(
     function: ModelFunction, y: Array, start: Array, weights: Array | None
 ) -> tuple[Array, Array, float] | None:
-    rows = len(y) if weights is None else np.count_nonzero(weights)
+    rows = len(y) if weights is None else int(np.count_nonzero(weights))
     if not (
         function.has_slopes and rows > len(start) and len(y) * len(start) <= minpack.MAX_ENTRIES
     ):

@@ -31,16 +31,17 @@ class _Evaluations:
     """The rows of [J r]ᵀ at the last point asked for; one pass over the tape gives both."""
 
     def __init__(self, curve: CurveBatch, width: int) -> None:
-        self.curve, self.left, self.point = curve, MAX_STEPS, b""
+        self.curve, self.left, self.point = curve, 2 * MAX_STEPS, b""
         self.block = np.empty((width + 1, *curve.y.shape))
         self.both = self.block[:, 0]
         self.outputs = self.block[:-1], self.block[-1]
 
     def at(self, params: Array) -> Array:
+        if not self.left:
+            raise _Exhausted
+        self.left -= 1
         if (point := params.tobytes()) != self.point:
-            if not self.left:
-                raise _Exhausted
-            self.point, self.left = point, self.left - 1
+            self.point = point
             curve, (slopes, errors) = self.curve, self.outputs
             np.subtract(curve.function.slopes(params[None], ALL, slopes), curve.y, errors)
             curve.weighted(self.block)
@@ -68,9 +69,10 @@ def solve(curve: CurveBatch, start: Array) -> tuple[Array, Array, float] | None:
             Dfun=model.slopes,
             col_deriv=True,
             ftol=HANDOVER,
+            gtol=TOLERANCE,  # at zero, a start that is already the minimum would get a warning
             diag=scales,
             factor=FIRST_RADIUS,
-            maxfev=MAX_STEPS**2,
+            maxfev=2 * MAX_STEPS,
         )
         return _certified(model, _with_signs_of(start, model, params))
     except _Exhausted:

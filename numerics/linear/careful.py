@@ -6,11 +6,13 @@ least-squares solution of the float64 data, rounded.
 
 import math
 import operator
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from numerics.inputs import Array, Mask
+from numerics.linear import fast
 from numerics.linear.extended import Double, cut, product, slice_bits
 from numerics.linear.small import TINY
 from numerics.linear.stack import BLOCK, LinearSolution, Stack, add_each
@@ -28,10 +30,14 @@ from numerics.matrices import (
     times,
     triangle,
 )
+from numerics.parallel import borrow_blas_threads
 
 MAX_CHOLESKY_INFLATION = 1e11  # beyond it, a Gram matrix cannot be told from a singular one
 MAX_BASIS_INFLATION = 100
+MAX_SAMPLING_ERROR = 100  # the factor by which a sample may misjudge a sum of squares
+MIN_SAMPLE_STEP = 4
 MAX_REFINEMENTS = 20
+LEVEL_BITS, MAX_LEVELS = 20, 3  # of extended precision
 # Fewer NumPy calls hold up the other threads less; but the gradient's slices would lose a bit.
 LONG_BLOCK = 2 * BLOCK
 
@@ -51,7 +57,8 @@ class Preconditioner(NamedTuple):
 class Scaling:
     """Reads blocks with columns, targets and weights brought near 1 by exact powers of two."""
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: Stack, step: int) -> None:
+        """Estimate the norms from every `step`th row."""
         self.weight_scale = np.ones((len(stack.x), 1))
         if stack.weights is not None:
             heaviest = stack.weights.max(axis=-1, keepdims=True).astype(np.float64)
@@ -61,22 +68,24 @@ class Scaling:
             rows, weights = self._row_scales(block)
             scale = 1.0 if weights is None else rows * np.sqrt(weights)
             targets = np.multiply(block.y, scale, dtype=np.float64)
-            return np.hstack([norms(block.columns(np.multiply, scale)), norms(targets)])
+            columns = block.x.mT if block.as_given else block.columns(np.multiply, scale)
+            return np.hstack([norms(columns), norms(targets)])
 
-        sizes = stack.total(measure, lambda a, b: np.hypot(a, b), entries=LONG_BLOCK)
+        sizes = stack.every(step).total(measure, np.hypot, entries=LONG_BLOCK) * math.sqrt(step)
         if not np.isfinite(sizes).all():
             raise NotFiniteError
         scales = power_of_two_above(sizes)
         self.x_scale, self.y_scale = scales[:, : stack.width], scales[:, stack.width :]
         self.sizes = np.where(sizes > 0, sizes / scales, 1)[:, : stack.width]
+        self.moderate = in_range(scales).all() and in_range(scales * self.weight_scale).all()
 
-    def exact(self, block: Stack) -> tuple[Array, Array, Array | None]:
+    def exact(self, block: Stack, out: Array | None = None) -> tuple[Array, Array, Array | None]:
         """Return the columns and targets without any rounding, and the weights still to apply."""
         rows, weights = self._row_scales(block)
         if weights is None:
-            columns = block.columns(np.multiply, 1 / self.x_scale[..., None])
+            columns = block.columns(np.multiply, 1 / self.x_scale[..., None], out)
         else:
-            columns = block.columns(np.multiply, rows)
+            columns = block.columns(np.multiply, rows, out)
             columns *= 1 / self.x_scale[..., None]
         targets = block.y if weights is None else block.y * rows
         targets = targets * (1 / self.y_scale[..., None])
@@ -96,16 +105,24 @@ class Scaling:
 
 
 def solve(stack: Stack) -> LinearSolution:
-    scaled = Scaling(stack)
-    for step in (stack.sample_step, 1) if stack.sample_step >= 4 else (1,):
-        # A sample's basis serves if all the rows bear it out.
-        basis = _basis(stack.every(step), scaled, stack.rows)
+    # A sample's norms and basis serve if all the rows bear them out.
+    sample = stack.sample_step
+    attempts = [(sample, sample), (1, sample), (1, 1)] if sample >= MIN_SAMPLE_STEP else [(1, 1)]
+    for scale_step, step in attempts:
+        # A sample on one thread: BLAS's own would spin on, and take a core from the full passes.
+        with borrow_blas_threads() if step > 1 else nullcontext():
+            scaled = Scaling(stack, scale_step)
+            basis = _basis(stack.every(step), scaled, stack.rows)
+        if scale_step > 1 and not basis.kept.all():
+            continue  # the shortest solution is defined by the true norms
         gram, projections, squares = _in_basis(stack, scaled, basis.directions)
         nulls_hold = (diagonal(gram)[~basis.kept] <= 1).all()
         both_kept = basis.kept[:, :, None] & basis.kept[:, None, :]
         gram = np.where(both_kept, gram, np.eye(gram.shape[-1]))
         polish = inverse_root(gram)
-        if nulls_hold and (inflation(gram, polish) <= MAX_BASIS_INFLATION).all():
+        estimated = np.hstack([diagonal(gram), squares])
+        sizes_hold = scale_step == 1 or (abs(np.log(estimated)) <= np.log(MAX_SAMPLING_ERROR)).all()
+        if nulls_hold and sizes_hold and (inflation(gram, polish) <= MAX_BASIS_INFLATION).all():
             break
 
     polish = polish * basis.kept[:, None, :]
@@ -163,17 +180,18 @@ def _basis(sample: Stack, scaled: Scaling, rows: int) -> Preconditioner:
 def _in_basis(stack: Stack, scaled: Scaling, directions: Array) -> tuple[Array, ...]:
     """Return ZᵀZ, Zᵀy and yᵀy for the weighted design Z in the basis."""
     tiny = stack.rows * stack.width <= TINY
-    in_place = not tiny and stack.as_given and stack.x.flags.forc and in_range(scaled.x_scale).all()
+    in_place = not tiny and stack.as_given and stack.x.flags.forc and scaled.moderate
 
     def projected(block: Stack) -> tuple[Array, Array]:
         if in_place:  # powers of two can scale the basis instead, to the same bits
             unscaled = directions / scaled.x_scale[:, None]
             return times(unscaled, block.x.mT), block.y * (1 / scaled.y_scale[..., None])
-        columns, targets, weights = scaled.exact(block)
+        slices = block.empty_columns(2 if tiny else 1)
+        columns, targets, weights = scaled.exact(block, slices[-1])
         if tiny:
             # This product's cancellation is all that limits the standard errors.
             bits = slice_bits(stack.width)
-            design = np.add(*product(Double(directions), cut(columns, 1, bits), bits))
+            design = np.add(*product(Double(directions), cut(slices, bits), bits))
         else:
             design = times(directions, columns)
         if weights is None:
@@ -203,12 +221,22 @@ def _refine(
         floor = 1e-6 * size[..., None] + EPS
         return size, (unit_error[:, None] / np.maximum(np.abs(params), floor)).max(axis=-1) / slack
 
+    # If only its rank kept a large design off the fast route, that route's precision will do.
+    plain = (
+        slack > 1
+        and not root.any(axis=-1).all(axis=-1).any()
+        and condition.max() ** 2 <= fast.MAX_INFLATION
+        and scaled.moderate
+    )
     params, previous = Double(start), np.inf
     for _ in range(MAX_REFINEMENTS):
         size, relative = sensitivity(params.high)
         amplification = relative * (size + condition * unexplained) / math.sqrt(stack.rows)
         lost_bits = math.log2(np.nanmax(amplification, initial=1.0))
-        gradient, squares = _gradient(stack, scaled, params, lost_bits)
+        if plain:
+            gradient, squares = _plain_gradient(stack, scaled, params.high)
+        else:
+            gradient, squares = _gradient(stack, scaled, params, lost_bits)
         explained = gradient @ root.mT
         params = params.plus(Double(explained @ root)).normalised()
         moved = np.sqrt(np.vecdot(explained, explained))
@@ -221,20 +249,27 @@ def _refine(
     return params.high, rss
 
 
+def _plain_gradient(stack: Stack, scaled: Scaling, params: Array) -> tuple[Array, Array]:
+    x_scale, y_scale = scaled.x_scale[:, None], scaled.y_scale[..., None]
+    squares, gradient = fast.sums(stack, None, params * y_scale / x_scale, 2)
+    unit = scaled.y_scale * scaled.weight_scale**2
+    return gradient / x_scale / unit[..., None], squares / scaled.y_scale / unit
+
+
 def _gradient(
     stack: Stack, scaled: Scaling, params: Double, lost_bits: float
 ) -> tuple[Array, Array]:
     """Return XᵀWr and rᵀWr, carrying enough further bits to make up for those that are lost."""
     negated = Double(-params.high, -params.low)
-    levels = min(max(math.ceil(lost_bits / 20), 1), 3)
+    levels = min(max(math.ceil(lost_bits / LEVEL_BITS), 1), MAX_LEVELS)
 
     def measure(block: Stack) -> tuple[Double, Array]:
-        columns, targets, weights = scaled.exact(block)
-        bits = slice_bits(max(block.rows, block.width))
-        slices = cut(columns, levels, bits)
+        slices, bits = block.empty_columns(levels + 1), slice_bits(max(block.rows, block.width))
+        _, targets, weights = scaled.exact(block, slices[-1])
+        cut(slices, bits)
         residual = product(negated, slices, bits).plus(Double(targets)).normalised()
         weighted = residual if weights is None else residual.scaled(weights)
-        gradient = product(weighted, [part.mT for part in slices], bits)
+        gradient = product(weighted, slices.mT, bits)
         return gradient, np.vecdot(residual.high, weighted.high)
 
     gradient, squares = stack.total(measure, lambda a, b: (a[0].plus(b[0]), a[1] + b[1]))

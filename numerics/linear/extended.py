@@ -19,9 +19,7 @@ class Double(NamedTuple):
     low: Array | float = 0.0
 
     def plus(self, other: "Double") -> "Double":
-        high = self.high + other.high
-        taken = high - self.high
-        lost = (self.high - (high - taken)) + (other.high - taken)
+        high, lost = _two_sum(self.high, other.high)
         return Double(high, lost + (self.low + other.low))
 
     def scaled(self, factor: Array) -> "Double":
@@ -32,7 +30,7 @@ class Double(NamedTuple):
 
     def normalised(self) -> "Double":
         """Return the same number with `high` correctly rounded."""
-        return Double(self.high).plus(Double(np.asarray(self.low)))
+        return Double(*_two_sum(self.high, self.low))
 
 
 def slice_bits(terms: int) -> int:
@@ -40,34 +38,42 @@ def slice_bits(terms: int) -> int:
     return (53 - (terms - 1).bit_length()) // 2
 
 
-def cut(matrices: Array, levels: int, bits: int) -> list[Array]:
-    """Cut each matrix into `levels` slices and a remainder, which overwrites the input."""
-    peak = np.maximum(matrices.max(axis=(1, 2)), -matrices.min(axis=(1, 2)))[:, None, None]
-    slices = []
-    for shift in _shifts(peak, levels, bits):
-        slices.append(_rounded(matrices, shift))
-        matrices -= slices[-1]
-    return [*slices, matrices]
+def cut(slices: Array, bits: int) -> Array:
+    """Cut the matrices in `slices[-1]` into the slices before it, and leave the remainder there.
+
+    The caller allocates them as one array, whose memory the allocator then keeps between blocks.
+    """
+    rest = slices[-1]
+    peak = np.maximum(rest.max(axis=(1, 2)), -rest.min(axis=(1, 2)))[:, None, None]
+    for level, shift in enumerate(_shifts(peak, len(slices) - 1, bits)):
+        rest -= _rounded(rest, shift, slices[level])
+    return slices
 
 
-def product(left: Double, right: list[Array], bits: int) -> Double:
+def product(left: Double, right: Array, bits: int) -> Double:
     """Return left @ right, given `cut`'s slices of `right`; each level adds `bits` of precision."""
-    levels, count = len(right) - 1, left.high.shape[1]
+    levels = len(right) - 1
     slices, rests = [], [left.high]
     for shift in _shifts(np.abs(left.high).max(axis=-1, keepdims=True), levels, bits):
         slices.append(_rounded(rests[-1], shift))
         rests.append(rests[-1] - slices[-1])
 
+    # One product for each slice: BLAS is quicker on two vectors than on a matrix of two rows.
     exact, low = [], times(left.high, right[-1])
-    for level, part in enumerate(right[:-1]):
-        leading = levels - level
-        terms = times(np.concatenate([*slices[:leading], rests[leading] + left.low], axis=1), part)
-        exact += [terms[:, i * count : (i + 1) * count] for i in range(leading)]
-        low += terms[:, leading * count :]
+    for level in range(levels):
+        exact += [times(each, right[level]) for each in slices[: levels - level]]
+        low += times(rests[levels - level] + left.low, right[level])
     total = Double(exact[0], low)
     for term in exact[1:]:
         total = total.plus(Double(term))
     return total
+
+
+def _two_sum(a: Array, b: Array | float) -> tuple[Array, Array]:
+    """Return a + b rounded, and its rounding error (Knuth)."""
+    total = a + b
+    taken = total - a
+    return total, (a - (total - taken)) + (b - taken)
 
 
 def _shifts(peak: Array, levels: int, bits: int) -> list[Array]:
@@ -76,8 +82,8 @@ def _shifts(peak: Array, levels: int, bits: int) -> list[Array]:
     return [top * 2.0 ** (52 - bits * level) for level in range(1, levels + 1)]
 
 
-def _rounded(values: Array, shift: Array) -> Array:
-    rounded = values + shift
+def _rounded(values: Array, shift: Array, out: Array | None = None) -> Array:
+    rounded = np.add(values, shift, out)
     rounded -= shift
     return rounded
 

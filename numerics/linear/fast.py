@@ -6,7 +6,15 @@ import numpy as np
 
 from numerics.inputs import Array, Mask
 from numerics.linear.stack import BLOCK, MANY_COLUMNS, LinearSolution, Stack, add_each
-from numerics.matrices import column_squares, diagonal, in_range, inflation, inverse_root, times
+from numerics.matrices import (
+    apply,
+    column_squares,
+    diagonal,
+    in_range,
+    inflation,
+    inverse_root,
+    times,
+)
 from numerics.parallel import borrow_blas_threads
 
 MAX_INFLATION = 1e4
@@ -37,7 +45,7 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
         sample = stack.every(stack.sample_step)
         # On one thread: BLAS's own would keep spinning, and take a core from the full pass.
         with borrow_blas_threads():
-            _, gradient, gram = _sums(sample, centre, None, 3)
+            _, gradient, gram = sums(sample, centre, None, 3)
             root = inverse_root(gram)
         sampled = inflation(gram, root)
         if (sampled <= MAX_INFLATION).all():
@@ -45,7 +53,7 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
         elif not (sampled <= 100 * MAX_INFLATION).any() and diagonal(gram).all():
             return _nothing(stack)
 
-    squares, gradient, gram = _sums(stack, centre, start, 3)
+    squares, gradient, gram = sums(stack, centre, start, 3)
     root = inverse_root(gram)
     sizes, variances = np.sqrt(diagonal(gram)), column_squares(root)
     factors = diagonal(gram) * variances
@@ -58,14 +66,14 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
     if stack.y.shape[1] > stack.width and factors.max() <= NEARLY_ORTHOGONAL:
         # With many targets the passes over them are all the work.
         if not (rss >= squares / 64).all():
-            (rss,) = _sums(stack, centre, params, 1)
+            (rss,) = sums(stack, centre, params, 1)
     elif factors[safe].max() > REORTHOGONALISE:
-        squares, gradient, gram = _sums(stack, centre, params, 3, root)
+        squares, gradient, gram = sums(stack, centre, params, 3, root)
         root = inverse_root(gram) @ root
         step, rss = _newton_step(root, squares, gradient)
         params, variances = params + step, column_squares(root)
     elif start is None or not _was_close(step, params, rss, squares, sizes, factors):
-        step, rss = _newton_step(root, *_sums(stack, centre, params, 2))
+        step, rss = _newton_step(root, *sums(stack, centre, params, 2))
         params += step
 
     residual_norm = np.sqrt(rss)
@@ -81,7 +89,7 @@ def solve(stack: Stack) -> tuple[LinearSolution, Mask]:
     return LinearSolution(params, residual_norm, errors, full_rank, identified, root, sizes), safe
 
 
-def _sums(
+def sums(
     stack: Stack,
     centre: Centre | None,
     params: Array | None,
@@ -112,19 +120,25 @@ def _sums(
         if params is not None:
             fitted = times(params, columns)
             residual = np.subtract(residual, fitted, out=fitted)
-        sums = [np.vecdot(residual, residual)]
+        found = [np.vecdot(residual, residual)]
         if count > 1:
-            sums.append(times(residual, columns.mT))
+            found.append(times(residual, columns.mT))
         if count > 2:
             columns = columns if basis is None else times(basis, columns)
-            sums.append(times(columns, columns.mT))
-        return tuple(sums)
+            found.append(times(columns, columns.mT))
+        return tuple(found)
 
     long_blocks = min(16 * stack.width, 64 * BLOCK // stack.y.shape[1])
     return stack.total(measure, add_each, block_rows=long_blocks if wide else 0)
 
 
 def _newton_step(root: Array, squares: Array, gradient: Array) -> tuple[Array, Array]:
+    if len(root) > root[0].size and gradient.shape[1] == 1:
+        # For many small designs, loops along the stack beat a BLAS call for each.
+        root = np.asfortranarray(root)
+        explained = apply(root, np.asfortranarray(gradient[:, 0]))
+        gain = np.einsum("bi,bi->b", explained, explained)[:, None]
+        return apply(root.mT, explained)[:, None].copy(), np.maximum(squares - gain, 0)
     explained = gradient @ root.mT
     return explained @ root, np.maximum(squares - np.vecdot(explained, explained), 0)
 

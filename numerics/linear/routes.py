@@ -38,11 +38,14 @@ def solve(x: Array, y: Array, weighting: Weighting, intercept: bool) -> dict[str
 
     params, stderr = np.empty((2, count, targets, width))
     rss, mse, noise = np.empty((3, count, targets))
-    sizes, degrees = np.empty((count, width)), np.empty((count, 1))
-    roots: dict[int, Array] = {}  # not allocated beforehand, which would raise the peak by p²
+    sizes, degrees = np.empty((count, width), order="F"), np.empty((count, 1))
+    # One design's root is kept as it comes: a copy would raise the peak of memory by p².
+    # In Fortran order the copies run along the batch, and not along a few columns.
+    root = np.empty((count if count > 1 else 0, min(rows, width), width), order="F")
     rank, identified = np.empty(rss.shape, int), np.empty(params.shape, bool)
 
     def solve_chunk(at: tuple[slice, slice]) -> None:
+        nonlocal root
         problems, columns = at
         w = None if ws is None else ws[problems]
         found = solve_stack(Stack(xs[problems], ys[problems][:, columns], w, intercept), tiny)
@@ -53,18 +56,20 @@ def solve(x: Array, y: Array, weighting: Weighting, intercept: bool) -> dict[str
         )
         stderr[at] = noise[at][..., None] * found.unit_error[:, None]
         if not columns.start:
-            roots[problems.start], sizes[problems], degrees[problems] = (
-                found.root,
-                found.sizes,
-                left,
-            )
+            sizes[problems], degrees[problems] = found.sizes, left
+            if count > 1:
+                root[problems] = found.root
+            else:
+                root = found.root
 
     target_chunks = even_slices(targets, max(2 * CHUNK // rows, 8 * width, 64))
     problem_chunks = even_slices(count, CHUNK // (rows * (width + targets)))
     parallel_map(solve_chunk, [(p, t) for p in problem_chunks for t in target_chunks])
 
-    stderr[~identified] = np.inf
-    converged, reason = np.ones(rss.shape, bool), np.full(rss.shape, "", object)
+    if not identified.all():
+        stderr[~identified] = np.inf
+    converged, reason = np.ones(rss.shape, bool), np.empty(rss.shape, object)
+    reason.fill("")  # quicker than np.full, which converts the string for each entry
     if not np.isfinite(params).all():
         converged = np.isfinite(params).all(axis=-1)
         reason[~converged] = "a parameter overflows float64; rescale X or y"
@@ -76,7 +81,6 @@ def solve(x: Array, y: Array, weighting: Weighting, intercept: bool) -> dict[str
 
     fields = {"params": params, "stderr": stderr, "rss": rss, "mse": mse, "rank": rank}
     fields |= {"converged": converged, "identified": identified, "reason": reason}
-    root = np.concatenate([roots[problems.start] for problems in problem_chunks])
     root, sizes = (each.reshape(outer[1:] + each.shape[1:]) for each in (root, sizes))
     uncertainty = Uncertainty(root, sizes, restored(noise), degrees.reshape(outer[1:]), weighting)
     return {name: restored(each) for name, each in fields.items()} | {"_uncertainty": uncertainty}

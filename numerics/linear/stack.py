@@ -74,14 +74,19 @@ class Stack:
     def every(self, step: int) -> "Stack":
         return self.take(rows=slice(None, None, step))
 
-    def columns(self, operation: np.ufunc = np.multiply, operand: Any = 1.0) -> Array:
-        """Return `operation(design, operand)` as a new float64 array, (d, p, n)."""
+    def empty_columns(self, *leading: int) -> Array:
+        """Return room for the design, (*leading, d, p, n), in the order quickest to fill."""
         count, rows, given = self.x.shape
         # Long inner loops for a narrow design; no transposition for a wide one.
         if given >= 32 and self.x.strides[2] < self.x.strides[1]:
-            out = np.empty((count, rows, self.width)).mT
-        else:
-            out = np.empty((count, self.width, rows))
+            return np.empty((*leading, count, rows, self.width)).mT
+        return np.empty((*leading, count, self.width, rows))
+
+    def columns(
+        self, operation: np.ufunc = np.multiply, operand: Any = 1.0, out: Array | None = None
+    ) -> Array:
+        """Return `operation(design, operand)` in float64, (d, p, n)."""
+        out = self.empty_columns() if out is None else out
         if self.intercept:
             by_column = np.ndim(operand) > 0 and operand.shape[1] > 1
             out[:, :1] = operation(1.0, operand[:, :1] if by_column else operand)

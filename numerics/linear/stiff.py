@@ -22,7 +22,7 @@ MIN_RESIDUAL = 1e-6  # beside the fitted terms; below it, the RSS may be the hea
 SPARE_DIGITS = 100  # beyond the weights' span: twice the condition's, and float64's own
 NOISE_DIGITS = 10  # the last of the working digits
 
-_decimals = np.frompyfunc(decimal.Decimal, 1, 1)
+_decimals: Any = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 def repair(
@@ -32,7 +32,7 @@ def repair(
     if stack.weights is None:
         return
     terms = (np.abs(solution.params) @ solution.sizes[..., None])[..., 0]
-    resolved = (solution.residual_norm >= MIN_RESIDUAL * terms).all(axis=-1)
+    resolved: Any = (solution.residual_norm >= MIN_RESIDUAL * terms).all(axis=-1)
     condition = _condition(solution)
     sound = resolved & (condition <= MAX_CONDITION) & (solution.rank == stack.width)
     if not len(doubtful := np.flatnonzero(~sound)):
@@ -44,7 +44,9 @@ def repair(
     # Positive weights cannot change the rank, so it is read without them.
     plain = solve(replace(stack.take(doubtful), weights=np.sign(stack.weights[doubtful])))
     rank = solution.rank[doubtful]
-    spoilt = (plain.rank > rank) | ~(condition[doubtful] <= WORSE_CONDITION * _condition(plain))
+    spoilt: Any = (plain.rank > rank) | ~(
+        condition[doubtful] <= WORSE_CONDITION * _condition(plain)
+    )
     spoilt |= ~resolved[doubtful] & (spreads[spreads > STIFF] > VERY_STIFF)
     for j in np.flatnonzero(spoilt):
         i, basis = doubtful[j], None

@@ -265,3 +265,19 @@ def test_a_fit_survives_pickling():
     X, y = problem(0, 10, 2, 0)
     fit = fit_linear(X, y, intercept=True)
     assert_array_equal(pickle.loads(pickle.dumps(fit)).predict(X), fit.predict(X))
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e5, 1e200])
+def test_a_target_that_a_sample_of_rows_misjudges(size):
+    X, y = problem(0, 40_000, 3, 7)
+    y = np.where(np.arange(40_000) == 1, 1.0, 0 if size < 1 else y / size)
+    assert_allclose(fit_linear(X, size * y).params / size, exact_fit(X, y).params, rtol=1e-12)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_tall_deficient_design_gets_the_shortest_solution(weighted):
+    X, y = problem(0, 40_000, 3, 1)
+    weights = 1e9 * np.random.default_rng(0).uniform(1, 9, 40_000) if weighted else None
+    fit, exact = fit_linear(np.c_[X, 4 * X[:, 2]], y, weights=weights), exact_fit(X, y, weights)
+    assert_allclose(fit.params, exact.params[[0, 1, 2, 2]] / [1, 1, 2, 8], rtol=1e-13)
+    assert_allclose(fit.rss, exact.rss, rtol=1e-13)

@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -31,6 +32,22 @@ def test_mse_refuses(prediction, target, message):
 def test_each_tail_holds_half_the_false_alarms(degrees):
     low, high = chi_square_bounds(degrees, false_alarm=1e-12)
     assert_allclose([stats.chi2.cdf(low, degrees), stats.chi2.sf(high, degrees)], 5e-13, rtol=1e-9)
+
+
+@pytest.mark.parametrize("degrees", [4e5, 5e5, 1e8, 1e10])
+def test_the_tails_at_many_degrees_match_quadrature(degrees):
+    low, high = chi_square_bounds(degrees, false_alarm=1e-9)
+    with mpmath.workdps(25):
+        shape, reach = mpmath.mpf(degrees) / 2, 5 * degrees**0.5
+
+        def density(t):
+            return mpmath.exp((shape - 1) * mpmath.log(t / 2) - t / 2 - mpmath.loggamma(shape)) / 2
+
+        tails = [
+            mpmath.quad(density, span)
+            for span in ([low - 2 * reach, low], [high, high + 2 * reach])
+        ]
+    assert_allclose(np.array(tails, float), 5e-10, rtol=1e-9)
 
 
 def test_the_interval_for_the_variance_inverts_the_bounds():
