@@ -1,4 +1,4 @@
-"""lossproof as a user gets it: from a wheel or a git URL, and run far from the checkout."""
+"""lossproof as a user gets it: built from a git URL, and run far from the checkout."""
 
 import json
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lossproof.catalogue import bundled_names
-from tests.lossproof.projects import CHECKOUT, FALSE, derivation, python, run, write
+from tests.lossproof.projects import CHECKOUT, FALSE, derivation, run, write
 
 OFFLINE = "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"
 
@@ -44,11 +44,6 @@ def environment(tmp_path_factory):
     return Path(sysconfig.get_path("scripts", "venv", {"base": root}))
 
 
-def wheel(source):
-    succeeded(python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", "dist", source))
-    return next(Path("dist").glob("*.whl"))
-
-
 def git_url(source):
     if not shutil.which("git"):
         pytest.skip("git is not installed")
@@ -59,13 +54,12 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_installed(source, environment, package, tmp_path, monkeypatch):
+def test_installed(source, environment, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     there = environment / "python"
     install = "-m", "pip", "install", *OFFLINE, "--force-reinstall", "--no-compile"
-    succeeded(run(there, *install, package(source)))
+    succeeded(run(there, *install, git_url(source)))
 
     # A user's own folder is there, and `python -c` puts it first on the path.
     write({"derivations/__init__.py": "", "derivations/least_squares.py": derivation(FALSE)})

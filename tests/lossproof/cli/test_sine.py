@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from statistics import median
 
 import pytest
 
@@ -11,7 +10,7 @@ from numerics.sine import run_experiment
 
 @pytest.fixture(scope="module")
 def recording():
-    return run_experiment(training_points=512)
+    return run_experiment(seed=1, training_points=512)
 
 
 @pytest.fixture
@@ -26,21 +25,19 @@ def small_run(monkeypatch, recording):
     monkeypatch.setattr(sine, "run_experiment", replay)
 
 
-def test_the_full_size_run_meets_the_posts_figures(capsys):
+def test_the_json_has_the_runs_figures(small_run, recording, capsys):
+    """tests/examples/test_sine.py holds the full-size run to the post's figures."""
     assert main(["sine", "--seed", "1", "--json"]) == 0
     out, err = capsys.readouterr()
     result = json.loads(out)
 
     assert err == ""
-    assert result["seed"] == 1 and len(result["history"]) == 100
-    # Rounding sends SGD down another path on each processor, so no single epoch is judged.
-    assert median(epoch["reconstruction_mse"] for epoch in result["history"][-10:]) < 0.01
+    assert result["seed"] == recording.seed == 1 and len(result["history"]) == 100
+    assert result["noise_loss"] == recording.noise_loss
     assert result["sgd"]["reconstruction_mse"] == result["history"][-1]["reconstruction_mse"]
-    assert result["least_squares"]["reconstruction_mse"] < 0.001
-    for fit in (result["sgd"], result["least_squares"]):
-        assert set(fit) == {"validation_loss", "reconstruction_mse", "shifted_mse", "seconds"}
-        assert fit["validation_loss"] == pytest.approx(result["noise_loss"], abs=0.015)
-        assert fit["shifted_mse"] > 0.5 and fit["seconds"] > 0
+    for name in "sgd", "least_squares":
+        keys = "validation_loss", "reconstruction_mse", "shifted_mse", "seconds"
+        assert result[name] == {key: getattr(getattr(recording, name), key) for key in keys}
 
 
 def test_a_terminal_sees_progress_and_then_a_table(small_run, monkeypatch, capsys):

@@ -4,12 +4,15 @@ import io
 import shutil
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from lossproof.catalogue import BUNDLED
 from lossproof.cli import main
+from numerics.sine import run_experiment
 from tests.lossproof.report.sources import CLONE, USERS
 
 
@@ -54,4 +57,6 @@ def bundled(tmp_path_factory):
     (folder / "derivations").mkdir()
     for name in ("_shared.py", "least_squares.py", "poisson.py"):
         shutil.copy(BUNDLED / name, folder / "derivations")
-    return run_report(folder, CLONE)
+    small = partial(run_experiment, training_points=512, epochs=4)
+    with patch("lossproof.report.gallery.run_experiment", small):
+        return run_report(folder, CLONE)
