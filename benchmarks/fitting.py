@@ -242,7 +242,7 @@ def main() -> None:
         print_table(["Work", OURS, "Fastest peer", "Speed-up"], map(measure, rows))
     if "scaling" in chosen:
         header = ["Design", "Time", "Per row", "Memory beyond the input"]
-        print_table(header, map(scaling, (10**5, M, 10 * M)))
+        print_table(header, map(scaling, (10**5, 10 * M)))
 
 
 if __name__ == "__main__":

@@ -193,7 +193,7 @@ def regular_fit(
     noise = 1.0 if weighting.known else math.sqrt(rss / degrees) if degrees else math.nan
     stderr = np.sqrt(np.vecdot(root.T, root.T)) * noise
     figures = rss, rss / total, rank, True, np.ones(rank, bool)
-    uncertainty = Uncertainty(root, None, noise, degrees, weighting)
+    uncertainty = Uncertainty(root, None, noise, degrees, weighting.without_rows())
     return Fit(params, stderr, *figures, names, "", predictor, uncertainty, beats_constant)
 
 

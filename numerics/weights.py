@@ -35,6 +35,10 @@ class Weighting(NamedTuple):
             raise ValueError("sigma must hold a standard deviation for each row, not a covariance")
         return cls(_weights_of(given), True, None)
 
+    def without_rows(self) -> "Weighting":
+        """Return what a fit must remember, which does not grow with the data."""
+        return self if self.weights is None else self._replace(weights=None)
+
     def of_new_rows(self, weights: Any, sigma: Any, predictions: Array) -> Array | float:
         """Return the weights of new observations, which are stated as the fitted ones were."""
         name, given, other = (

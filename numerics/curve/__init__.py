@@ -203,6 +203,6 @@ def _fields(
     fields["converged"] = converged
     fields["beats_constant"] = np.ravel(_beats_constant(y, weighting.weights, norm, rank))
     parts = (unflatten(each, batch) for each in (solution.root, solution.sizes, noise, degrees))
-    uncertainty = Uncertainty._make((*parts, weighting))
+    uncertainty = Uncertainty._make((*parts, weighting.without_rows()))
     shaped = {name: unflatten(values, batch) for name, values in fields.items()}
     return shaped | {"_uncertainty": uncertainty}

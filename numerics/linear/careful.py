@@ -71,7 +71,9 @@ class Scaling:
             columns = block.x.mT if block.as_given else block.columns(np.multiply, scale)
             return np.hstack([norms(columns), norms(targets)])
 
-        sizes = stack.every(step).total(measure, np.hypot, entries=LONG_BLOCK) * math.sqrt(step)
+        sizes = stack.every(step).total(
+            measure, lambda a, b: np.hypot(a, b), entries=LONG_BLOCK
+        ) * math.sqrt(step)
         if not np.isfinite(sizes).all():
             raise NotFiniteError
         scales = power_of_two_above(sizes)

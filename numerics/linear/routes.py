@@ -82,7 +82,9 @@ def solve(x: Array, y: Array, weighting: Weighting, intercept: bool) -> dict[str
     fields = {"params": params, "stderr": stderr, "rss": rss, "mse": mse, "rank": rank}
     fields |= {"converged": converged, "identified": identified, "reason": reason}
     root, sizes = (each.reshape(outer[1:] + each.shape[1:]) for each in (root, sizes))
-    uncertainty = Uncertainty(root, sizes, restored(noise), degrees.reshape(outer[1:]), weighting)
+    uncertainty = Uncertainty(
+        root, sizes, restored(noise), degrees.reshape(outer[1:]), weighting.without_rows()
+    )
     return {name: restored(each) for name, each in fields.items()} | {"_uncertainty": uncertainty}
 
 
