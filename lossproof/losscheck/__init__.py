@@ -1,6 +1,7 @@
 """Is this code the loss that was derived?
 
-Read it in this order: objective, evaluation, layout, cases, ranking, check.
+`extraction` reads an `objective` off a derivation, and `evaluation` computes it on the points
+that `cases` draws. `ranking` and `gradients` compare the `coded` loss with it, and `check` leads.
 """
 
 from lossproof.losscheck.check import assert_loss_matches

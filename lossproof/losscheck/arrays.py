@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,53 +57,68 @@ def coarsest(names: Iterable[str]) -> Precision:
     return fewest._replace(smallest=narrowest.smallest, largest=narrowest.largest)
 
 
+def roundings(value: float, most: int = 17) -> list[float]:
+    """The value to one digit, to two, and so on."""
+    return [float(f"{value:.{digits}g}") for digits in range(1, most + 1)]
+
+
 def type_name(array: Any) -> str:
-    dtype = array.dtype if hasattr(array, "dtype") else np.asarray(array).dtype
+    return _dtype_name(array.dtype if hasattr(array, "dtype") else np.asarray(array).dtype)
+
+
+@cache  # NumPy works out a name anew each time
+def _dtype_name(dtype: Any) -> str:
     return str(getattr(dtype, "name", dtype)).removeprefix("torch.").lower()
+
+
+def autodiff_library(array: Any) -> str:
+    """The array's library, if that can differentiate."""
+    if hasattr(array, "new_tensor"):
+        return "PyTorch"
+    return "JAX" if type(array).__module__.startswith("jax") else ""
 
 
 def to_numpy(array: Any) -> np.ndarray:
     if hasattr(array, "detach"):
-        array = array.detach().cpu().double().numpy()
+        array = array.item() if array.ndim == 0 else array.detach().cpu().double().numpy()
     return np.asarray(array, dtype=float)
 
 
 @dataclass(frozen=True)
-class Kind:
+class ArrayType:
     """Makes arrays of the library and the type of an example."""
 
     example: Any
     name: str
 
     @classmethod
-    def of(cls, example: Any, role: str) -> Kind:
+    def of(cls, example: Any, role: str = "") -> ArrayType:
         name = type_name(example)
         if not name.startswith(("bool", "int", "uint", *FLOATS, "float128")):
             raise InputError(f"like: the {role} must hold real numbers, not {name}")
         return cls(example, name)
 
-    @property
+    @cached_property
     def integers(self) -> tuple[int, int] | None:
         """The range of an integer type."""
         if "float" in self.name:
             return None
         return (0, 1) if "bool" in self.name else (np.iinfo(self.name).min, np.iinfo(self.name).max)
 
-    def as_floats(self) -> Kind:
-        if not self.integers:
-            return self
-        if hasattr(self.example, "new_tensor"):
-            return Kind.of(self.example.float(), "")
-        return Kind(self.example, "float64")
+    def of_type(self, name: str) -> ArrayType:
+        return ArrayType(self.example, name)
 
     def make(self, values: np.ndarray) -> Any:
         """Always a fresh array, so that a callable may overwrite it."""
         example, name = self.example, self.name
         if hasattr(example, "new_tensor"):
-            return example.new_tensor(values, requires_grad=example.requires_grad)
+            dtype, tracked = getattr(sys.modules["torch"], name), example.requires_grad
+            return example.new_tensor(
+                values, dtype=dtype, requires_grad=tracked and "float" in name
+            )
         if isinstance(example, list | tuple | int | float):
             return values.astype(name).tolist()
         if hasattr(example, "iloc"):
             return type(example)(values.astype(name))
         typed = values.astype(example.dtype if name == type_name(example) else name)
-        return getattr(example, "__array_namespace__", lambda: np)().asarray(typed)
+        return sys.modules["jax"].device_put(typed) if autodiff_library(example) else typed

@@ -12,14 +12,22 @@ import numpy as np
 import sympy as sp
 
 from lossproof.errors import InputError
+from lossproof.losscheck.arrays import to_numpy
+from lossproof.losscheck.layout import Slot
 from lossproof.losscheck.objective import Entry
-from lossproof.losscheck.reference import Extent, Reference
+from lossproof.losscheck.reference import Extent, ReferenceLoss
 
 POINTS = 16  # predictions in a case
 # Short ones, then both sides of the sizes that code likes to work in.
 LENGTHS = (2, 3, 1, 4, 5, 6, 7, 8, 10, 16, 17, 32, 33, 64, 100, 128, 129, 256, 1000, 4099)
 RANDOM_CASES = 16  # after the planned ones
 _REDRAWS = 60
+# How often each of these is drawn.
+_SPECIAL = 0.08  # an entry that is 0 or an end of its interval
+_KEPT = 0.7  # an entry that a mask keeps
+_OWN_MAGNITUDE = 0.6  # a further prediction of another magnitude than the first
+_NEAR_TARGET = 0.7  # a prediction that is the target plus an error
+_ONE_ERROR = 0.25  # the same, with an error in one place only
 
 
 class Case(NamedTuple):
@@ -48,13 +56,13 @@ def planned(lengths: tuple[int, ...]) -> Iterator[Case]:
 
 
 def draw(
-    reference: Reference, case: Case, count: int = POINTS, *, level: float | None = None
+    reference: ReferenceLoss, case: Case, count: int = POINTS, *, level: float | None = None
 ) -> np.ndarray:
     """Points that share their data. Errors are of every magnitude, or all near `level`."""
     rng, layout = np.random.default_rng(case.seed), reference.layout
     if case.repeats and layout.rows > 3:
         with suppress(InputError):  # the derivation may fix the number of rows
-            short = layout.with_rows(2 + case.seed % 2)
+            short = layout.resized(2 + case.seed % 2)
             points = draw(replace(reference, layout=short), case, count, level=level)
             return points[:, short.places_of(np.arange(layout.rows) % short.rows)]
     levels = (np.arange(count) + rng.random(count)) / count * 1.1 - 0.05
@@ -63,15 +71,18 @@ def draw(
     def data() -> np.ndarray:
         point = np.zeros((1, layout.size))
         for n, (slot, extent) in enumerate(zip(layout.slots, reference.extents, strict=True)):
-            scale = case.scale if n == 1 or level is not None else rng.random()
+            shared = n == layout.anchor or not layout.anchor or level is not None
+            scale = case.scale if shared else rng.random()
             point[:, slot.span] = _values(rng, extent, [scale], slot.places.size, case.mixed)
+        for mask in layout.masks:
+            point[:, mask.span] = _mask(rng, mask).ravel()
         return point
 
     def predictions(shared: np.ndarray) -> np.ndarray:
         points = np.repeat(shared, count, axis=0)
         for n, (slot, extent) in enumerate(zip(layout.slots, reference.extents, strict=True)):
-            if slot.argument.moves:
-                apart = rng.normal(0, 0.25, count) * (n > 0) * (rng.random(count) < 0.6)
+            if slot.argument.learned:
+                apart = rng.normal(0, 0.25, count) * (n > 0) * (rng.random(count) < _OWN_MAGNITUDE)
                 own = levels + apart if level is None else levels + apart[0] / 2
                 points[:, slot.span] = _values(rng, extent, own, slot.places.size, case.mixed)
         if level is None:
@@ -81,7 +92,7 @@ def draw(
     def shown(points: np.ndarray) -> np.ndarray:
         return np.char.mod("%.2g", points).astype(float) if case.readable else points
 
-    about_data = [c for c in reference.objective.conditions if not _moves(reference, c)]
+    about_data = [c for c in reference.objective.conditions if not _is_learned(reference, c)]
     shared = _meeting(reference, about_data, lambda: shown(data()))
     conditions = [c for c in reference.objective.conditions if c not in about_data]
     return _meeting(reference, conditions, lambda: shown(predictions(shared)))
@@ -113,44 +124,56 @@ def _values(
         values = interval.low + (interval.high - interval.low) * share
     for special in (0, interval.low, interval.high):
         if interval.allows(special) and abs(special) <= extent.large:
-            values[:, 1:][rng.random((len(levels), size - 1)) < 0.08] = special
+            values[:, 1:][rng.random((len(levels), size - 1)) < _SPECIAL] = special
     return values
 
 
+def _mask(rng: np.random.Generator, mask: Slot) -> np.ndarray:
+    """Of both values, with the zeros at the end of each row if the example has them so."""
+    kept, example = np.atleast_1d(rng.random(mask.places.shape) < _KEPT), mask.type.example
+    shown = np.atleast_1d(to_numpy(example))
+    if kept.size > 2:
+        kept.flat[rng.integers(1, kept.size)] = False
+    if shown.min() < shown.max() and np.all(np.diff(shown) <= 0):
+        kept = np.sort(kept)[..., ::-1]
+        kept[..., 0] = True
+    kept.flat[0] = True
+    return kept
+
+
 def _approach(
-    rng: np.random.Generator, reference: Reference, points: np.ndarray, levels: np.ndarray
+    rng: np.random.Generator, reference: ReferenceLoss, points: np.ndarray, levels: np.ndarray
 ) -> None:
     """Put most predictions about the targets, and let some be wrong in one place only."""
-    prediction, target = (slot.columns for slot in reference.layout.slots[:2])
-    extent = reference.extents[0]
-    if (classes := reference.layout.classes) and extent.low < 0:
+    layout, extent = reference.layout, reference.extents[0]
+    prediction, target = layout.slots[0].columns, layout.slots[layout.anchor].columns
+    if (classes := layout.classes) and extent.low < 0:
         for point in points[::3]:
             labels = point[target].astype(int)[..., None] - classes.first
             point[prediction] = -np.abs(point[prediction])
             point[np.take_along_axis(prediction, labels, axis=-1)] = 0
-    if prediction.shape != target.shape:
+    if not layout.paired:
         return
     prediction, target = prediction.ravel(), target.ravel()
     for point, level in zip(points, levels, strict=True):
-        if (style := rng.random()) < 0.7:
+        if (style := rng.random()) < _NEAR_TARGET:
             errors = rng.normal(0, _magnitudes(extent, level), len(target))
-            if style < 0.25:
-                errors *= np.arange(len(target)) == rng.choice(
-                    [0, len(target) - 1, len(target) // 2]
-                )
+            if style < _ONE_ERROR:
+                count = len(target)
+                errors *= np.arange(count) == rng.choice([0, count - 1, count // 2])
             near = point[target] + errors
             inside = ((near >= extent.low) & (near <= extent.high)) | (errors == 0)
             point[prediction[inside]] = near[inside]
-    if rng.random() < 0.7:
+    if rng.random() < _NEAR_TARGET:
         points[0, prediction] = points[0, target]
 
 
-def _moves(reference: Reference, condition: sp.Basic) -> bool:
-    return any(reference.objective.arguments[e.args[0]].moves for e in condition.atoms(Entry))
+def _is_learned(reference: ReferenceLoss, condition: sp.Basic) -> bool:
+    return any(reference.objective.arguments[e.position].learned for e in condition.atoms(Entry))
 
 
 def _meeting(
-    reference: Reference, conditions: list[sp.Basic], fresh: Callable[[], np.ndarray]
+    reference: ReferenceLoss, conditions: list[sp.Basic], fresh: Callable[[], np.ndarray]
 ) -> np.ndarray:
     """Draw again, row by row, whatever breaks a condition."""
     layout = reference.layout
@@ -164,7 +187,7 @@ def _meeting(
         for condition in conditions:
             met = reference.met(condition, points)
             failed: Any = ~met.reshape(len(points), (*met.shape, 1)[1], -1).all(axis=2)
-            for position in {entry.args[0] for entry in condition.atoms(Entry)}:
+            for position in {entry.position for entry in condition.atoms(Entry)}:
                 columns = np.atleast_1d(layout.slots[position].columns)
                 whole = failed.any(axis=1, keepdims=True)
                 rows = failed if failed.shape[1] == len(columns) else whole
@@ -175,7 +198,9 @@ def _meeting(
     return points
 
 
-def _normalised(reference: Reference, conditions: list[sp.Basic], points: np.ndarray) -> np.ndarray:
+def _normalised(
+    reference: ReferenceLoss, conditions: list[sp.Basic], points: np.ndarray
+) -> np.ndarray:
     """Chance never meets Σₖ pₖ = 1, so scale to it."""
     for condition in conditions:
         if isinstance(condition, sp.Eq):

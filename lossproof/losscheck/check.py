@@ -3,176 +3,245 @@
 from __future__ import annotations
 
 import math
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import sympy as sp
 
 from lossproof.checking.derivation import Derivation
+from lossproof.checking.lossform import by_name
 from lossproof.errors import InputError
-from lossproof.losscheck.arrays import FLOATS, coarsest
-from lossproof.losscheck.comparison import Comparison
-from lossproof.losscheck.failure import Failure
+from lossproof.language import Optimum
+from lossproof.losscheck.arrays import FLOATS, ArrayType, coarsest
+from lossproof.losscheck.calling import layout_like, plan_call, settings_of
+from lossproof.losscheck.coded import CodedLoss, Failure
+from lossproof.losscheck.comparison import LARGE, Comparison
+from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.hyperparameters import fit, starting_values
-from lossproof.losscheck.layout import Layout
 from lossproof.losscheck.message import explain
-from lossproof.losscheck.objective import proved_objective
-from lossproof.losscheck.ranking import measure
-from lossproof.losscheck.result import Match, describe, settings
-from lossproof.losscheck.shrinking import shortened
-from lossproof.losscheck.subject import Subject
-from lossproof.readers.python import load
+from lossproof.losscheck.result import Match, describe
+from lossproof.readers.loading import load
 
-MAX_NUMBERS = 4_000_000  # in one call, once `like` is cut to fewer rows
+MAX_NUMBERS = 4_000_000  # in one evaluation, once `like` is cut to fewer rows
 MAX_LENGTH = 100_000
-_LARGE = 100_000  # numbers in `like`, beyond which it is cut
+_JAX_LENGTHS = (5, 4099)  # it compiles anew for each
 
 
 def assert_loss_matches(
     loss: Callable[..., Any],
-    derivation: str | PathLike[str] | Derivation,
-    like: tuple[Any, ...] | None = None,
+    derivation: str | PathLike[str] | Derivation | sp.Basic,
+    like: tuple[Any, ...] | Mapping[str, Any] | None = None,
     *,
-    gradient: Callable[..., Any] | None = None,
+    gradient: Callable[..., Any] | Literal[False] | None = None,
     fixed: Mapping[Any, float] | None = None,
     magnitudes: tuple[float, float] = (1e-6, 1e6),
     lengths: Iterable[int] | None = None,
+    equation: str | int | None = None,
+    prediction: Any = None,
+    target: Any = None,
+    extra: Any = (),
+    given: Any = (),
 ) -> Match:
     """Raise `AssertionError` unless `loss(prediction, target, ...)` is the derived loss.
 
     An added constant, a positive factor or another increasing map is accepted, and the result
-    says which. `derivation` is a bundled name, a path or a `Derivation`, and must be proved.
+    says which. `derivation` is a bundled name, a path, a `Derivation` or a SymPy formula.
 
-    - `like`: example arguments, whose shapes, types and array library are used.
+    - `like`: example arguments, whose shapes, types, array library, masks and padding are used.
     - `gradient`: takes the same arguments, and returns the gradient by the prediction.
+      PyTorch's and JAX's own are checked too, unless this is False.
     - `fixed`: hyperparameters by name. By default, those that the callable has fixed are found.
     - `magnitudes`, `lengths`: the sizes of the numbers and of the arrays that are tried.
+    - `equation`: the label of the line whose right side is the loss.
+    - `prediction`, `target`, `extra`: the arguments' parts in it. `given`: conditions on them.
 
     >>> print(assert_loss_matches(lambda f, y: np.mean((f - y) ** 2), "least_squares"))
     the callable is the loss of least_squares, times a positive factor of 2/N (a mean)
     """
     __tracebackhide__ = True
-    objective = proved_objective(_derivation(derivation))
-    if like is not None and lengths is not None:
-        raise InputError("like fixes the shapes, so lengths cannot be given with it")
-    comparison = Comparison(
-        Subject(loss, gradient, objective),
-        objective,
-        starting_values(objective, {} if fixed is None else fixed),
-        FLOATS["float64"],
-        _magnitudes(magnitudes),
-        None if lengths is None else _lengths(lengths),
-        None if like is None else Layout.like(objective, like),
-    )
-    # Extreme values set off warnings, which a test run may have turned into errors.
-    with np.errstate(all="ignore"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        outcome = _compare(comparison, search=fixed is None)
-    if isinstance(outcome, Match):
-        return outcome
-    raise AssertionError(outcome[0]) from outcome[1]
-
-
-def _compare(comparison: Comparison, *, search: bool) -> Match | tuple[str, BaseException | None]:
-    """A match, or a message and the callable's own exception."""
     try:
-        comparison = _affordable(_with_precision(comparison))
-        _require_repeatable(comparison)
-    except Failure as failure:
-        return explain(comparison, failure), failure.__cause__
-    outcome = _outcome(comparison)
-    if isinstance(outcome, Match):
-        # 16 bits may let the defaults pass though other values fit better.
-        doubtful = search and comparison.precision.digits < 24
-    else:
-        doubtful = outcome.kind in ("reversed", "tied")
-    slip, matches = "", []
-    for _, fitted, explains_all in fit(comparison) if doubtful else ():
-        other = _outcome(fitted)
-        if isinstance(other, Match) and explains_all:
-            matches.append(other)
-            slip = slip or f"it has {settings(fitted)}"
-            if other.relation != "increasing map" or comparison.precision.digits >= 24:
-                break
-        elif isinstance(other, Failure) and isinstance(outcome, Failure):
-            plausible = explains_all or fitted.passes(fitted.ordinary())
-            if search and plausible:  # so it fails for another reason than the values
-                comparison, outcome = fitted, other
-    if search and matches:
-        return min(matches, key=lambda match: match.relation == "increasing map")
+        parts = {"prediction": prediction, "target": target, "extra": extra}
+        objective = objective_of(_source(derivation), equation, given, **parts)
+        if like is not None and lengths is not None:
+            raise InputError("like fixes the shapes, so lengths cannot be given with it")
+        call = plan_call(loss, objective, like, by_name("fixed", fixed))
+        call.check("loss", loss, objective)
+        if gradient is not None and gradient is not False:
+            call.check("gradient", gradient, objective)
+        own = settings_of(loss, call)
+        layout = None if like is None else layout_like(objective, call, own.get("ignore_index"))
+        objective, values = starting_values(layout.objective if layout else objective, fixed, own)
+        tried = _magnitudes(magnitudes), None if lengths is None else _lengths(lengths), layout
+        code = CodedLoss(loss, gradient, call)
+        comparison = Comparison(code, objective, values, FLOATS["float64"], *tried)
+        # Extreme values set off warnings, which a test run may have turned into errors.
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            outcome = _compare_twice(_with_precision(_with_library(comparison, loss)))
+    except InputError as error:  # the fault is in the call, so our frames would not help
+        raise error.with_traceback(None) from error.__cause__
     if isinstance(outcome, Match):
         return outcome
-    return explain(comparison, outcome, slip), outcome.__cause__
+    raise outcome
+
+
+def _compare_twice(comparison: Comparison) -> Match | AssertionError:
+    """16 bits hide a slip of several per cent, so the comparison is made in float32 first."""
+    wide = _in_float32(comparison)
+    first = _compare(wide or comparison)
+    if not wide or not isinstance(first, Match):
+        return first
+    found = {symbol: first.hyperparameters[symbol.name] for symbol in comparison.hyperparameters}
+    second = _compare(replace(comparison, hyperparameters=found))
+    if not isinstance(second, Match):
+        return second
+    note = f"It was checked in float32 and in {second.precision}."
+    return replace(first, precision=second.precision, notes=(*first.notes, note))
+
+
+def _compare(comparison: Comparison) -> Match | AssertionError:
+    outcome = _outcome(comparison)
+    for fitted in fit(comparison) if isinstance(outcome, Failure) and outcome.misranks else ():
+        other = _outcome(fitted.comparison)
+        if isinstance(other, Match):
+            if fitted.explains_all:
+                outcome = other
+                break
+        elif fitted.explains_all or fitted.comparison.passes(comparison.ordinary()):
+            comparison, outcome = fitted.comparison, other  # it fails for another reason
+    if isinstance(outcome, Match):
+        return outcome
+    error = AssertionError(explain(comparison, outcome))
+    error.__cause__ = outcome.__cause__
+    return error
 
 
 def _outcome(comparison: Comparison) -> Match | Failure:
     try:
+        _require_repeatable(comparison)
         return describe(comparison, comparison.run())
     except Failure as failure:
+        if failure.misranks and (clipped := _clipped(comparison)):
+            with suppress(Failure):
+                return describe(clipped, clipped.run())
         return failure
 
 
-def _with_precision(comparison: Comparison) -> Comparison:
-    """The coarsest type that goes in or comes out. JAX turns float64 into float32, for one."""
-    subject, like = comparison.subject, comparison.like
-    types = [kind.name for kind in like.kinds] if like else []
-    comparison = replace(comparison, precision=coarsest(types))
-    short = shortened(comparison, 4) if like and like.size > _LARGE else comparison
-    _require_small(short)
-    case = short.ordinary()
-    reference = short.reference(case)
-    try:
-        coded = measure(subject, reference, short.points(reference, case)).coded
-    except Failure:
-        coded = np.zeros(1)  # the comparison will meet it again, in the right precision
-    types.append(subject.returns_type)
-    # `.item()` hides a float32 in a Python float, but leaves its last 29 bits zero.
-    used = coded[np.isfinite(coded)]
-    if np.array_equal(used, used.astype(np.float32)) and np.any(used % 1 != 0):
-        types.append("float32")
-    return replace(comparison, precision=coarsest(types))
+def _clipped(comparison: Comparison) -> Comparison | None:
+    """A metric may clip a class's probability at the machine epsilon. Training would stall so."""
+    objective, eps = comparison.objective, comparison.precision.eps
+    total = objective.expression
+    if not objective.classes or comparison.code.returns_library or not isinstance(total, sp.Sum):
+        return None
+    capped = sp.Sum(sp.Min(total.function, -math.log(eps), evaluate=False), *total.limits)
+    variant = f"probabilities clipped at {eps:.2g}"
+    return replace(comparison, objective=replace(objective, expression=capped, variant=variant))
 
 
-def _affordable(comparison: Comparison) -> Comparison:
-    like = comparison.like
-    if like and like.size > _LARGE:
-        comparison = shortened(comparison, max(_LARGE * like.rows // like.size, 2))
-    _require_small(comparison)
-    if like and like.moves.sum() < 2 and comparison.objective.arguments[0].axes:
-        raise InputError("like has one prediction, on which most losses rank alike: give several")
+def _with_library(comparison: Comparison, loss: Any) -> Comparison:
+    """Without `like`: NumPy's arrays, unless the callable is written for another library's."""
+    if comparison.like:
+        return comparison
+    torch, jax, options = sys.modules.get("torch"), sys.modules.get("jax"), {"": comparison}
+    if torch:
+        options["PyTorch"] = replace(comparison, floats=ArrayType.of(torch.zeros(1)))
+        if isinstance(loss, torch.nn.Module):
+            return options["PyTorch"]
+    if jax:
+        floats = ArrayType.of(jax.device_put(np.zeros(1)))
+        options["JAX"] = replace(
+            comparison, floats=floats, lengths=comparison.lengths or _JAX_LENGTHS
+        )
+    for option in options.values():
+        try:
+            option.measured(comparison.ordinary(), slice(8, 9))
+        except Failure as failure:
+            if failure.__cause__:
+                continue
+        return options["JAX"] if comparison.code.returns_library == "JAX" else option
     return comparison
 
 
-def _require_small(comparison: Comparison) -> None:
-    if comparison.like and comparison.like.size > MAX_NUMBERS:
+def _with_precision(comparison: Comparison) -> Comparison:
+    """The coarsest type that goes in or comes out, and no more rows than can be afforded."""
+    like = comparison.like
+    types = [u.name for u in (like.types if like else [comparison.floats])]
+    comparison = replace(comparison, precision=coarsest(types))
+    if like:
+        rows = like.rows
+        while rows > 2 and like.resized(rows).work > LARGE:
+            rows = max(rows // 2, 2)
+        _require_small(like.resized(rows).work)
+        comparison = comparison.resized(rows, narrow=False) if rows < like.rows else comparison
+        if like.learned.sum() < 2 and comparison.objective.arguments[0].axes:
+            raise InputError(
+                "like has one prediction, on which most losses rank alike: give several"
+            )
+    longest = {comparison.objective.rows: max(comparison.lengths or (1,))}
+    _require_small(comparison.like.work if comparison.like else comparison.objective.terms(longest))
+    with suppress(Failure):  # the comparison will meet it again, in the right precision
+        coded = comparison.measured(comparison.ordinary()).coded
+        # `.item()` hides a float32 in a Python float, but leaves its last 29 bits zero.
+        used = coded[np.isfinite(coded)]
+        if np.array_equal(used, used.astype(np.float32)) and np.any(used % 1 != 0):
+            types.append("float32")
+    return replace(comparison, precision=coarsest([*types, comparison.code.returns_type]))
+
+
+def _in_float32(comparison: Comparison) -> Comparison | None:
+    """For 16 bits, if the callable takes more and keeps them."""
+    precision, like = comparison.precision, comparison.like
+    if not like or precision.digits >= FLOATS["float32"].digits:
+        return None
+    extent = comparison.on(like).extents[0]
+    wide = replace(
+        comparison,
+        like=like.with_floats("float32"),
+        precision=FLOATS["float32"],
+        magnitudes=comparison.magnitudes if precision.name == "bfloat16" else extent[-2:],
+    )
+    with suppress(Failure):
+        sample = wide.measured(wide.ordinary())
+        rounded = [
+            wide.code.at(sample.reference.layout, u)[0] for u in precision.rounded(sample.points)
+        ]
+        if wide.code.returns_type not in ("float16", "bfloat16") and np.any(
+            rounded != sample.coded
+        ):
+            return wide
+    return None
+
+
+def _require_small(numbers: int) -> None:
+    if numbers > MAX_NUMBERS:
         raise InputError(
-            f"like needs {comparison.like.size:,} numbers in a call, and the limit is "
-            f"{MAX_NUMBERS:,}: pass smaller examples"
+            f"one evaluation needs {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}: pass "
+            "smaller examples or lengths"
         )
 
 
 def _require_repeatable(comparison: Comparison) -> None:
-    case = comparison.ordinary()
-    reference = comparison.reference(case)
-    points = comparison.points(reference, case)[4:8]
-    first, second = (measure(comparison.subject, reference, points) for _ in range(2))
+    first, second = (comparison.measured(comparison.ordinary(), slice(4, 8)) for _ in range(2))
     for n in np.flatnonzero(np.abs(first.coded - second.coded) > 2 * first.noise):
         what = f"it returns {first.coded[n]:.9g} and then {second.coded[n]:.9g} for the same input"
         slip = "it draws random numbers, or keeps state between calls"
-        raise Failure("type", what, reference.layout, first.points[[n]], slip)
+        raise Failure("type", what, first.reference.layout, first.points[[n]], slip)
 
 
-def _derivation(source: Any) -> Derivation:
-    if isinstance(source, Derivation):
+def _source(source: Any) -> Derivation | sp.Basic:
+    if isinstance(source, Derivation | sp.Expr | Optimum):
         return source
     if not isinstance(source, str | PathLike):
         raise TypeError(
-            "derivation must be a bundled name, a path or a Derivation, "
+            "derivation must be a bundled name, a path, a Derivation or a SymPy formula, "
             f"not {source!r} ({type(source).__name__})"
         )
     return load(source if isinstance(source, str) else Path(source))

@@ -3,52 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import sympy as sp
 
 from lossproof.errors import InputError
-from lossproof.losscheck.arrays import Precision
+from lossproof.losscheck.arrays import ArrayType, Precision, autodiff_library
 from lossproof.losscheck.cases import LENGTHS, Case, draw, planned
-from lossproof.losscheck.failure import Failure
-from lossproof.losscheck.gradients import check_gradient
-from lossproof.losscheck.layout import Layout
+from lossproof.losscheck.coded import CodedLoss, Failure
+from lossproof.losscheck.gradients import check_gradients
+from lossproof.losscheck.layout import FLOAT64, Layout
 from lossproof.losscheck.objective import Entry, Objective
-from lossproof.losscheck.ranking import Sample, judge, measure
-from lossproof.losscheck.reference import Reference
-from lossproof.losscheck.subject import Subject
+from lossproof.losscheck.ranking import Measurements, judge, measure
+from lossproof.losscheck.reference import GUARD, ReferenceLoss
 
-_WORK = 400_000  # numbers in one point of every case, beyond which there are fewer cases
+LARGE = 50_000  # numbers in one evaluation, beyond which there are fewer rows
+_WORK = 200_000  # numbers in one point of every case, beyond which there are fewer cases
+_FEWEST_CASES = 3
+_JAX_WIDTH = 3  # JAX compiles anew for each shape
 
 
 @dataclass(frozen=True)
 class Comparison:
-    subject: Subject
+    code: CodedLoss
     objective: Objective
     hyperparameters: Mapping[sp.Symbol, float]
     precision: Precision
     magnitudes: tuple[float, float]
     lengths: tuple[int, ...] | None  # as the user chose them
     like: Layout | None
+    floats: ArrayType = FLOAT64  # where there is no `like`
+    guard: float = GUARD
 
-    def run(self) -> list[Sample]:
+    def run(self) -> list[Measurements]:
         """What was compared, if all is well. Otherwise a `Failure` is raised."""
-        samples = [self.judged(case) for case in islice(self.cases(), self._affordable())]
-        telling = [sample for sample in samples if sample.clearly_better().any()]
-        if not telling:
+        count = max(_WORK // (self.like.work if self.like else 1), _FEWEST_CASES)
+        samples = [self.judged(case) for case in islice(self.cases(), count)]
+        informative = [sample for sample in samples if sample.clearly_better().any()]
+        if not informative:
             raise InputError(
                 f"{self.objective.name}: found no two predictions that meet the assumptions and "
                 f"that the derived loss tells apart in {self.precision.name}"
             )
-        if not any(np.ptp(sample.coded) > 2 * sample.noise.max() for sample in telling):
-            what = "it is constant, up to rounding"
-            raise Failure("tied", what, telling[0].reference.layout, telling[0].points[[0, -1]])
-        return telling
+        if not any(np.ptp(sample.coded) > 2 * sample.noise.max() for sample in informative):
+            first, what = informative[0], "it is constant, up to rounding"
+            raise Failure("tied", what, first.reference.layout, first.points[[0, -1]])
+        # A gradient is judged by the values, so those come first.
+        return [replace(u, gradients=check_gradients(self.code, u)) for u in informative]
 
     def cases(self) -> Iterator[Case]:
-        return planned(self.lengths or LENGTHS)
+        cases = planned(self.lengths or LENGTHS)
+        if self.like or self.lengths:
+            return cases
+        return (
+            u
+            for u in cases
+            if self.objective.terms({self.objective.rows: u.rows}, u.width) <= LARGE
+        )
 
     def ordinary(self, seed: int = 0, rows: int | None = None) -> Case:
         """A small case of middling magnitude."""
@@ -56,26 +70,26 @@ class Comparison:
         usual = several[seed % min(len(several), 3)]
         return Case(rows or usual, 3 + seed % 2, 0.5, False, 1000 + seed, repeats=bool(self.like))
 
-    def reference(self, case: Case) -> Reference:
-        return self.on(self.like or Layout.plain(self.objective, case.rows, case.width))
+    def reference(self, case: Case) -> ReferenceLoss:
+        width = _JAX_WIDTH if autodiff_library(self.floats.example) == "JAX" else case.width
+        return self.on(self.like or Layout.plain(self.objective, case.rows, width, self.floats))
 
-    def on(self, layout: Layout) -> Reference:
-        settings = self.hyperparameters, self.precision, self.magnitudes
-        return Reference(self.objective, layout, *settings)
+    def on(self, layout: Layout) -> ReferenceLoss:
+        settings = self.hyperparameters, self.precision, self.magnitudes, self.guard
+        return ReferenceLoss(self.objective, layout, *settings)
 
-    def judged(self, case: Case) -> Sample:
+    def measured(self, case: Case, chosen: slice = slice(None)) -> Measurements:
         reference = self.reference(case)
-        sample = measure(self.subject, reference, self.points(reference, case))
-        sample = judge(self.subject, sample)
-        if self.subject.gradient:
-            check_gradient(self.subject, sample)
-        return sample
-
-    def points(self, reference: Reference, case: Case) -> np.ndarray:
         nowhere = np.zeros((1, reference.layout.size))
         about_sizes = (c for c in self.objective.conditions if not c.has(Entry))
         fits = all(reference.met(condition, nowhere).all() for condition in about_sizes)
-        return draw(reference, case) if fits else nowhere[:0]
+        return measure(self.code, reference, draw(reference, case)[chosen] if fits else nowhere[:0])
+
+    def judged(self, case: Case) -> Measurements:
+        sample = self.measured(case)
+        if len(sample.points):
+            self._require_masked_out(sample, case)
+        return judge(self.code, sample)
 
     def passes(self, *cases: Case) -> bool:
         try:
@@ -84,5 +98,24 @@ class Comparison:
             return False
         return any(sample.clearly_better().any() for sample in samples)
 
-    def _affordable(self) -> int:
-        return max(_WORK // (self.like.size if self.like else 1), 3)
+    def resized(self, rows: int, *, narrow: bool = True) -> Comparison:
+        """With `like` cut to these rows, and a few of all else, as far as the callable allows."""
+        for width in (max(rows - 2, 2), None) if narrow else (None,):
+            with suppress(Failure, InputError):
+                other = replace(self, like=self.like and self.like.resized(rows, width))
+                other.measured(other.ordinary(), slice(8, 10))
+                return other
+        return self
+
+    def _require_masked_out(self, sample: Measurements, case: Case) -> None:
+        """Ranking would allow a factor or a constant that depends on what is masked."""
+        reference, point = sample.reference, sample.points[len(sample.points) // 2]
+        layout = reference.layout
+        for mask in layout.masks:
+            twin, places = point.copy(), layout.masked_places(point, mask)
+            twin[places] = draw(reference, case._replace(seed=case.seed + 1), 2)[1, places]
+            pair = measure(self.code, reference, np.array([point, twin]))
+            same = len(pair.points) == 2 and pair.derived[0] == pair.derived[1]
+            if same and np.ptp(pair.coded) > 2 * pair.noise.sum():
+                what = f"the {mask.argument.left_out} change its value"
+                raise Failure("masked", what, layout, pair.points)

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import sympy as sp
+from scipy.special import expit
 
 from lossproof.losscheck.objective import Entry, Objective
 
@@ -41,6 +43,23 @@ class Interval(NamedTuple):
         ends = f"{'(['[self.has_low]}{self.low:g}, {self.high:g}{')]'[self.has_high]}"
         return f"the integers in {ends}" if self.integer else ends
 
+    def at(self, position: float) -> float:
+        """Spread the real line over the interval, logarithmically towards each end."""
+        low, high = self.low, self.high
+        if np.isfinite(low) and np.isfinite(high):
+            value = low + (high - low) * expit(position)
+        elif np.isfinite(low) or np.isfinite(high):
+            value = low + np.exp(position) if np.isfinite(low) else high - np.exp(-position)
+        else:
+            value = np.sinh(position)
+        return float(np.rint(value) if self.integer else value)
+
+    def position(self, value: float) -> float:
+        """The inverse of `at`."""
+        gaps = (value - self.low, 1), (self.high - value, -1)
+        logs = [way * np.log(gap) for gap, way in gaps if np.isfinite(gap)]
+        return float(sum(logs) if logs else np.arcsinh(value))
+
     def _mirrored(self) -> Interval:
         return Interval(-self.high, -self.low, self.has_high, self.has_low, self.integer)
 
@@ -48,6 +67,8 @@ class Interval(NamedTuple):
 def argument_interval(
     objective: Objective, position: int, symbols: Mapping[sp.Symbol, float]
 ) -> Interval:
+    if objective.arguments[position].is_mask:
+        return Interval(0, 1, has_low=True, has_high=True, integer=True)
     interval = _declared(objective.arguments[position].written)
     entries = {entry for condition in objective.conditions for entry in condition.atoms(Entry)}
     for entry in entries:

@@ -5,10 +5,10 @@ The tree is walked directly: SymPy's own substitution and summation mistake boun
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from operator import add, ge, gt, le, lt, mul, ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ import sympy as sp
 from scipy import special
 
 from lossproof.errors import InputError
-from lossproof.losscheck.objective import Entry
+from lossproof.losscheck.objective import Entry, Masked
 
 MAX_NESTING = 5  # sums within sums; each takes an array axis
 
@@ -33,7 +33,7 @@ class Number(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class Bindings:
     """Arrays have the points along axis 0, and one further axis for each enclosing sum."""
 
     points: np.ndarray  # one point to a row
@@ -41,9 +41,11 @@ class Scope:
     firsts: Sequence[Sequence[int]]  # for each argument, where its indices start
     symbols: Mapping[sp.Symbol, Any]
     underflow: float = 0.0  # below this, a product loses digits
+    guard: float = 0.0  # the size of an ε that code may add in a logarithm or a denominator
+    scales: frozenset[int] = frozenset()  # arguments whose squares may be guarded instead
     depth: int = 0
 
-    def over(self, index: sp.Symbol, first: int, last: int) -> Scope:
+    def over(self, index: sp.Symbol, first: int, last: int) -> Bindings:
         if self.depth == MAX_NESTING:
             raise InputError(f"the loss nests more sums than the limit of {MAX_NESTING}")
         shape = [-1 if axis == self.depth + 1 else 1 for axis in range(MAX_NESTING + 1)]
@@ -54,7 +56,7 @@ class Scope:
         return np.broadcast_to(np.reshape(values, -1), len(self.points))
 
 
-def evaluate(node: Any, scope: Scope) -> Number:
+def evaluate(node: Any, scope: Bindings) -> Number:
     if node.is_Symbol:
         return _exact(scope.symbols[node])
     if node.is_Atom:
@@ -68,7 +70,7 @@ def evaluate(node: Any, scope: Scope) -> Number:
     raise InputError(f"cannot compute {type(node).__name__} in a loss: write it in closed form")
 
 
-def holds(condition: Any, scope: Scope, slack: float = 0.0) -> Any:
+def holds(condition: Any, scope: Bindings, slack: float = 0.0) -> Any:
     """An equation holds if its sides differ by at most `slack` times their size."""
     if condition in (sp.true, sp.false):
         return np.bool_(bool(condition))
@@ -77,6 +79,8 @@ def holds(condition: Any, scope: Scope, slack: float = 0.0) -> Any:
         return reduce(join, (holds(part, scope, slack) for part in condition.args))
     if isinstance(condition, sp.Not):
         return ~holds(condition.args[0], scope, slack)
+    if isinstance(condition, sp.Implies | sp.ITE | sp.Xor | sp.Equivalent):
+        return holds(condition.to_nnf(), scope, slack)
     left, right = evaluate(condition.lhs, scope), evaluate(condition.rhs, scope)
     if isinstance(condition, sp.Eq):
         return np.abs(left.value - right.value) <= slack * (left.size + right.size)
@@ -87,12 +91,9 @@ def _exact(value: Any) -> Number:
     return Number(value, np.abs(value))
 
 
-def _entry(node: Entry, scope: Scope) -> Number:
-    position = int(node.args[0])
-    columns, places = scope.columns[position], []
-    for index, first, length in zip(
-        node.args[1:], scope.firsts[position], columns.shape, strict=True
-    ):
+def _entry(node: Entry, scope: Bindings) -> Number:
+    columns, firsts, places = scope.columns[node.position], scope.firsts[node.position], []
+    for index, first, length in zip(node.indices, firsts, columns.shape, strict=True):
         place = np.asarray(evaluate(index, scope).value, dtype=np.intp) - first
         if place.size and (place.min() < 0 or place.max() >= length):
             raise InputError(f"the index {index} of the loss runs outside its array")
@@ -105,32 +106,33 @@ def _entry(node: Entry, scope: Scope) -> Number:
     return _exact(picked.reshape(chosen.shape))
 
 
-def _add(terms: Sequence[Any], scope: Scope) -> Number:
+def _add(terms: Sequence[Any], scope: Bindings) -> Number:
     values, sizes = zip(*(evaluate(term, scope) for term in terms), strict=True)
-    return Number(reduce(operator.add, values), reduce(operator.add, sizes))
+    return Number(reduce(add, values), reduce(add, sizes))
 
 
-def _multiply(node: sp.Mul, scope: Scope) -> Number:
+def _multiply(node: sp.Mul, scope: Bindings) -> Number:
     values, sizes = zip(*(evaluate(part, scope) for part in node.args), strict=True)
-    return Number(reduce(operator.mul, values), reduce(operator.mul, sizes) + scope.underflow)
+    return Number(reduce(mul, values), reduce(mul, sizes) + scope.underflow)
 
 
-def _power(node: sp.Pow, scope: Scope) -> Number:
+def _power(node: sp.Pow, scope: Bindings) -> Number:
     base, exponent = evaluate(node.base, scope), evaluate(node.exp, scope)
     value = base.value**exponent.value
     if node.exp.is_Number and node.exp >= 1:
         return Number(
             value, base.size**exponent.value * max(1, exponent.size / 2) + scope.underflow
         )
-    length = np.abs(base.value)
-    gain = exponent.size * (base.size / length + (0 if node.exp.is_Number else abs(np.log(length))))
-    at_zero = np.where(base.size == 0, 0, np.inf)
+    length, guard = np.abs(base.value), scope.guard if np.ndim(base.value) else 0
+    gain = (base.size + guard) / length + (0 if node.exp.is_Number else abs(np.log(length)))
+    gain = exponent.size * gain + guard * np.abs(value) * (exponent.value < 0)
+    at_zero = np.where(base.size + guard == 0, 0, np.inf)
     size = np.where(length == 0, at_zero, np.abs(value) * np.maximum(gain, 1))
     return Number(value, size + scope.underflow)
 
 
 def _terms(
-    node: Any, scope: Scope, term: Callable[[Any, Scope], Number]
+    node: Any, scope: Bindings, term: Callable[[Any, Bindings], Number]
 ) -> tuple[Number, tuple[int, ...]]:
     """Every term of a sum or a product, and the axes that they lie along."""
     inner = scope
@@ -144,19 +146,19 @@ def _terms(
     return Number(value, size), tuple(range(scope.depth + 1, inner.depth + 1))
 
 
-def _sum(node: sp.Sum, scope: Scope) -> Number:
+def _sum(node: sp.Sum, scope: Bindings) -> Number:
     terms, axes = _terms(node, scope, evaluate)
     return Number(*(part.sum(axes, keepdims=True) for part in terms))
 
 
-def _product(node: sp.Product, scope: Scope) -> Number:
+def _product(node: sp.Product, scope: Bindings) -> Number:
     terms, axes = _terms(node, scope, evaluate)
     value = terms.value.prod(axes, keepdims=True)
     gain = (terms.size / np.abs(terms.value)).sum(axes, keepdims=True)
     return Number(value, np.abs(value) * gain + scope.underflow)
 
 
-def _logarithm(node: Any, scope: Scope) -> Number:
+def _logarithm(node: Any, scope: Bindings) -> Number:
     """log(node), with no overflow where the node is made of exponentials or is a long product."""
     if isinstance(node, sp.exp):
         inner = evaluate(node.args[0], scope)
@@ -180,10 +182,13 @@ def _logarithm(node: Any, scope: Scope) -> Number:
     if isinstance(node, sp.Add) and node.args[0] == 1:
         rest = _add(node.args[1:], scope)
         value = np.log1p(rest.value)
-        return Number(value, np.abs(value) + (1 + rest.size) / np.abs(1 + rest.value))
+        size = 1 + rest.size + scope.guard * (rest.value < 0)
+        return Number(value, np.abs(value) + size / np.abs(1 + rest.value))
     inner = evaluate(node, scope)
-    value = np.log(inner.value)
-    return Number(value, np.abs(value) + inner.size / np.abs(inner.value))
+    value, guard = np.log(inner.value), scope.guard if np.ndim(inner.value) else 0
+    if isinstance(node, Entry) and node.position in scope.scales:
+        guard = guard + guard / inner.value
+    return Number(value, np.abs(value) + (inner.size + guard) / np.abs(inner.value))
 
 
 def _is_positive(node: Any) -> bool:
@@ -195,30 +200,36 @@ def _is_positive(node: Any) -> bool:
     return isinstance(node, sp.exp) or bool(node.is_Atom and node.is_positive)
 
 
-def _log(node: sp.log, scope: Scope) -> Number:
+def _log(node: sp.log, scope: Bindings) -> Number:
     if len(node.args) == 2:
         return evaluate(sp.log(node.args[0]) / sp.log(node.args[1]), scope)
     inside = node.args[0]
     return _logarithm(inside.rewrite(sp.exp) if isinstance(inside, sp.cosh) else inside, scope)
 
 
-def _absolute(node: sp.Abs, scope: Scope) -> Number:
+def _absolute(node: sp.Abs, scope: Bindings) -> Number:
     inner = evaluate(node.args[0], scope)
     return Number(np.abs(inner.value), inner.size)
 
 
-def _extreme(node: Any, scope: Scope) -> Number:
+def _extreme(node: Any, scope: Bindings) -> Number:
     values, sizes = zip(*(evaluate(part, scope) for part in node.args), strict=True)
     pick = np.maximum if isinstance(node, sp.Max) else np.minimum
     return Number(reduce(pick, values), reduce(np.maximum, sizes))
 
 
-def _piecewise(node: sp.Piecewise, scope: Scope) -> Number:
+def _piecewise(node: sp.Piecewise, scope: Bindings) -> Number:
     result = Number(np.nan, np.nan)
     for expression, condition in reversed(node.args):
         taken, branch = holds(condition, scope), evaluate(expression, scope)
         result = Number(*(np.where(taken, *pair) for pair in zip(branch, result, strict=True)))
     return result
+
+
+def _masked(node: Masked, scope: Bindings) -> Number:
+    term, *masks = (evaluate(part, scope) for part in node.args)
+    kept = reduce(mul, (mask.value for mask in masks), 1)
+    return Number(*(np.where(kept, part, 0) for part in term))
 
 
 def _applied(function: Callable[..., Any], arguments: list[Number]) -> Number:
@@ -233,15 +244,10 @@ def _applied(function: Callable[..., Any], arguments: list[Number]) -> Number:
 
 
 _NUDGE = 2.0**-30
-_COMPARISONS = {
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_STRUCTURES: dict[type, Callable[[Any, Scope], Number]] = {
+_COMPARISONS = {"!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+_STRUCTURES: dict[type, Callable[[Any, Bindings], Number]] = {
     Entry: _entry,
+    Masked: _masked,
     sp.Add: lambda node, scope: _add(node.args, scope),
     sp.Mul: _multiply,
     sp.Pow: _power,
@@ -262,6 +268,7 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.coth: lambda u: 1 / np.tanh(u),
     sp.sech: lambda u: 1 / np.cosh(u),
     sp.asinh: np.arcsinh,
+    sp.acosh: np.arccosh,
     sp.atanh: np.arctanh,
     sp.sin: np.sin,
     sp.cos: np.cos,
@@ -272,11 +279,11 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
     sp.gamma: special.gamma,
     sp.loggamma: special.gammaln,
     sp.factorial: lambda u: special.gamma(u + 1),
-    sp.beta: special.beta,
+    sp.beta: lambda *u: special.beta(u[0], u[-1]),
     sp.binomial: special.binom,
     sp.RisingFactorial: special.poch,
     sp.harmonic: lambda n: special.digamma(n + 1) + np.euler_gamma,
-    sp.polygamma: lambda n, u: special.polygamma(int(n), u),
+    sp.polygamma: lambda n, u: special.polygamma(np.rint(n).astype(int), u),
 }
 _STEPS: dict[type, Callable[..., Any]] = {
     sp.sign: np.sign,

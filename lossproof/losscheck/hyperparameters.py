@@ -10,51 +10,61 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 from scipy.optimize import brentq, least_squares
-from scipy.special import expit, logit
 
+from lossproof.checking.lossform import by_name
 from lossproof.errors import InputError
+from lossproof.losscheck.arrays import roundings
 from lossproof.losscheck.cases import Case, draw
+from lossproof.losscheck.coded import Failure
 from lossproof.losscheck.comparison import Comparison
-from lossproof.losscheck.domain import Interval, hyperparameter_interval
-from lossproof.losscheck.evaluation import Scope, holds
-from lossproof.losscheck.failure import Failure
+from lossproof.losscheck.domain import hyperparameter_interval
+from lossproof.losscheck.evaluation import Bindings, holds
 from lossproof.losscheck.layout import Layout
 from lossproof.losscheck.objective import Entry, Objective
 from lossproof.losscheck.ranking import measure
+from lossproof.notation.text import show
 
 Values = dict[sp.Symbol, float]
 
 _TIES = 26
 _REACH = 21.0  # the search runs from e⁻²¹ to e²¹, well past the magnitudes that are tried
+_GRID, _FINE_GRID, _REFINEMENTS = 85, 7, 28
+_LEAST_SQUARES = {"gtol": 1e-15, "ftol": 1e-12, "xtol": 1e-14, "max_nfev": 60}
+_FLAT = 0.01  # a change of cost that ends the refinement
+_EXPLAINED = 8  # the largest miss of a tie, in units of its resolution
+# One set of values fits as well as another if its cost is below factor × the other's + offset.
+_AS_GOOD = {"default": (1, 1), "rounded": (1.02, _TIES / 4), "limit": (1.05, 8)}
 
 
-def starting_values(objective: Objective, fixed: Any) -> Values:
-    """The user's values, then the derivation's defaults, then any value in the domain."""
-    if not isinstance(fixed, Mapping):
-        raise TypeError(f'fixed must be a mapping such as {{"delta": 1.35}}, not {fixed!r}')
+def starting_values(
+    objective: Objective, fixed: Any, own: Mapping[str, float]
+) -> tuple[Objective, Values]:
+    """Pin the user's values, then the derivation's, then the callable's `own`. Default the rest."""
     symbols = {symbol.name: symbol for symbol in objective.hyperparameters}
-    values = {
-        symbol: _value(hyperparameter_interval(objective, symbol), 0) if value is None else value
-        for symbol, value in objective.hyperparameters.items()
-    }
-    for name, value in fixed.items():
-        if str(name) not in symbols:
-            has = ", ".join(symbols) or "none"
-            raise InputError(f"fixed: {objective.name} has no hyperparameter {name}; it has {has}")
-        interval = hyperparameter_interval(objective, symbols[str(name)])
-        if not isinstance(value, Real | sp.Number) or not interval.allows(float(value)):
-            raise InputError(f"fixed: {name} must lie in {interval}, not be {value!r}")
-        values[symbols[str(name)]] = float(value)
+    chosen = by_name("fixed", fixed)
+    if unknown := [name for name in chosen if name not in symbols]:
+        has = ", ".join(symbols) or "none"
+        raise InputError(
+            f"fixed: {objective.name} has no hyperparameter {unknown[0]}; it has {has}"
+        )
+    values, pinned = {}, set(objective.pinned if fixed is None else objective.hyperparameters)
+    for symbol, default in objective.hyperparameters.items():
+        name, interval = symbol.name, hyperparameter_interval(objective, symbol)
+        if name in own and symbol not in objective.pinned and interval.allows(own[name]):
+            default = own[name]
+            pinned.add(symbol)
+        values[symbol] = chosen.get(name, interval.at(0) if default is None else default)
+        if not interval.allows(values[symbol]):
+            raise InputError(f"fixed: {name} must lie in {interval}, not be {values[symbol]:g}")
     if not _allowed(objective, values):
         shown = ", ".join(f"{symbol} = {value:g}" for symbol, value in values.items())
         raise InputError(f"{shown} breaks an assumption of {objective.name}: pass fixed={{...}}")
-    return values
+    return replace(objective, pinned=frozenset(pinned)), values
 
 
 class Ties(NamedTuple):
@@ -62,23 +72,34 @@ class Ties(NamedTuple):
 
     layout: Layout
     points: np.ndarray
-    blur: np.ndarray  # how finely the callable resolves each tie, as a share of the whole way
+    resolution: np.ndarray  # how finely the callable resolves each tie, as a share of the whole way
 
 
-class Fitted(NamedTuple):
+class FoundValues(NamedTuple):
     cost: float
     comparison: Comparison
     explains_all: bool
 
 
-def fit(comparison: Comparison) -> list[Fitted]:
+def fit(comparison: Comparison) -> list[FoundValues]:
     """The best values, rounded and then as found. None if only a limit would do."""
-    ties = _find_ties(comparison) if comparison.hyperparameters else []
-    if not ties:
+    if not set(comparison.hyperparameters) - comparison.objective.pinned:
         return []
-    best: list[Fitted] = []
+    # A value must not depend on the shapes, so two are used. Only a penalty's weight may.
+    found = _fit(comparison, _find_ties([comparison.resized(rows) for rows in (4, 5)]))
+    if (
+        comparison.like
+        and any(averaged(comparison.objective))
+        and not any(u.explains_all for u in found)
+    ):
+        return _fit(comparison, _find_ties([comparison]))
+    return found
+
+
+def _fit(comparison: Comparison, ties: list[Ties]) -> list[FoundValues]:
+    best: list[FoundValues] = []
     objectives = (comparison.objective, *averaged(comparison.objective))
-    searches = [_Search(replace(comparison, objective=u), ties) for u in objectives]
+    searches = [_Search(replace(comparison, objective=u), ties) for u in objectives if ties]
     for thorough, search in product((False, True), searches):
         found = search.run(thorough)
         if found and (found[-1].explains_all or not best or found[-1].cost < best[-1].cost / 2):
@@ -94,24 +115,27 @@ def averaged(objective: Objective) -> Iterator[Objective]:
     sums = [[u for u in sp.Mul.make_args(term) if isinstance(u, sp.Sum)] for term in terms]
     counts = [sp.prod(end - first + 1 for u in own for _, first, end in u.limits) for own in sums]
     kinds = sorted(set(counts) - {1}, key=lambda count: count != objective.rows)
-    for chosen in (c for n in (1, 2) for c in combinations(kinds, n) if len(kinds) > 1):
+    has_penalty = len(kinds) > 1 and any(not count.has(objective.rows) for count in kinds)
+    for chosen in (c for n in (1, 2) for c in combinations(kinds, n) if has_penalty):
         means = (
             t / count if count in chosen else t for t, count in zip(terms, counts, strict=True)
         )
-        yield replace(objective, expression=sp.Add(*means), averaged_over=chosen)
+        variant = f"the mean over {' and '.join(map(show, chosen))} for the sum"
+        yield replace(objective, expression=sp.Add(*means), variant=variant)
 
 
 class _Search:
     def __init__(self, comparison: Comparison, ties: list[Ties]) -> None:
         self.comparison, self.ties = comparison, ties
         objective, self.start = comparison.objective, dict(comparison.hyperparameters)
-        self.intervals = {s: hyperparameter_interval(objective, s) for s in self.start}
-        self.blur = np.concatenate([group.blur for group in ties])
+        free = (symbol for symbol in self.start if symbol not in objective.pinned)
+        self.intervals = {symbol: hyperparameter_interval(objective, symbol) for symbol in free}
+        self.resolution = np.concatenate([group.resolution for group in ties])
         self.tried: list[Values] = []
 
-    def run(self, thorough: bool) -> list[Fitted]:
+    def run(self, thorough: bool) -> list[FoundValues]:
         """First the first hyperparameter alone; when thorough, the others and then all at once."""
-        tried, (first, *others) = self.tried, self.start
+        tried, (first, *others) = self.tried, self.intervals
         if not thorough:
             tried.append(self.along(first, self.start))
         elif not others or self.comparison.objective.joint_factor:
@@ -122,7 +146,7 @@ class _Search:
                 tried += [self.jointly(values) for values in (self.start, *tried)]
         values = min(tried, key=self.cost)
         for symbol, default in self.start.items():
-            if self.cost(simpler := {**values, symbol: default}) <= self.cost(values) + 1:
+            if self.is_as_good("default", simpler := {**values, symbol: default}, values):
                 values = simpler
         cost = self.cost(values)
         moved = [symbol for symbol in values if values[symbol] != self.start[symbol]]
@@ -130,7 +154,7 @@ class _Search:
             return []
         candidates = [self.rounded(values, spare) for spare in (0, 1)] + [values]
         return [
-            Fitted(cost, replace(self.comparison, hyperparameters=v), self.explains_all(v))
+            FoundValues(cost, replace(self.comparison, hyperparameters=v), self.explains_all(v))
             for n, v in enumerate(candidates)
             if v not in candidates[:n]
         ]
@@ -138,7 +162,7 @@ class _Search:
     def misses(self, values: Values, *, beyond_rounding: bool = False) -> np.ndarray:
         """By what share of the way the derived loss puts each anchor outside its bracket."""
         if not _allowed(self.comparison.objective, values):
-            return np.ones(len(self.blur))
+            return np.ones(len(self.resolution))
         comparison, misses = replace(self.comparison, hyperparameters=values), []
         for layout, points, _ in self.ties:
             reference = comparison.on(layout)
@@ -152,78 +176,88 @@ class _Search:
         return np.nan_to_num(np.concatenate(misses), nan=1)
 
     def explains_all(self, values: Values) -> bool:
-        return bool(np.all(np.abs(self.misses(values, beyond_rounding=True)) <= 8 * self.blur))
+        return bool(
+            np.all(
+                np.abs(self.misses(values, beyond_rounding=True)) <= _EXPLAINED * self.resolution
+            )
+        )
 
     def cost(self, values: Values) -> float:
         """Logarithmic, so that a region where the callable is clipped does not spoil the rest."""
-        return float(np.log1p((self.misses(values) / self.blur) ** 2).sum())
+        return float(np.log1p((self.misses(values) / self.resolution) ** 2).sum())
+
+    def is_as_good(self, kind: str, values: Values, best: Values) -> bool:
+        factor, offset = _AS_GOOD[kind]
+        return self.cost(values) <= factor * self.cost(best) + offset
 
     def along(self, symbol: sp.Symbol, values: Values) -> Values:
         def at(position: float) -> Values:
-            return {**values, symbol: _value(self.intervals[symbol], position)}
+            return {**values, symbol: self.intervals[symbol].at(position)}
 
-        grid = np.linspace(-_REACH, _REACH, 85)
-        for _ in range(28):
+        grid = np.linspace(-_REACH, _REACH, _GRID)
+        for _ in range(_REFINEMENTS):
             costs = np.array([self.cost(at(position)) for position in grid])
             lowest = np.flatnonzero(costs <= costs.min() + 1e-9)
             best, step = grid[lowest[len(lowest) // 2]], grid[1] - grid[0]
-            if len(lowest) == len(grid) or np.ptp(costs) < 0.01:
+            if len(lowest) == len(grid) or np.ptp(costs) < _FLAT:
                 break
-            grid = np.linspace(best - step, best + step, 7)
+            grid = np.linspace(best - step, best + step, _FINE_GRID)
         return at(best)
 
     def jointly(self, values: Values) -> Values:
         def at(positions: np.ndarray) -> Values:
             pairs = zip(self.intervals.items(), positions, strict=True)
-            return {symbol: _value(interval, u) for (symbol, interval), u in pairs}
+            return values | {symbol: interval.at(u) for (symbol, interval), u in pairs}
 
-        start = [_position(interval, values[s]) for s, interval in self.intervals.items()]
+        start = [interval.position(values[s]) for s, interval in self.intervals.items()]
         found = least_squares(
-            lambda positions: self.misses(at(positions)) * self.blur.min() / self.blur,
+            lambda positions: self.misses(at(positions)) * self.resolution.min() / self.resolution,
             np.clip(start, -_REACH / 2, _REACH / 2),
             bounds=(-_REACH, _REACH),
-            gtol=1e-15,
-            ftol=1e-12,
-            xtol=1e-14,
-            max_nfev=60,
+            **_LEAST_SQUARES,
         )
         return at(found.x)
 
     def is_limit(self, symbol: sp.Symbol, values: Values) -> bool:
         """Squared error is Huber's loss as δ → ∞, which does not make it a Huber loss."""
-        interval, cost = self.intervals[symbol], self.cost(values)
+        interval = self.intervals[symbol]
         ends = [(-3 * _REACH, interval.has_low), (3 * _REACH, interval.has_high)]
-        limits = [{**values, symbol: _value(interval, end)} for end, closed in ends if not closed]
-        return any(self.cost(limit) < 1.05 * cost + 8 for limit in limits)
+        limits = [{**values, symbol: interval.at(end)} for end, closed in ends if not closed]
+        return any(self.is_as_good("limit", limit, values) for limit in limits)
 
-    def rounded(self, values: Values, spare: int) -> Values:
+    def rounded(self, best: Values, spare: int) -> Values:
         """To the fewest digits that fit about as well, and `spare` more."""
-        enough = self.cost(values) * 1.02 + len(self.blur) / 4
-        for symbol, value in values.items():
-            for digits in range(1, 9):
-                short = {**values, symbol: float(f"{value:.{digits}g}")}
-                if self.intervals[symbol].allows(short[symbol]) and self.cost(short) <= enough:
-                    values = {**values, symbol: float(f"{value:.{digits + spare}g}")}
+        values = best
+        for symbol, interval in self.intervals.items():
+            for digits, value in enumerate(roundings(best[symbol], 8), 1):
+                if interval.allows(value) and self.is_as_good(
+                    "rounded", values | {symbol: value}, best
+                ):
+                    values = values | {symbol: roundings(best[symbol], digits + spare)[-1]}
                     break
         return values
 
 
-def _find_ties(comparison: Comparison) -> list[Ties]:
-    if comparison.like and comparison.like.kinds[0].integers:  # too coarse for a tie
-        comparison = replace(comparison, like=comparison.like.as_floats())
+def _find_ties(comparisons: list[Comparison]) -> list[Ties]:
     found: dict[tuple, list] = {}
     for seed, level in enumerate(np.linspace(0, 1, _TIES)):
+        comparison = comparisons[seed % len(comparisons)]
+        if comparison.like and comparison.like.types[0].integers:  # too coarse for a tie
+            comparison = replace(comparison, like=comparison.like.with_floats("float64"))
         case = comparison.ordinary(seed % 3)._replace(scale=level, seed=seed)
         with suppress(Failure):
             if tie := _tie(comparison, case, level):
                 found.setdefault(tuple(tie[0].shapes), []).append(tie)
     groups = (zip(*group, strict=True) for group in found.values())
-    return [Ties(layouts[0], np.array(points), np.array(blur)) for layouts, points, blur in groups]
+    return [
+        Ties(layouts[0], np.array(points), np.array(resolution))
+        for layouts, points, resolution in groups
+    ]
 
 
 def _tie(comparison: Comparison, case: Case, level: float) -> tuple[Layout, Any, float] | None:
-    reference, subject = comparison.reference(case), comparison.subject
-    sample = measure(subject, reference, draw(reference, case, 3, level=level))
+    reference, code = comparison.reference(case), comparison.code
+    sample = measure(code, reference, draw(reference, case, 3, level=level))
     if len(sample.points) < 3 or not np.isfinite(sample.coded).all():
         return None
     order = np.argsort(sample.coded)
@@ -236,39 +270,18 @@ def _tie(comparison: Comparison, case: Case, level: float) -> tuple[Layout, Any,
     def miss(share: float) -> float:
         if share not in seen:
             point = reference.between(lowest, highest, share)
-            seen[share] = subject.at(reference.layout, point)[0] - goal
+            seen[share] = code.at(reference.layout, point)[0] - goal
         return seen[share]
 
     brentq(miss, 0, 1, xtol=max(reference.precision.eps, 1e-13), maxiter=40, disp=False)
     below = max((share for share in seen if seen[share] <= 0), key=seen.__getitem__)
     above = min((share for share in seen if seen[share] >= 0), key=seen.__getitem__)
     near = reference.between(lowest, highest, np.array([below, above]))
-    blur = noise / (high - low) / 4 + max(reference.precision.eps, 1e-10)
-    return reference.layout, [lowest, near[0], anchor, near[1], highest], blur
+    resolution = noise / (high - low) / 4 + max(reference.precision.eps, 1e-10)
+    return reference.layout, [lowest, near[0], anchor, near[1], highest], resolution
 
 
 def _allowed(objective: Objective, values: Values) -> bool:
-    scope = Scope(np.zeros((1, 0)), (), (), values)
+    scope = Bindings(np.zeros((1, 0)), (), (), values)
     about = (c for c in objective.conditions if not c.has(Entry) and c.free_symbols <= set(values))
     return all(holds(condition, scope, 1e-12) for condition in about)
-
-
-def _value(interval: Interval, position: float) -> float:
-    """Spread the real line over the interval, logarithmically towards each end."""
-    low, high = interval.low, interval.high
-    if np.isfinite(low) and np.isfinite(high):
-        value = low + (high - low) * expit(position)
-    elif np.isfinite(low) or np.isfinite(high):
-        value = low + np.exp(position) if np.isfinite(low) else high - np.exp(-position)
-    else:
-        value = np.sinh(position)
-    return float(np.rint(value) if interval.integer else value)
-
-
-def _position(interval: Interval, value: float) -> float:
-    low, high = interval.low, interval.high
-    if np.isfinite(low) and np.isfinite(high):
-        return float(logit((value - low) / (high - low)))
-    if np.isfinite(low) or np.isfinite(high):
-        return float(np.log(value - low) if np.isfinite(low) else -np.log(high - value))
-    return float(np.arcsinh(value))

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, reduce
 
 import numpy as np
 import sympy as sp
 
 from lossproof.errors import InputError
-from lossproof.losscheck.arrays import Kind, to_numpy
+from lossproof.losscheck.arrays import ArrayType
 from lossproof.losscheck.objective import Argument, Objective
 
 Shape = tuple[int, ...]
+FLOAT64 = ArrayType.of(np.zeros(1))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slot:
     """One argument's place in a point."""
 
     argument: Argument
-    kind: Kind
+    type: ArrayType
     places: np.ndarray  # shaped as the callable takes it
     columns: np.ndarray  # shaped as the derivation indexes it
 
@@ -41,10 +43,14 @@ class Labels:
 
 class Layout:
     def __init__(
-        self, objective: Objective, kinds: Sequence[Kind], shapes: Sequence[Shape], labels: Labels
+        self,
+        objective: Objective,
+        types: Sequence[ArrayType],
+        shapes: Sequence[Shape],
+        labels: Labels,
     ) -> None:
-        self.objective, self.kinds, self.shapes, self.labels = objective, kinds, shapes, labels
-        self.classes = objective.classes
+        self.objective, self.types, self.shapes, self.labels = objective, types, shapes, labels
+        self.classes, self.anchor = objective.classes, objective.anchor
         self.lengths: dict[sp.Expr, int] = {}
         starts = np.cumsum([0, *map(math.prod, shapes)])
         self.size = int(starts[-1])
@@ -53,89 +59,100 @@ class Layout:
             for start, shape in zip(starts, shapes, strict=False)
         ]
         self.slots = [
-            Slot(argument, kind, own, self._indexed(argument, np.asarray(own)))
-            for argument, kind, own in zip(objective.arguments, kinds, places, strict=True)
+            Slot(argument, array_type, own, self._indexed(argument, np.asarray(own)))
+            for argument, array_type, own in zip(objective.arguments, types, places, strict=True)
         ]
-        self.moves = np.repeat([slot.argument.moves for slot in self.slots], np.diff(starts))
+        self.learned = np.repeat([slot.argument.learned for slot in self.slots], np.diff(starts))
+        self.masks = [slot for slot in self.slots if slot.argument.is_mask]
         self.sizes = dict(filter(None, map(_solved, self.lengths.items())))
 
     @classmethod
-    def plain(cls, objective: Objective, rows: int, width: int) -> Layout:
-        """float64 arrays, but for class labels. Any axis other than the rows has `width`."""
+    def plain(
+        cls, objective: Objective, rows: int, width: int, floats: ArrayType = FLOAT64
+    ) -> Layout:
+        """Floats, but for class labels. Any axis other than the rows has `width`."""
         lengths = {objective.rows: rows}
         shapes = [
-            tuple(
-                int(a.length) if a.length.is_Integer else lengths.get(a.length, width)
-                for a in argument.axes
-            )
+            tuple(int(n) if n.is_Integer else lengths.get(n, width) for n in argument.lengths)
             for argument in objective.arguments
         ]
-        types = [int if n == 1 and objective.classes else float for n in range(len(shapes))]
-        return cls(objective, [Kind.of(np.zeros(1, t), "") for t in types], shapes, Labels())
-
-    @classmethod
-    def like(cls, objective: Objective, examples: Any) -> Layout:
-        names = [argument.name for argument in objective.arguments]
-        if not isinstance(examples, tuple | list) or len(examples) != len(names):
-            several = isinstance(examples, tuple | list)
-            given = f"{len(examples)} of them" if several else f"one {type(examples).__name__}"
-            raise InputError(
-                f"like must be a tuple of {len(names)} example arguments for {objective.name}, "
-                f"({', '.join(names)}), not {given}"
-            )
-        kinds = [Kind.of(example, name) for example, name in zip(examples, names, strict=True)]
-        shapes = [tuple(np.shape(example)) for example in examples]
-        for name, shape in zip(names, shapes, strict=True):
-            if 0 in shape:
-                raise InputError(f"like: the {name} is empty: its shape is {shape}")
-        labels = Labels()
-        if objective.classes and shapes[0] == shapes[1] and len(shapes[0]) > 1:
-            labels, shapes[1] = Labels(one_hot=True), shapes[1][:-1]
-        elif objective.classes:
-            seen = to_numpy(examples[1])
-            last = math.prod(shapes[0]) // math.prod(shapes[1])
-            labels = Labels(first=int(seen.min() >= 1 and seen.max() == last))
-        return cls(objective, kinds, shapes, labels)
+        types = [floats] * len(shapes)
+        if objective.classes:
+            types[objective.anchor] = floats.of_type("int64")
+        return cls(objective, types, shapes, Labels())
 
     @property
     def rows(self) -> int:
-        return (*self.shapes[1], 1)[0]
+        return (*self.shapes[self.anchor], 1)[0]
 
-    def with_rows(self, rows: int) -> Layout:
-        """The same, with another length along the first axis."""
-        shapes = [
-            (rows, *slot.places.shape[1:]) if self._has_rows(slot) else slot.places.shape
-            for slot in self.slots
-        ]
-        return Layout(self.objective, self.kinds, shapes, self.labels)
+    @cached_property
+    def work(self) -> int:
+        """The numbers that one evaluation goes through."""
+        return max(self.size, self.objective.terms(self.sizes))
 
-    def as_floats(self) -> Layout:
-        """The same with floats for integers, class labels aside."""
-        kinds = [k if n == 1 and self.classes else k.as_floats() for n, k in enumerate(self.kinds)]
-        return Layout(self.objective, kinds, self.shapes, self.labels)
+    @property
+    def paired(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The columns of the prediction and the target, if they go entry by entry."""
+        prediction, target = self.slots[0].columns, self.slots[self.anchor].columns
+        return (prediction, target) if self.anchor and prediction.shape == target.shape else None
+
+    def reshaped(self, shapes: Sequence[Shape]) -> Layout:
+        return Layout(self.objective, self.types, shapes, self.labels)
+
+    def resized(self, rows: int, width: int | None = None) -> Layout:
+        """With these rows. The other lengths, in order, become `width`, `width` + 1 and so on."""
+        others = sorted({n for shape in self.shapes for n in shape} - {1, self.rows})
+        lengths = {n: width + rank for rank, n in enumerate(others)} if width else {}
+        shapes = [[lengths.get(n, n) for n in shape] for shape in self.shapes]
+        for shape, slot in zip(shapes, self.slots, strict=True):
+            for axis in self._row_axes(slot):
+                shape[axis] = rows
+        return self.reshaped(list(map(tuple, shapes)))
+
+    def with_floats(self, name: str) -> Layout:
+        """Every argument in this type, but for class labels and masks."""
+        whole = [*self.masks, self.slots[self.anchor]] if self.classes else self.masks
+        types = [s.type if s in whole else s.type.of_type(name) for s in self.slots]
+        return Layout(self.objective, types, self.shapes, self.labels)
 
     def places_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """What is left of a point when only these rows are kept."""
-        kept = (s.places[list(rows)] if self._has_rows(s) else s.places for s in self.slots)
+        kept = (
+            reduce(lambda places, axis: places.take(rows, axis), self._row_axes(slot), slot.places)
+            for slot in self.slots
+        )
         return np.concatenate([places.ravel() for places in kept])
+
+    def masked_places(self, point: np.ndarray, mask: Slot) -> np.ndarray:
+        """Those of the other arguments that lie only where the mask is 0."""
+        off, lengths = point[mask.columns] == 0, mask.argument.lengths
+        along = (s for s in self.slots if s.argument.lengths[: len(lengths)] == lengths)
+        own = [np.setdiff1d(s.columns[off], s.columns[~off]) for s in along if s not in self.masks]
+        return np.concatenate([np.zeros(0, int), *own])
 
     def values(self, point: np.ndarray) -> list[np.ndarray]:
         """The arguments of one call."""
         values = [np.asarray(point[slot.places]) for slot in self.slots]
+        target = values[self.anchor]
         if self.classes:
-            values[1] = values[1] - self.classes.first + self.labels.first
+            target = target - self.classes.first + self.labels.first
             if self.labels.one_hot:
-                values[1] = np.equal.outer(values[1], range(self.shapes[0][-1])).astype(float)
+                target = np.equal.outer(target, range(self.shapes[0][-1])).astype(float)
+        if (fill := self.slots[-1].argument.fill) is not None:
+            target = np.where(values.pop(), target, fill)
+        values[self.anchor] = target
         return values
 
-    def _has_rows(self, slot: Slot) -> bool:
-        along = [axis.length for axis in slot.argument.axes[:1]]
-        return along == [self.objective.rows] and slot.places.shape[:1] == (self.rows,)
+    def _row_axes(self, slot: Slot) -> list[int]:
+        """A matrix of similarities has the rows along both axes."""
+        pairs = enumerate(zip(slot.argument.lengths, slot.places.shape, strict=False))
+        return [axis for axis, pair in pairs if pair == (self.objective.rows, self.rows)]
 
     def _indexed(self, argument: Argument, places: np.ndarray) -> np.ndarray:
         """Fold an array into the derivation's axes, and note how long these are."""
-        axes, (prediction, target) = argument.axes, self.objective.arguments[:2]
-        if argument is prediction and len(axes) == 2 and len(target.axes) == 1:
+        axes, prediction = argument.axes, self.objective.arguments[0]
+        anchor = self.objective.arguments[self.anchor]
+        if argument is prediction and len(axes) == 2 and len(anchor.axes) == 1:
             folded = self._classes_last(places)
         elif len(axes) == 2 and places.ndim:
             folded = places.reshape(len(places), -1)
@@ -152,14 +169,19 @@ class Layout:
             )
             if wanted == folded.shape:
                 return folded
-            shared = argument is not target and axes == prediction.axes
-            if shared and _broadcasts(places.shape, self.shapes[0]):
-                return np.broadcast_to(places, self.shapes[0]).reshape(wanted)
+            if argument is not anchor and argument.lengths == anchor.lengths:
+                onto = self.shapes[self.anchor]
+                leading = (*places.shape, *[1] * (len(onto) - places.ndim))
+                for shape in (
+                    (leading, places.shape) if argument.is_mask else (places.shape, leading)
+                ):
+                    with suppress(ValueError):
+                        return np.broadcast_to(places.reshape(shape), onto).reshape(wanted)
         raise self._misfit()
 
     def _classes_last(self, places: np.ndarray) -> np.ndarray:
         """Classes lie along the last axis or, as PyTorch has them, along the second."""
-        rest = [n for n in self.shapes[1] if n != 1]
+        rest = [n for n in self.shapes[self.anchor] if n != 1]
         for axis in (places.ndim - 1, 1)[: max(places.ndim - 1, 0)]:
             moved = np.moveaxis(places, axis, -1)
             if [n for n in moved.shape[:-1] if n != 1] == rest:
@@ -168,16 +190,11 @@ class Layout:
 
     def _misfit(self) -> InputError:
         arguments = self.objective.arguments
-        needed = (f"{a.name} ({', '.join(str(axis.length) for axis in a.axes)})" for a in arguments)
+        needed = (f"{a.name} ({', '.join(map(str, a.lengths))})" for a in arguments)
         return InputError(
             f"like: the shapes {', '.join(map(str, self.shapes))} do not fit "
             f"{self.objective.name}, which takes {', '.join(needed)}"
         )
-
-
-def _broadcasts(shape: Shape, onto: Shape) -> bool:
-    pairs = zip(reversed(shape), reversed(onto), strict=False)
-    return len(shape) <= len(onto) and all(n in (1, m) for n, m in pairs)
 
 
 def _solved(length: tuple[sp.Expr, int]) -> tuple[sp.Symbol, float] | None:

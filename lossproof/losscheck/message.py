@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from lossproof.losscheck.cases import LENGTHS
+from lossproof.losscheck.coded import Failure
 from lossproof.losscheck.comparison import Comparison
-from lossproof.losscheck.failure import Failure
 from lossproof.losscheck.result import settings
 from lossproof.losscheck.shrinking import shrink
 from lossproof.losscheck.slips import name_slip
 
+_MIDDLE = 0.1, 10.0  # magnitudes at which nothing is clipped
+_QUICK_CASES = 12
 
-def explain(comparison: Comparison, failure: Failure, slip: str = "") -> str:
+
+def explain(comparison: Comparison, failure: Failure) -> str:
     objective = comparison.objective
-    slip = slip or name_slip(comparison, failure)
-    region = [] if slip or failure.kind in ("gradient", "type") else _region(comparison)
+    slip = name_slip(comparison, failure)
+    region = [] if slip or failure.kind in ("gradient", "masked", "type") else _region(comparison)
     failure = shrink(comparison, failure)
     values = settings(comparison)
     lines = [f"likely slip: {slip}."] if slip else []
-    lines.append(f"derived loss: {objective.formula}" + (f", with {values}" if values else ""))
+    source = "derived loss" if objective.derived else "formula, given and not derived"
+    lines.append(f"{source}: {objective.formula}" + (f", with {values}" if values else ""))
     lines += _example(comparison, failure)
-    if objective.hyperparameters and not slip and failure.kind in ("reversed", "tied"):
+    if set(objective.hyperparameters) - objective.pinned and not slip and failure.misranks:
         lines.append("No other value of a hyperparameter fits, short of a limit of its domain.")
     head = f"the callable is not the loss of {objective.name}: {failure.what}"
     return "\n  ".join([head, *lines, *region])
@@ -35,21 +39,22 @@ def explain(comparison: Comparison, failure: Failure, slip: str = "") -> str:
 def _example(comparison: Comparison, failure: Failure) -> list[str]:
     layout = failure.layout
 
-    def listed(point: np.ndarray, moves: bool) -> str:
-        pairs = zip(layout.slots, layout.values(point), strict=True)
+    def listed(point: np.ndarray, learned: bool) -> str:
+        pairs = zip(layout.slots, layout.values(point), strict=False)
         return ", ".join(
-            f"{slot.argument.name} = {_array(values, slot.kind.name)}"
+            f"{slot.argument.name} = {_array(values, slot.type.name)}"
             for slot, values in pairs
-            if slot.argument.moves == moves
+            if slot.argument.learned == learned
         )
 
     derived = comparison.on(layout).unchecked(failure.points).value
     outcomes = [f"derived {text}" for text in _distinct(derived)]
-    if failure.kind in ("reversed", "tied", "overflows"):
-        coded = _distinct(comparison.subject.at(layout, point)[0] for point in failure.points)
+    if failure.misranks or failure.kind in ("overflows", "masked"):
+        coded = _distinct(comparison.code.at(layout, point)[0] for point in failure.points)
         outcomes = [f"{a}, callable {b}" for a, b in zip(outcomes, coded, strict=True)]
     pairs = zip(failure.points, outcomes, strict=True)
-    return [listed(failure.points[0], False), *(f"{listed(p, True)}: {text}" for p, text in pairs)]
+    lines = [(listed(point, False), f"{listed(point, True)}: {text}") for point, text in pairs]
+    return list(dict.fromkeys(filter(None, chain(*lines))))  # data that are shared stand once
 
 
 def _array(values: np.ndarray, type_name: str) -> str:
@@ -57,7 +62,7 @@ def _array(values: np.ndarray, type_name: str) -> str:
         return str(np.float32(value) if type_name == "float32" else value).removesuffix(".0")
 
     text = np.array2string(values, separator=", ", threshold=24, formatter={"float_kind": exact})
-    return " ".join(text.split()) + f" of shape {values.shape}" * ("..." in text)
+    return " ".join(text.split()) + (f" of shape {values.shape}" if "..." in text else "")
 
 
 def _distinct(values: Iterable[float]) -> list[str]:
@@ -70,7 +75,7 @@ def _distinct(values: Iterable[float]) -> list[str]:
 def _region(comparison: Comparison) -> list[str]:
     """Where the callable does pass, if anywhere: standard clipping and slips of length show so."""
     small, large = comparison.magnitudes
-    middle = max(small, 0.1), min(large, 10.0)
+    middle = max(small, _MIDDLE[0]), min(large, _MIDDLE[1])
     if middle[0] >= middle[1]:
         return []
     mild = replace(comparison, magnitudes=middle)
@@ -97,10 +102,11 @@ def _region(comparison: Comparison) -> list[str]:
     wider = (b for b in powers(large, middle[1]) if replace(mild, magnitudes=(low, b)).passes())
     if (high := next(wider, None)) is None:
         return []
-    outside = [f"below {low:g}"] * (low > small) + [f"above {high:g}"] * (high < large)
+    sides = (f"below {low:g}", low > small), (f"above {high:g}", high < large)
+    outside = [words for words, differs in sides if differs]
     intervals = [extent.interval for extent in mild.reference(mild.ordinary()).extents]
     bounded = any(np.isfinite([u.low, u.high]).all() and not u.integer for u in intervals)
-    measured = " (as distances from the ends of the domain)" * bounded
+    measured = " (as distances from the ends of the domain)" if bounded else ""
     return [
         f"It passes for magnitudes from {low:g} to {high:g}{measured}, "
         f"and differs {' and '.join(outside)}, "
@@ -112,4 +118,4 @@ def _region(comparison: Comparison) -> list[str]:
 
 def _agrees(comparison: Comparison, magnitudes: tuple[float, float] | None = None) -> bool:
     narrowed = replace(comparison, magnitudes=magnitudes or comparison.magnitudes)
-    return narrowed.passes(*islice(narrowed.cases(), 18))
+    return narrowed.passes(*islice(narrowed.cases(), _QUICK_CASES))

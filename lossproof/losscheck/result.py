@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import sympy as sp
 
+from lossproof.losscheck.arrays import autodiff_library, roundings
 from lossproof.losscheck.comparison import Comparison
-from lossproof.losscheck.ranking import Range, Sample
+from lossproof.losscheck.ranking import Measurements, Range
+from lossproof.losscheck.reference import GUARD
+from lossproof.notation.terminal import encodable
 from lossproof.notation.text import show
 
+_MEAN = " (a mean)"
 _CURVES: dict[str, Callable[[Any], Any]] = {
     "its square root": np.sqrt,
     "its logarithm": np.log,
@@ -31,20 +35,24 @@ class Match:
     constant: float | None
     hyperparameters: Mapping[str, float]
     precision: str  # the type that the tolerances followed
-    gradient_checked: bool
+    gradients: tuple[str, ...]  # the arguments by which a gradient was found right
+    derived: bool  # False if the formula was only given
     notes: tuple[str, ...]
+
+    @property
+    def gradient_checked(self) -> bool:
+        return bool(self.gradients)
 
     def __str__(self) -> str:
         head = f"the callable is the loss of {self.derivation}, {self.detail}"
-        return "\n  ".join([head, *self.notes])
+        return encodable("\n  ".join([head, *self.notes]))
 
     def __repr__(self) -> str:
         return f"<Match {self}>"
 
 
-def describe(comparison: Comparison, samples: list[Sample]) -> Match:
-    subject, slopes = comparison.subject, [sample.slope() for sample in samples]
-    lines = [slope for slope in slopes if slope]
+def describe(comparison: Comparison, samples: list[Measurements]) -> Match:
+    objective, lines = comparison.objective, [u for sample in samples if (u := sample.slope())]
     factor = constant = None
     relation: Any = "increasing map"
     if len(lines) < len(samples):
@@ -53,28 +61,54 @@ def describe(comparison: Comparison, samples: list[Sample]) -> Match:
     else:
         factor, scaled, lines = _factor(samples, lines)
         constant, shifted = _constant(samples, lines)
-        words = ["factor"] * bool(scaled) + ["constant"] * bool(shifted)
+        words = (word for word, said in (("factor", scaled), ("constant", shifted)) if said)
         relation = " and ".join(words) or "equal"
         detail = ", ".join(filter(None, [scaled, shifted])) or "exactly"
 
-    notes = [f"with {values}"] if (values := settings(comparison)) else []
-    notes += ["It returns an array, which was added up."] * subject.returns_array
-    notes += ["Its gradient is right too."] * bool(subject.gradient)
-    notes += [
-        f"It overwrites its {name} argument."
-        for name in subject.overwritten(samples[0].reference.layout, samples[0].points[-1])
-    ]
+    right = {name for sample in samples for _, name in sample.gradients}
     return Match(
-        comparison.objective.name,
+        objective.name,
         relation,
         detail,
         factor,
         constant,
         {symbol.name: value for symbol, value in comparison.hyperparameters.items()},
         comparison.precision.name,
-        bool(subject.gradient),
-        tuple(notes),
+        tuple(argument.name for argument in objective.arguments if argument.name in right),
+        objective.derived,
+        tuple(_notes(comparison, samples, detail)),
     )
+
+
+def _notes(comparison: Comparison, samples: list[Measurements], detail: str) -> Iterator[str]:
+    code, objective, layout = comparison.code, comparison.objective, samples[0].reference.layout
+    if values := settings(comparison):
+        yield f"with {values}"
+    if not objective.derived:
+        yield f"The formula was given, not derived: {objective.formula}"
+    if code.returns_array:
+        yield "It returns an array, which was added up."
+    if any(sample.slope() and not _unguarded(sample).slope() for sample in samples):
+        yield f"It departs from it only as an ε of up to {GUARD:g} in a log or a denominator would."
+    for mask in layout.masks:
+        yield f"The {mask.argument.left_out} have no effect."
+    if layout.masks and _MEAN in detail:
+        yield "But they count in the mean, so a batch with more of them weighs less."
+    for name in code.overwritten(layout, samples[0].points[-1]):
+        yield f"It overwrites its {name} argument."
+
+    right = {pair for sample in samples for pair in sample.gradients}
+    learned = [argument.name for argument in objective.arguments if argument.learned]
+    for source in sorted({source for source, _ in right}):
+        names = " and ".join(name for name in learned if (source, name) in right)
+        yield f"{source[0].upper()}{source[1:]} by {names} is right."
+    left = [name for name in learned if name not in {name for _, name in right}]
+    if left and (code.supplied or autodiff_library(layout.types[0].example)):
+        yield f"No gradient by {' or '.join(left)} was checked."
+
+
+def _unguarded(sample: Measurements) -> Measurements:
+    return replace(sample, tolerance=replace(sample.reference, guard=0)(sample.points)[1])
 
 
 def settings(comparison: Comparison) -> str:
@@ -83,45 +117,38 @@ def settings(comparison: Comparison) -> str:
     parts = [f"{show(symbol)} = {value:.6g}" for symbol, value in values.items()]
     if joint := objective.joint_factor:
         parts.append(f"so that {show(joint)} = {float(joint.xreplace(dict(values))):.5g}")
-    if objective.averaged_over:
-        parts.append(
-            f"and the mean over {' and '.join(map(show, objective.averaged_over))} for the sum"
-        )
-    return ", ".join(parts)
+    return ", ".join(filter(None, [*parts, objective.variant]))
 
 
-def _factor(samples: list[Sample], slopes: list[Range]) -> tuple[float | None, str, list[Range]]:
+def _factor(
+    samples: list[Measurements], slopes: list[Range]
+) -> tuple[float | None, str, list[Range]]:
     """The factor, in words too, and the slopes as closely as they are now known."""
     layouts = [sample.reference.layout for sample in samples]
-    target, prediction = (layouts[0].objective.arguments[n].axes for n in (1, 0))
-    rows, entries = (sp.prod(axis.length for axis in axes) for axes in (target[:1], prediction))
+    objective = layouts[0].objective
+    rows, entries = objective.rows or sp.S.One, sp.prod(objective.arguments[0].lengths, sp.S.One)
+    means = {f"/{show(n) if n.is_Atom else f'({show(n)})'}{_MEAN}": n for n in (rows, entries)}
+    forms = {"": sp.S.One, **means, f"·{show(rows)}": 1 / rows}
+    divisors = {u: [float(n.xreplace(own.sizes)) for own in layouts] for u, n in forms.items()}
+    if masks := layouts[0].masks:
+        kept = [sample.points[0][masks[-1].columns].sum() for sample in samples]
+        divisors[" over the number of entries kept"] = kept
     found = []
-    for divisor in dict.fromkeys(map(sp.sympify, (1, rows, entries, sp.S.One / rows))):
-        counts = [float(divisor.xreplace(layout.sizes)) for layout in layouts]
+    for words, counts in divisors.items():
         scaled = [Range(s.low * n, s.high * n) for s, n in zip(slopes, counts, strict=True)]
         if value := _shared(scaled):
-            found.append((value, divisor, counts, _common(scaled)))
-    if found:
-        # With one shape throughout every form fits, and 2/N reads better than 0.0066667.
-        value, divisor, counts, common = min(found, key=lambda form: form[0] not in (0.5, 1, 2))
-        words = f"times a positive factor of {value:.6g}"
-        if divisor.is_Pow:
-            words += f"·{show(rows)}"
-        elif divisor != 1:
-            words += (
-                f"/{show(divisor)} (a mean)" if divisor.is_Atom else f"/({show(divisor)}) (a mean)"
-            )
-        factor = value / counts[0] if len(set(counts)) == 1 else None
-        return (
-            factor,
-            words * (factor != 1),
-            [Range(common.low / n, common.high / n) for n in counts],
-        )
-    return None, "times a positive factor that depends on the data", slopes
+            found.append((value, words, counts, _common(scaled)))
+    if not found:
+        return None, "times a positive factor that depends on the data", slopes
+    # With one shape throughout every form fits, and 2/N reads better than 0.0066667.
+    value, words, counts, common = min(found, key=lambda form: form[0] not in (0.5, 1, 2))
+    factor = value / counts[0] if len(set(counts)) == 1 else None
+    words = "" if factor == 1 else f"times a positive factor of {value:.6g}{words}"
+    return factor, words, [Range(common.low / n, common.high / n) for n in counts]
 
 
-def _constant(samples: list[Sample], slopes: list[Range]) -> tuple[float | None, str]:
-    def offsets(sample: Sample, slope: Range) -> Range:
+def _constant(samples: list[Measurements], slopes: list[Range]) -> tuple[float | None, str]:
+    def offsets(sample: Measurements, slope: Range) -> Range:
         lines = np.multiply.outer(np.nan_to_num(slope), sample.derived)
         error = sample.noise + slope.high * sample.tolerance
         lows, highs = sample.coded - lines.max(0) - error, sample.coded - lines.min(0) + error
@@ -130,7 +157,7 @@ def _constant(samples: list[Sample], slopes: list[Range]) -> tuple[float | None,
     value = _shared(map(offsets, samples, slopes))
     if value is None:
         return None, "plus an added constant that depends on the data or on their number"
-    return value, f"plus an added constant of {value:.6g}" * (value != 0)
+    return value, f"plus an added constant of {value:.6g}" if value else ""
 
 
 def _common(ranges: Iterable[Range]) -> Range:
@@ -141,14 +168,12 @@ def _common(ranges: Iterable[Range]) -> Range:
 def _shared(ranges: Iterable[Range]) -> float | None:
     """The number of fewest digits that lies in every range."""
     common = _common(ranges)
-    rounded = (float(f"{common.middle:.{digits}g}") for digits in range(1, 18))
-    return next(
-        (value for value in (0.0, 1.0, *rounded) if common.low <= value <= common.high), None
-    )
+    simple = (0.0, 1.0, *roundings(common.middle))
+    return next((value for value in simple if common.low <= value <= common.high), None)
 
 
-def _is_curve(samples: list[Sample], curve: Callable[[Any], Any]) -> bool:
-    def straightened(sample: Sample) -> Sample:
+def _is_curve(samples: list[Measurements], curve: Callable[[Any], Any]) -> bool:
+    def straightened(sample: Measurements) -> Measurements:
         clear = (sample.derived > 2 * sample.tolerance) & np.isfinite(sample.coded)
         derived, tolerance = sample.derived[clear], sample.tolerance[clear]
         widened = curve(derived + 2 * tolerance) - curve(derived)

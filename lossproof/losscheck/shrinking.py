@@ -5,24 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
 
 from lossproof.errors import InputError
+from lossproof.losscheck.coded import Failure
 from lossproof.losscheck.comparison import Comparison
-from lossproof.losscheck.failure import Failure
+from lossproof.losscheck.gradients import check_gradients
 from lossproof.losscheck.layout import Layout
-from lossproof.losscheck.ranking import Sample, measure
+from lossproof.losscheck.ranking import Measurements, measure
 
 _TRIES = 400
+_CLEAR_GAP = 1e-3  # relative, between the two values of an example
 _MAX_POLISHED = 64  # numbers. A longer example is not printed in full anyway.
 
 
 def shrink(comparison: Comparison, failure: Failure) -> Failure:
     failure = _shorter_case(comparison, failure)
-    if failure.kind == "gradient":
+    if failure.kind in ("gradient", "masked"):
         return failure
     shrinker = _Shrinker(comparison, failure)
     shrinker.drop_rows()
@@ -34,26 +35,14 @@ def shrink(comparison: Comparison, failure: Failure) -> Failure:
     return shrinker.failure
 
 
-def shortened(comparison: Comparison, rows: int) -> Comparison:
-    """With `like` cut to a few rows, unless the callable needs them all."""
-    if comparison.like is None or comparison.like.rows <= rows:
-        return comparison
-    try:
-        short = replace(comparison, like=comparison.like.with_rows(rows))
-        reference = short.reference(short.ordinary())
-        measure(short.subject, reference, short.points(reference, short.ordinary())[:3])
-    except (Failure, InputError):
-        return comparison
-    return short
-
-
 def _shorter_case(comparison: Comparison, failure: Failure) -> Failure:
     """A near tie does not survive the loss of a row, so look for another among short cases."""
     for rows in (2, 3):
-        if (short := shortened(comparison, rows)) is not comparison:
+        if failure.layout.rows > rows and comparison.like:
+            short = comparison.resized(rows)
             try:
                 for case in islice(short.cases(), 10):
-                    short.judged(case)
+                    check_gradients(short.code, short.judged(case))
             except Failure as found:
                 if found.kind == failure.kind:
                     return found
@@ -66,8 +55,8 @@ class _Shrinker:
         # Two values closer than this might be told apart by rounding alone.
         self.gap = 0.0
         if len(failure.points) == 2:
-            sample = measure(comparison.subject, comparison.on(failure.layout), failure.points)
-            self.gap = min(self._gap(sample) / 4, 1e-3)
+            sample = measure(comparison.code, comparison.on(failure.layout), failure.points)
+            self.gap = min(self._gap(sample) / 4, _CLEAR_GAP)
 
     def drop_rows(self) -> None:
         size = self.failure.layout.rows // 2
@@ -78,7 +67,7 @@ class _Shrinker:
                 points = self.failure.points[:, layout.places_of(kept)]
                 allowed = len(kept) >= min(self.comparison.lengths or (1,))
                 with suppress(InputError):
-                    if allowed and self._accept(layout.with_rows(len(kept)), points):
+                    if allowed and self._accept(layout.resized(len(kept)), points):
                         layout = self.failure.layout
                         continue
                 start += size
@@ -89,23 +78,23 @@ class _Shrinker:
     def recentre(self) -> None:
         """Where only the errors matter, the targets can be zero and the errors near 1."""
         layout, points = self.failure.layout, self.failure.points.copy()
-        prediction, target = (slot.columns for slot in layout.slots[:2])
-        if prediction.shape == target.shape:
+        if layout.paired:
+            prediction, target = layout.paired
             points[:, prediction] -= points[:, target]
             points[:, target] = 0
-            if points[:, prediction].any():
+            if largest := np.abs(points[:, prediction]).max():
                 scaled = points.copy()
-                scaled[:, prediction] /= 10 ** np.floor(
-                    np.log10(np.abs(points[:, prediction]).max())
-                )
+                scaled[:, prediction] /= 10 ** np.floor(np.log10(largest))
                 snapped = self.comparison.on(layout).snapped
                 any(self._accept(layout, snapped(moved)) for moved in (scaled, points))
 
     def simplify_numbers(self) -> None:
         layout = self.failure.layout
-        for place in np.argsort(layout.moves, kind="stable"):
+        for place in np.argsort(layout.learned, kind="stable"):
             # Data are shared, so they change in every point at once.
-            for which in range(len(self.failure.points)) if layout.moves[place] else [slice(None)]:
+            for which in (
+                range(len(self.failure.points)) if layout.learned[place] else [slice(None)]
+            ):
                 for value in _simpler(np.ravel(self.failure.points[which, place])[0]):
                     points = self.failure.points.copy()
                     points[which, place] = value
@@ -118,7 +107,7 @@ class _Shrinker:
         if not np.array_equal(reference.snapped(points), points) or self.tries > 4 * _TRIES:
             return False
         try:
-            sample = measure(self.comparison.subject, reference, points)
+            sample = measure(self.comparison.code, reference, points)
         except Failure as failure:
             if failure.kind == kind:
                 self.failure = failure
@@ -127,7 +116,7 @@ class _Shrinker:
             return False
         if kind == "overflows":
             fails = np.isinf(sample.coded[0]) and abs(sample.derived[0]) > sample.tolerance[0]
-        elif kind in ("reversed", "tied"):
+        elif self.failure.misranks:
             tied = sample.coded[0] == sample.coded[1] and sample.clearly_better()[0, 1]
             wrong = sample.reversed_pairs()[0, 1] if kind == "reversed" else tied
             fails = wrong and np.isfinite(sample.coded).all() and self._gap(sample) >= self.gap
@@ -138,7 +127,7 @@ class _Shrinker:
         return bool(fails)
 
     @staticmethod
-    def _gap(sample: Sample) -> float:
+    def _gap(sample: Measurements) -> float:
         return float(np.ptp(sample.derived) / np.abs(sample.derived).max())
 
 

@@ -15,9 +15,9 @@ from scipy import special, stats
 
 from lossproof.language import Optimum
 from lossproof.losscheck.arrays import FLOATS
+from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.layout import Layout
-from lossproof.losscheck.objective import proved_objective
-from lossproof.losscheck.reference import Reference
+from lossproof.losscheck.reference import ReferenceLoss
 from lossproof.readers.python import BUNDLED, load_all
 
 CANDIDATES, WIDTH = 40, 3
@@ -123,7 +123,7 @@ def worlds(draw):
 
 @cache
 def objective(name):
-    return proved_objective(CATALOGUE[name])
+    return objective_of(CATALOGUE[name])
 
 
 def disagreements(name, model, world):
@@ -134,7 +134,7 @@ def disagreements(name, model, world):
     for slot, values in zip(layout.slots, arguments, strict=True):
         points[:, slot.places] = values
     constants = {s: getattr(world, s.name) for s in objective(name).hyperparameters}
-    reference = Reference(objective(name), layout, constants, FLOATS["float64"], (1e-6, 1e6))
+    reference = ReferenceLoss(objective(name), layout, constants, FLOATS["float64"], (1e-6, 1e6))
     loss = reference.unchecked(points).value
     log_likelihood = terms.reshape(CANDIDATES, -1).sum(axis=1)
     assert np.isfinite(loss).all() and np.isfinite(log_likelihood).all()

@@ -5,11 +5,17 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from lossproof import InputError, assert_loss_matches
-from tests.lossproof.losscheck.losses import absolute, categorical, check, failure, squared, zeros
+from tests.lossproof.losscheck.losses import (
+    RIGHT,
+    categorical,
+    check,
+    failure,
+    huber,
+    squared,
+    zeros,
+)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +35,8 @@ from tests.lossproof.losscheck.losses import absolute, categorical, check, failu
         ("least_squares", {"like": zeros(3, 3), "lengths": [3]}, "like fixes the shapes"),
         ("least_squares", {"like": zeros((2, 2**20), (2, 2**20))}, "the limit is 4,000,000"),
         ("binary_cross_entropy", {"like": zeros(3, 3, dtype=int)}, "no int64 prediction"),
+        ("least_squares", {"equation": "99"}, "has no equation '99'; it has 1, "),
+        ("least_squares", {"prediction": "g"}, "has no g; it has "),
         ("least_squares", {"lengths": [0]}, "whole numbers from 1"),
         ("least_squares", {"lengths": [1]}, "add a longer one"),
         ("least_squares", {"magnitudes": (1, 1)}, "0 < small < large"),
@@ -50,11 +58,33 @@ def test_arguments_of_the_wrong_kind_name_their_cause():
         assert_loss_matches(categorical, "crossentropy")
 
 
-@settings(max_examples=1)
-@given(st.floats(0.5, 2))
-def test_it_works_inside_a_property_test(factor):
-    assert check(lambda f, y: factor * squared(f, y)).factor == pytest.approx(2 * factor, rel=1e-6)
-    assert "absolute error" in failure(absolute)
+def test_an_error_in_the_call_has_no_frames_of_ours_below_the_check():
+    with pytest.raises(InputError) as caught:
+        check(squared, "huber", fixed={"delta": "one"})
+    assert caught.traceback[-1].name == "assert_loss_matches"
+
+
+def test_arguments_go_by_keyword_and_by_name():
+    def keywords(*, output, labels, delta, reduce):
+        return reduce(huber(delta)(output, labels))
+
+    like = {"labels": np.zeros(4), "delta": 2.0, "output": np.zeros(4), "reduce": np.sqrt}
+    assert check(keywords, "huber", like).hyperparameters == {"delta": 2}
+    poisson = RIGHT["poisson"]
+    assert check(lambda y_true, y_pred: poisson(y_pred, y_true), "poisson").relation == "factor"
+    assert check(lambda *, rate, count: poisson(rate, count), "poisson").relation == "factor"
+
+
+def test_a_required_hyperparameter_gets_a_value_that_shows_a_slip():
+    assert check(lambda f, y, delta: huber(delta)(f, y), "huber").hyperparameters["delta"] != 1
+    assert "it has δ = 1," in failure(lambda f, y, delta: huber(1)(f, y), "huber")
+
+
+@pytest.mark.parametrize(
+    "packed", [lambda u: (u, 1.0, "parts"), lambda u: {"loss": u}, lambda u: (u, {"mse": u})]
+)
+def test_the_loss_may_come_with_things_to_log(packed):
+    assert check(lambda f, y: packed(squared(f, y))).factor == 2
 
 
 SCRIPT = """

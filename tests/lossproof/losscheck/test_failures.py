@@ -162,3 +162,9 @@ def test_the_gradient_by_sigma_is_checked():
         return by_f, by_sigma - 1 / s / len(y)
 
     assert "gradient by sigma" in failure(gaussian, "learned_variance", gradient=gradient)
+
+
+def test_a_gradient_that_is_not_supplied_is_said_to_be_unchecked():
+    match = check(gaussian, "learned_variance", gradient=lambda *u: gaussian_gradient(*u)[0])
+    assert match.gradients == ("prediction",)
+    assert "No gradient by sigma was checked" in str(match)

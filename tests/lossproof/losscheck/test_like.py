@@ -1,11 +1,10 @@
 """The shapes, types and array libraries of the user's pipeline."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from lossproof import InputError
 from tests.lossproof.losscheck.losses import (
     RIGHT,
     absolute,
@@ -88,10 +87,7 @@ def test_a_large_batch_is_cut_to_fewer_rows():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
-def test_torch(dtype, request):
-    torch = pytest.importorskip("torch")
-    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    torch.set_num_threads(1)  # on a busy machine, its threads mostly wait for each other
+def test_torch(dtype, torch):
     functional = torch.nn.functional
     target = torch.zeros(8, dtype=getattr(torch, dtype))
     like = (target.clone().requires_grad_(), target)
@@ -138,3 +134,67 @@ def test_hyperparameters_are_found_on_integers():
 
 def test_a_sum_may_outgrow_float16():
     assert check(squared, "unknown_sigma", zeros(40, 40, dtype="float16")).factor == 40
+
+
+def test_a_slip_below_the_resolution_of_16_bits_is_caught():
+    like = zeros(16, 16, dtype="float16")
+    failure(lambda f, y: np.sum(np.abs(f - y) ** 2.0005), like=like)
+    assert "in float32 and in float16" in str(check(squared, like=like))
+    assert check(lambda f, y: float(squared(f.astype("f2"), y.astype("f2"))), like=like).factor == 2
+
+
+MASK = np.arange(5) < np.array([[5], [3], [2]])
+
+
+@pytest.mark.parametrize(
+    "name", ["least_squares", "least_squares_vector", "weighted_least_squares"]
+)
+@pytest.mark.parametrize("mask", [MASK, MASK.astype(int), MASK[:, 3]], ids=["bool", "int", "rows"])
+def test_masked_entries_must_have_no_effect(name, mask):
+    like = (*zeros((3, 5), (3, 5)), mask)
+
+    def masked(f, y, mask):
+        return np.mean((f - y)[mask == 1] ** 2)
+
+    assert "is 0 have no effect" in str(check(masked, name, like))
+    assert "is ignored" in failure(lambda f, y, mask: squared(f, y), name, like)
+    assert "change its value" in failure(
+        lambda f, y, m: masked(f, y, m) / (1 + y.var()), name, like
+    )
+
+
+def test_a_mean_that_counts_masked_entries_is_pointed_out():
+    like = (*zeros((3, 5), (3, 5)), MASK)
+    assert "they count in the mean" in str(
+        check(lambda f, y, m: np.mean(m * (f - y) ** 2), like=like)
+    )
+    assert "inverted" in failure(lambda f, y, m: np.sum(~m * (f - y) ** 2), like=like)
+    with pytest.raises(InputError, match="can only be a mask"):
+        check(lambda f, y, w: 0, like=(*like[:2], MASK * 2))
+
+
+@pytest.mark.parametrize("fill", [-100, -1, 4, 255])
+def test_padded_labels_must_have_no_effect(fill):
+    like = (np.zeros((3, 5, 4)), np.where(MASK, 0, fill))
+
+    def padded(f, y):
+        return categorical(f[y != fill], y[y != fill])
+
+    assert "over the number of entries kept" in str(check(padded, "cross_entropy", like))
+    trained = lambda f, y: padded(f, np.where(y == fill, 0, y))  # noqa: E731
+    assert f"the target is {fill} change its value" in failure(trained, "cross_entropy", like)
+
+
+def test_a_class_may_serve_as_padding_if_the_callable_says_so():
+    def padded(f, y, ignore_index=0):
+        return categorical(f[y != ignore_index], y[y != ignore_index])
+
+    like = (np.zeros((6, 4)), np.zeros(6, int))
+    assert "the target is 0 have no effect" in str(check(padded, "cross_entropy", like))
+    failure(lambda f, y, ignore_index=0: categorical(f, y), "cross_entropy", like)
+
+
+def test_weights_may_be_zero_if_the_example_has_one():
+    like = (*zeros(4, 4), np.array([0, 0.5, 2, 1]))
+    assert check(RIGHT["weighted_least_squares"], "weighted_least_squares", like).constant == 0
+    failure(lambda f, y, w: np.where(w > 0, w, 1) * (f - y) ** 2, "weighted_least_squares", like)

@@ -1,12 +1,13 @@
 """What passes, and what the result says of it."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import special, stats
 
-from lossproof.readers.python import bundled_names
+from lossproof.catalogue import bundled_names
 from tests.lossproof.losscheck.losses import (
     RIGHT,
     absolute,
@@ -15,6 +16,7 @@ from tests.lossproof.losscheck.losses import (
     check,
     derivation,
     failure,
+    gaussian,
     huber,
     pinball,
     squared,
@@ -129,3 +131,53 @@ def test_the_advice_on_a_clipped_loss_works():
     small, large = map(float, re.search(r"magnitudes=\((.*?), (.*?)\)", message).groups())
     assert small == 1e-4
     assert check(clipped, "binary_cross_entropy", magnitudes=(small, large)).relation == "factor"
+
+
+@pytest.mark.parametrize(
+    ("name", "guarded"),
+    [
+        ("poisson", lambda eps: lambda f, y: np.mean(f - y * np.log(f + eps))),
+        ("gamma_deviance", lambda eps: lambda f, y: np.mean(np.log(f + eps) + y / (f + eps))),
+        ("learned_variance", lambda eps: lambda f, y, s: gaussian(f, y, np.sqrt(s**2 + eps))),
+        ("learned_variance", lambda eps: lambda f, y, s: gaussian(f, y, s.clip(eps**0.5))),
+    ],
+)
+def test_a_guard_passes_with_a_note_unless_it_is_large(name, guarded):
+    assert "as an ε of up to 1e-06" in str(check(guarded(1e-6), name))
+    assert "ε" not in str(check(guarded(0), name))
+    assert re.search("an ε of more than|pass magnitudes", failure(guarded(1e-4), name))
+
+
+def test_a_metric_may_clip_at_the_machine_epsilon_only():
+    def log_loss(eps):
+        def loss(logits, y):
+            return -np.log(special.softmax(logits, axis=1)[np.arange(len(y)), y].clip(eps)).mean()
+
+        return loss
+
+    assert "clipped at 2.2e-16" in str(check(log_loss(np.finfo(float).eps), "cross_entropy"))
+    failure(log_loss(1e-7), "cross_entropy")
+
+
+class Pinball:
+    def __init__(self, sign):
+        self.quantile, self.sign = 0.9, sign
+
+    def __call__(self, f, y):
+        return pinball(self.quantile)(self.sign * f, self.sign * y)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        Pinball,
+        lambda sign: lambda f, y, tau=0.9: pinball(tau)(sign * f, sign * y),
+        lambda sign: partial(lambda f, y, q: pinball(q)(sign * f, sign * y), q=0.9),
+        lambda sign, tau=0.9: lambda f, y: pinball(tau)(sign * f, sign * y),
+    ],
+    ids=["attribute", "default", "partial", "closure"],
+)
+def test_a_value_that_the_callable_holds_is_enforced(made):
+    assert check(made(1), "quantile").hyperparameters == {"tau": 0.9}
+    assert "it has τ = 0.1, where it should have τ = 0.9" in failure(made(-1), "quantile")
+    assert check(made(-1), "quantile", fixed={"tau": 0.1}).relation == "factor"

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 from sympy import Abs, Eq, Function, IndexedBase, Rational, Sum, exp, log, symbols
 
-from lossproof import ArgMax, ArgMin, Derivation, InputError, assert_loss_matches
+from lossproof import ArgMax, ArgMin, Derivation, ForAll, InputError, Named, assert_loss_matches
+from lossproof.language import logsumexp, softplus
 from tests.lossproof.losscheck.losses import absolute, squared
 
 i, j, k = symbols("i j k", integer=True)
@@ -111,3 +112,80 @@ def test_two_hyperparameters_are_found_together():
     assert found.hyperparameters == pytest.approx({"u": 3, "v": 0.2})
     with pytest.raises(AssertionError):
         matches(lambda f, y: squared(f, y) + 3 * absolute(f, y) + 2 * f @ f, d)
+
+
+beta = symbols("beta", positive=True)
+chosen, rejected = (Function(name, real=True)(x[i], theta) for name in ("chosen", "rejected"))
+
+
+def preference(weight):
+    return lambda won, lost: np.logaddexp(0, -weight * (won - lost)).mean()
+
+
+def test_a_fixed_value_is_enforced_and_a_default_is_not():
+    d = derived(Sum(softplus(-beta * (chosen - rejected)), rows))
+    d.as_loss("loss", prediction=(chosen, rejected), fixed={beta: 0.1})
+    assert matches(preference(0.1), d).hyperparameters == {"beta": 0.1}
+    with pytest.raises(AssertionError, match=r"it has β = 1, where it should have β = 0\.1"):
+        matches(preference(1), d)
+    d.as_loss("loss", prediction=(chosen, rejected), defaults={beta: 0.1})
+    assert matches(preference(1), d).hyperparameters == {"beta": 1}
+
+
+def test_a_matrix_of_similarities_needs_no_target():
+    formula = Sum(logsumexp(x[i, j] / beta, (j, 1, N)) - x[i, i] / beta, rows)
+
+    def contrastive(axis):
+        return lambda s: -np.diag(log_softmax(s / 0.07, axis=axis)).mean()
+
+    match = assert_loss_matches(contrastive(1), formula, (np.zeros((600, 600)),))
+    assert match.hyperparameters == {"beta": 0.07}
+    assert not match.derived and "given, not derived" in str(match)
+    with pytest.raises(AssertionError, match="given and not derived"):
+        matches(contrastive(0), formula)
+
+
+def test_a_formula_may_be_that_of_one_example():
+    p, t = symbols("p y")
+
+    def binary(y, p):
+        assert np.all((p > 0) & (p < 1) & (y >= 0) & (y <= 1))
+        return -np.mean(y * np.log(p) + (1 - y) * np.log1p(-p))
+
+    assert matches(binary, -t * log(p) - (1 - t) * log(1 - p), given=[t >= 0, t <= 1]).constant == 0
+    assert matches(absolute, Abs(x[i] - y[i])).relation == "equal"
+
+
+def test_a_labelled_line_may_be_the_reference():
+    w, total = IndexedBase("w", positive=True), Sum(Abs(x[i] - y[i]), rows)
+    d = Derivation("notes")
+    d.assume("small", ForAll(j, Abs(y[j]) <= 5))
+    d.define("L1", Named("L", total), total)
+    d.step("weighted", Sum(w[i] * (y[i] - x[i]) ** 2, rows), Sum(w[i] * (x[i] - y[i]) ** 2, rows))
+    d.step("false", total, Sum(x[i] - y[i], rows))
+    assert not matches(lambda f, y: absolute(f, y.clip(-5, 5)), d, equation="L1").derived
+    with pytest.raises(InputError, match="cannot tell the prediction, as it could be wᵢ or xᵢ"):
+        matches(squared, d, equation="weighted")
+    weighted = lambda w, y, x: w * (x - y) ** 2  # noqa: E731
+    assert matches(weighted, d, equation="weighted", prediction="x").relation == "equal"
+    with pytest.raises(InputError, match="is refuted"):
+        matches(absolute, d, equation="false")
+
+
+@pytest.mark.parametrize(
+    ("parts", "error", "words"),
+    [
+        ({"prediction": "f"}, TypeError, "prediction must be an expression"),
+        ({"prediction": ()}, InputError, "one prediction or more"),
+        ({"prediction": f, "target": f}, InputError, "must differ"),
+        ({"prediction": f, "names": ("a", "b")}, InputError, "names must be 1 different"),
+        ({"prediction": f, "fixed": {a: b}}, InputError, "maps symbols to real numbers"),
+        ({"prediction": y[i], "target": f}, InputError, "must depend on the parameters"),
+        ({"prediction": f, "target": y[i], "extra": x[i]}, InputError, "does not depend on xᵢ"),
+    ],
+)
+def test_a_wrong_form_names_its_fault(parts, error, words):
+    d = derived(Sum((y[i] - f) ** 2, rows))
+    with pytest.raises(error, match=words):
+        d.as_loss("loss", **parts)
+        matches(squared, d)
