@@ -1,8 +1,10 @@
 """The trusted part: it alone can make a proved fact, and imports only our language.
 
-Read it in this order: terms, primitives, logic, rules, calculus, probability, reading.
+Read it in this order: terms, primitives, logic, rules, domains, calculus, integrals,
+probability, reading.
 """
 
+from lossproof.kernel import integrals as integrals  # for its rules
 from lossproof.kernel.limits import TooLarge
 from lossproof.kernel.logic import Proof, Theorem, conclude, derive, replay, suppose
 from lossproof.kernel.reading import read

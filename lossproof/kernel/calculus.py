@@ -1,14 +1,13 @@
-"""Derivatives and Gaussian integrals. Each is a lemma: under these goals, this is its value."""
+"""Derivatives. Each is a lemma: under these goals, this is its value."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
+from lossproof.kernel.domains import converges, opened, total
 from lossproof.kernel.logic import Claim, Goal
-from lossproof.kernel.primitives import PRIMITIVES, ROOT_PI
+from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.rules import equal, within
 from lossproof.kernel.terms import (
     ANY,
@@ -18,7 +17,6 @@ from lossproof.kernel.terms import (
     POS,
     ZERO,
     Atom,
-    KernelError,
     Term,
     add,
     bind,
@@ -29,9 +27,6 @@ from lossproof.kernel.terms import (
     substitute,
     unbind,
 )
-
-MAX_MOMENT = 64
-_HALF = Fraction(1, 2)
 
 # For each function of u: its slope, and the signs of u at which it is smooth.
 _SLOPES: dict[str, tuple[Any, int]] = {
@@ -102,6 +97,10 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
                 change *= bind("prod", index, low, index.term - 1, body)
                 change *= bind("prod", index, index.term + 1, high, body)
             return bind("sum", index, low, high, change)
+        if a.head in ("integral", "series"):
+            return of_total(a, place, kinks)
+        known = a.head in (*_SLOPES, "test", "floor", "pow")
+        require(known, "{} has no derivative", a.head)
         u = a.args[0]
         if a.head in ("test", "floor"):
             of_term(u, place, True)  # only continuity is needed
@@ -121,7 +120,49 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
             need(Claim(u, smooth), place)
         return formula(a, u) * slope(u)
 
+    def of_total(a: Atom, place: Goal, kinks: bool) -> Term:
+        """Leibniz's rule. That the derivative passes inside is a goal, which no rule meets."""
+        domain, body = opened(a, taken | variable.free | set(place.fresh))
+        z, slope = domain.variable, lift(0)
+
+        def where(*claims: Claim) -> Goal:
+            return Goal(place.claim, place.hypotheses + claims, (*place.fresh, z))
+
+        if base in body.free:
+            start = len(goals)
+            for way in domain.either_way():
+                change = of_term(body, where(*way.inside()), kinks)
+            if not z.integer and all(b.head != "test" for b in _inside(body)):
+                # The integrand is continuous, so one kink in the range does no harm.
+                goals[start:] = [goal for goal in goals[start:] if not _is_kink(goal, body, z)]
+            goals.append(place._replace(claim=equal(make("passes", variable.term, a.term), 1)))
+            goals.append(place._replace(claim=converges(domain, change)))
+            slope = total(domain, change)
+        for end, side in ((domain.low, -1), (domain.high, 1)):
+            if end is not None and base in end.free:
+                require(not z.integer, "a range depends on the variable")
+                there = where(equal(z.term, end))
+                of_term(body, there, kinks)
+                for goal in differentiate(body, z, taken | body.free | set(there.fresh))[0]:
+                    hypotheses = there.hypotheses + goal.hypotheses
+                    goals.append(Goal(goal.claim, hypotheses, there.fresh + goal.fresh))
+                slope += substitute(body, {z: end}) * of_term(end, place, kinks) * side
+        return slope
+
     return goals, of_term(term, Goal(equal(0, 0)), False)
+
+
+def _inside(term: Term) -> set[Atom]:
+    return {inner for a in term.atoms for arg in a.args for inner in _inside(arg)} | {*term.atoms}
+
+
+def _is_kink(goal: Goal, body: Term, z: Atom) -> bool:
+    """The goal is u ≠ 0 for an |u| in the body, and fails at one value of z alone."""
+    u = goal.claim.gap
+    slope = u.parts.get(((z, 1),), 0)
+    uses = {a.head for a in _inside(body) if a.args[:1] == (u,)} - {"group"}
+    is_linear = slope != 0 and z not in (u - z.term * slope).free
+    return goal.claim.signs == NONZERO and uses == {"abs"} and is_linear
 
 
 def _coincidences(term: Term, base: Atom, entry: tuple[Term, ...]) -> list[tuple[Claim, ...]]:
@@ -138,46 +179,3 @@ def _coincidences(term: Term, base: Atom, entry: tuple[Term, ...]) -> list[tuple
     if not found or any(a.head in BINDERS or len(a.args) != 1 + len(entry) for a in found):
         return [()]
     return [tuple(map(equal, a.args[1:], entry)) for a in found]
-
-
-def integrate(term: Term, z: Atom, whole_line: bool) -> tuple[list[Goal], Term]:
-    """The integral over z > 0, or all z, of powers of z times exp(-a z² + b z) or exp(-a |z|)."""
-    if whole_line and make("abs", z.term).atom in _inside(term):
-        size = make("abs", z.term).atom or z
-        (goals, right), (more, left) = (
-            integrate(substitute(term, {z: z.term * side, size: z.term}), z, False)
-            for side in (1, -1)
-        )
-        return goals + more, left + right
-    goals, integrals = [], []
-    for monomial, coefficient in term.parts.items():
-        varying = [factor for factor in monomial if z in factor[0].free]
-        constant = Term({tuple(f for f in monomial if f not in varying): coefficient})
-        n = int(dict(varying).get(z, 0))
-        exponent = add(a.args[0] * power for a, power in varying if a.head == "exp")
-        up, down = (substitute(exponent, {z: lift(side)}) for side in (1, -1))
-        a, b = (up + down) * -_HALF, (up - down) * _HALF
-        if not (
-            all(factor.head == "exp" or factor is z for factor, _ in varying)
-            and exponent == b * z.term - a * z.term**2
-            and (whole_line or not (a and b))
-            and n <= MAX_MOMENT
-        ):
-            raise KernelError("only Gaussian and exponential moments can be integrated")
-        if whole_line:
-            moments = [lift(0), ROOT_PI * make("pow", a, -_HALF)]
-            moments[1] *= make("exp", b * b * make("inv", a * 4))
-            for k in range(n):
-                moments.append((b * moments[-1] + moments[-2] * k) * make("inv", a * 2))
-            value = moments[-1]
-        elif a:
-            value = make("gamma", _HALF * (n + 1)) * make("pow", a, -_HALF * (n + 1)) * _HALF
-        else:
-            value = make("inv", -b) ** (n + 1) * math.factorial(n)
-        goals.append(Goal(Claim(a if a or whole_line else -b, POS)))
-        integrals.append(constant * value)
-    return goals, add(integrals)
-
-
-def _inside(term: Term) -> set[Atom]:
-    return {inner for a in term.atoms for arg in a.args for inner in _inside(arg)} | {*term.atoms}

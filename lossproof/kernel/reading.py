@@ -13,9 +13,10 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from lossproof import language
-from lossproof.kernel.calculus import differentiate, integrate
+from lossproof.kernel.calculus import differentiate
+from lossproof.kernel.domains import CONVERGENCE, Domain, converges, is_taken_for_granted, total
 from lossproof.kernel.limits import budget
-from lossproof.kernel.logic import Assumption, Claim, Goal, Problem
+from lossproof.kernel.logic import Assumption, Claim, Goal, Problem, granting
 from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
 from lossproof.kernel.rules import equal, in_order, within
@@ -75,7 +76,8 @@ def read(statement: Statement) -> Problem:
             for thing in names.values():
                 reader.note(thing)
     goals = (*dict.fromkeys(reader.smooth + reader.defined), Goal(claim))
-    return Problem((*declared, *assumptions), goals)
+    problem = Problem((*declared, *assumptions), goals)
+    return granting(problem, filter(is_taken_for_granted, goals[:-1]))
 
 
 def _parameters(statement: Any) -> frozenset:
@@ -129,7 +131,14 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
         earlier = isinstance(condition, Statement)
         claims = [reader.statement(condition)] if earlier else reader.claims(condition)
         require(not reader.loose, "write a random variable's equation as Eq(Y[i], ...)")
+        # Both sides of a relation are defined, so the integrals in them converge.
+        defined = reader.defined[:] if earlier or isinstance(condition, Relational) else []
         found = [assumed("claim", c.left, c.right, signs=c.signs) for c in claims or [equal(0, 0)]]
+        for claim, hypotheses, fresh in dict.fromkeys(defined):
+            if claim.left.atom and claim.left.atom.head in CONVERGENCE:
+                where = (*found[0].guards, *map(Goal, hypotheses))
+                terms = claim.left, claim.right
+                found.append(Assumption("claim", every + fresh, where, terms, ZERO, given))
     return found, reader.declared, reader.names
 
 
@@ -158,7 +167,6 @@ class _Reader:
         self.names: dict[str, Any] = {}
         self.loose = False  # was a random variable met outside a density?
         self.given: Term | None = None  # the conditions of the density being read
-        self.expand = False
 
     def statement(self, statement: Statement) -> Claim:
         sides = statement.lhs, statement.rhs
@@ -183,7 +191,9 @@ class _Reader:
         first, goals = self.term(optimum.objective), (len(self.defined), len(self.smooth))
         self.primed = frozenset(optimum.over)
         second = self.term(optimum.objective)
-        del self.defined[goals[0] :], self.smooth[goals[1] :]  # the same goals, renamed
+        # These are the same goals, renamed. What is not proved must be granted for both.
+        for listed, start in zip((self.defined, self.smooth), goals, strict=True):
+            listed[start:] = filter(is_taken_for_granted, listed[start:])
         return make("order", first, second) * (1 if isinstance(optimum, language.ArgMax) else -1)
 
     def need(self, term: Term, signs: int, *when: Claim) -> Term:
@@ -230,8 +240,7 @@ class _Reader:
         return base
 
     def factor(self, expression: sp.Expr) -> Term:
-        term = self.term(expression)
-        return term if self.expand else make("group", term)
+        return make("group", self.term(expression))
 
     def argument(self, expression: sp.Expr) -> Term:
         whole = isinstance(expression, sp.IndexedBase)
@@ -295,8 +304,7 @@ class _Reader:
     def power(self, base: Term, exponent: Term) -> Term:
         n = exponent.number
         if type(n) is int:
-            whole = base if self.expand else make("group", base)
-            return whole**n if n >= 0 else self.inverse(base) ** -n
+            return make("group", base) ** n if n >= 0 else self.inverse(base) ** -n
         if not exponent.integer:
             self.need(base, NONNEG if self.varying.isdisjoint(base.free) else POS)
         self.need(base, NONZERO, Claim(exponent, NEG))
@@ -325,7 +333,9 @@ class _Reader:
         if not limits:
             return body()
         symbol, low, high = limits[-1]
-        require_supported(not limits[-1].has(sp.oo, -sp.oo), "infinite ranges are not supported")
+        if head == "sum" and high is sp.oo and not low.is_infinite:
+            return self.total(limits[-1], lambda: self.ranged(head, limits[:-1], body), whole=True)
+        require_supported(not (low.is_infinite or high.is_infinite), "this range is not supported")
         require(_only_signs(symbol), "an index may declare its sign, and no more")
         low, high = self.integer(low), self.integer(high)
         self.need(in_order(low, high).gap, NONNEG)
@@ -412,19 +422,31 @@ class _Reader:
                     self.need(variable.term, _signs(symbol))
                 return substitute(self.term(e.expr), values)
 
-    def integral(self, e: sp.Integral) -> Term:
-        (symbol, *ends), *more = e.limits
-        whole, expand = ends == [-sp.oo, sp.oo], self.expand
-        require(not more and (whole or ends == [0, sp.oo]), "an integral must end at infinity")
-        fits = _signs(symbol) == ANY or (not whole and _signs(symbol) & POS)
-        require(
-            fits and not symbol.is_rational, "{} is declared to leave out part of the range", symbol
-        )
+    def integral(self, limits: Sequence[Any], body: Callable[[], Term]) -> Term:
+        if not limits:
+            return body()
+        return self.total(limits[-1], lambda: self.integral(limits[:-1], body), whole=False)
+
+    def total(self, limit: Any, body: Callable[[], Term], *, whole: bool) -> Term:
+        """One integral, or if `whole` one series."""
+        symbol, *ends = limit
+        require_supported(len(ends) == 2, "an integral needs both its limits")
+        plain = _only_signs(symbol) if whole else symbol.is_rational is None and not symbol.is_zero
+        require(plain, "{} is declared to leave out part of the range", symbol)
+        sign = -1 if not whole and (ends[0] is sp.oo or ends[1] is -sp.oo) else 1
+        read = self.integer if whole else self.term
+        pairs = zip(ends[::sign], (-sp.oo, sp.oo), strict=True)
+        low, high = (None if end is infinity else read(end) for end, infinity in pairs)
         with self.inside():
-            z, self.expand = self.variable(symbol, False), True
-            with self.inside(Claim(z.term, ANY if whole else POS)):
-                integrand, self.expand = self.term(e.function), expand
-        return self.exact(*integrate(integrand, z, whole))
+            domain = Domain(self.variable(symbol, whole), low, high)
+            for way in domain.either_way():
+                with self.inside(*way.inside()):
+                    # SymPy may already have relied on what the symbol declares.
+                    if _signs(symbol) != ANY:
+                        self.exact([Goal(Claim(domain.variable.term, _signs(symbol)))], lift(0))
+                    integrand = body()
+        self.defined.append(Goal(converges(domain, integrand), *self.place[1:]))
+        return total(domain, integrand) * sign
 
     def events(self, events: Sequence[language.Events]) -> Term:
         return multiply(
@@ -472,7 +494,7 @@ _STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
     sp.Piecewise: _Reader.piecewise,
     sp.Derivative: _Reader.derivative,
     sp.Subs: _Reader.at_point,
-    sp.Integral: _Reader.integral,
+    sp.Integral: lambda r, e: r.integral(e.limits, lambda: r.term(e.function)),
     language.Named: lambda r, e: r.term(e.value),
     language.Density: _Reader.density,
     language.Likelihood: _Reader.density,

@@ -16,6 +16,7 @@ expression is defined is a separate goal, set by `reading`. The atoms mean:
     gamma, polygamma   0 at a pole; the label is polygamma's order
     exp, abs, floor, sin, cos, atan, erf, pi
     event, each, density, slot   see `probability`
+    integral, series and their kin   see `domains`
 
 Building a term applies the ring laws, exp(a + b) = exp(a) exp(b), and the linearity of sums.
 """
@@ -37,7 +38,9 @@ Monomial = tuple[tuple["Atom", Number], ...]  # only exp atoms have powers other
 NEG, ZERO, POS = 1, 2, 4  # a set of signs is a bit mask
 ANY, NONNEG, NONPOS, NONZERO = NEG | ZERO | POS, ZERO | POS, NEG | ZERO, NEG | POS
 LEAVES = ("var", "map", "random", "bound")
-BINDERS = ("sum", "prod", "each")
+TOTALS = ("integral", "integrable", "series", "summable")
+BINDERS = ("sum", "prod", "each", *TOTALS)
+REAL_BINDERS = ("integral", "integrable")  # the others bind an integer
 MAX_BITS = 100_000
 
 
@@ -256,8 +259,16 @@ def subscripts(variable: Term) -> tuple[Term, ...]:
 def bind(head: str, index: Atom, low: Term | Number, high: Term | Number, body: Term) -> Term:
     """Sum or multiply `body` over a range. The index loses its name."""
     low, high = lift(low), lift(high)
-    require(head in BINDERS and index.head == "var" and index.integer, "not an index")
-    require(low.integer and high.integer, "the ends of a range must be known to be integers")
+    whole = head not in REAL_BINDERS
+    require(head in BINDERS and index.head == "var" and index.integer == whole, "not an index")
+    ends = [low, high]
+    if head in TOTALS:
+        require(all(u.atom and u.atom.head == "end" for u in ends), "not the end of a domain")
+        finite = [bool(u.atoms[0].args) for u in ends]
+        require(not whole or finite == [True, False], "a series runs from an integer upwards")
+        ends = [arg for u in ends for arg in u.atoms[0].args]
+    integers = not whole or all(u.integer for u in ends)
+    require(integers, "the ends of a range must be known to be integers")
 
     def close(inner: Term) -> Term:
         # Numbered above every binder inside it, so none of them can capture it.
@@ -284,7 +295,7 @@ def fresh(taken: Iterable[Atom], *, integer: bool = True) -> Atom:
 
 def unbind(binder: Atom, taken: Iterable[Atom] = ()) -> tuple[Atom, Term, Term, Term]:
     """Open a binder with an index that is free neither in it nor in `taken`."""
-    index = fresh(binder.free.union(taken))
+    index = fresh(binder.free.union(taken), integer=binder.head not in REAL_BINDERS)
     low, high, body = binder.args
     return index, low, high, _rename(body, _bound(binder.label), index)
 

@@ -7,15 +7,31 @@ from typing import Any
 import sympy as sp
 
 from lossproof import language
+from lossproof.kernel.domains import CONVERGENCE
 from lossproof.kernel.logic import Claim
 from lossproof.kernel.primitives import PRIMITIVES
-from lossproof.kernel.terms import ANY, NEG, NONNEG, NONPOS, NONZERO, POS, ZERO, Atom, Term, lift
-from lossproof.notation.boxes import Box, fence
+from lossproof.kernel.rules import equal
+from lossproof.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    NONPOS,
+    NONZERO,
+    POS,
+    REAL_BINDERS,
+    TOTALS,
+    ZERO,
+    Atom,
+    Term,
+    lift,
+)
+from lossproof.notation.boxes import SPACE, Box, Precedence, fence, joined, row, word
 from lossproof.notation.layout import layout
 from lossproof.prover.polynomials import select
 
 RELATIONS = {NEG: sp.Lt, ZERO: sp.Eq, POS: sp.Gt, NONPOS: sp.Le, NONZERO: sp.Ne, NONNEG: sp.Ge}
-_INDICES = "ijklrstu"
+_INDICES, _VARIABLES = "ijklrstu", "xztuv"
+_FRESH_VARIABLES = "ξζω"  # which a statement is unlikely to use
 _FUNCTIONS = {"pow": sp.Pow, "floor": sp.floor} | {h: p.function for h, p in PRIMITIVES.items()}
 
 
@@ -35,9 +51,31 @@ def primed(name: str, tag: str) -> str:
     return f"{name}′" if tag == "'" else name
 
 
+class Converges(sp.Basic):
+    """An integral or a series converges absolutely."""
+
+
+class Passes(sp.Basic):
+    """The derivative by a variable passes under an integral or a series."""
+
+
+@layout.register
+def _converges(e: Converges) -> Box:
+    return row(layout(e.args[0]), SPACE, word("converges"), precedence=Precedence.RELATION)
+
+
+@layout.register
+def _passes(e: Passes) -> Box:
+    variable, total = map(layout, e.args)
+    parts = word("the derivative by"), variable, word("passes under"), total
+    return row(joined(SPACE, parts), precedence=Precedence.RELATION)
+
+
 def to_relation(claim: Claim) -> Any:
     """The claim, with positive terms on both sides if it has only one."""
     left, right = claim.left, claim.right
+    if left.atom and left.atom.head in (*CONVERGENCE, "passes") and claim == equal(left, 1):
+        return to_sympy(left).args[0]
     if not right and (plus := select(left, lambda m: claim.left.parts[m] > 0)):
         left, right = plus, plus - left
     if claim.signs in (0, ANY):
@@ -72,7 +110,8 @@ class _Translator:
     def name(self, atom: Atom) -> str:
         text, _, tag = atom.label
         if tag == "fresh":
-            return f"{_INDICES[int(text) % len(_INDICES)]}{'′' * (int(text) // len(_INDICES))}"
+            letters = _INDICES if atom.integer else _FRESH_VARIABLES
+            return f"{letters[int(text) % len(letters)]}{'′' * (int(text) // len(letters))}"
         return primed(text.split("#")[0] or "t" + text[1:], tag)
 
     def atom(self, atom: Atom) -> Any:
@@ -85,6 +124,8 @@ class _Translator:
             return language.Random(label.text, label.tag)
         if head in ("sum", "prod", "each"):
             return self.binder(atom)
+        if head in TOTALS:
+            return self.total(atom)
         if head == "density":
             return language.Density(*(sp.Tuple(*map(self.atom, side.atoms)) for side in atom.args))
         if head == "test":
@@ -101,6 +142,7 @@ class _Translator:
             "polygamma": lambda u: sp.polygamma(label, u, evaluate=False),
             "order": lambda a, b: sp.sign(a - b, evaluate=False),
             "event": language.Event,
+            "passes": lambda variable, total: Iverson(Passes(variable, total)),
         }
         return others[head](*args)
 
@@ -111,11 +153,23 @@ class _Translator:
             return sp.IndexedBase(base.name)[tuple(args)]
         return sp.Function("".join(f"∂{n + 1}" for n in atom.label) + base.name)(*args)
 
-    def binder(self, atom: Atom) -> Any:
+    def unused(self, atom: Atom, letters: str) -> sp.Symbol:
         taken = self.used | {self.name(a) for a in atom.free if a.head == "var"}
         taken |= {symbol.name for symbol in self.bound.values()}
-        names = (letter + "′" * n for n in range(len(taken) + 1) for letter in _INDICES)
-        index = sp.Symbol(next(name for name in names if name not in taken))
+        names = (letter + "′" * n for n in range(len(taken) + 1) for letter in letters)
+        return sp.Symbol(next(name for name in names if name not in taken))
+
+    def total(self, atom: Atom) -> Any:
+        is_real = atom.head in REAL_BINDERS
+        variable = self.unused(atom, _VARIABLES if is_real else _INDICES)
+        pairs = zip((end.atoms[0].args for end in atom.args[:2]), (-sp.oo, sp.oo), strict=True)
+        ends = (self.term(finite[0]) if finite else infinity for finite, infinity in pairs)
+        body = _Translator(self.used, self.bound | {atom.label: variable}).term(atom.args[2])
+        total = (sp.Integral if is_real else sp.Sum)(body, (variable, *ends))
+        return Iverson(Converges(total)) if atom.head in CONVERGENCE else total
+
+    def binder(self, atom: Atom) -> Any:
+        index = self.unused(atom, _INDICES)
         limits = index, self.term(atom.args[0]), self.term(atom.args[1])
         inner = _Translator(self.used, self.bound | {atom.label: index})
         if atom.head == "each":

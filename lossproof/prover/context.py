@@ -72,6 +72,7 @@ class Premises:
     cited: Sequence[Assumption] = ()  # earlier steps about densities, latest first
     joints: Sequence[tuple[Term, tuple[Atom, ...]]] = ()  # lists of events, and their indices
     nesting: int = 0
+    trials: int = 0  # substitutions in integrals that are now being tried
     consulted: dict[Assumption, None] = field(default_factory=dict)
 
 

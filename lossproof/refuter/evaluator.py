@@ -239,6 +239,7 @@ class Program:
         ends = [end if end.is_infinite else self._compile(end, scope).run for end in limits]
         unknowns = node.args[0].atoms(AppliedUndef, Indexed, Density)
         takes_for_granted = any(unknown.has(variable) for unknown in unknowns)
+        called = [call.func.__name__ for call in unknowns if isinstance(call, AppliedUndef)]
 
         def run(point: Point) -> Value:
             def at(value: Value) -> Value:
@@ -246,6 +247,8 @@ class Program:
                 point.slots[slot] = value
                 return body.run(point)
 
+            if any(type(key) is not int for name in called for key in point.world.tables[name]):
+                raise Abstain("a function with exceptions has no one formula to integrate")
             values = [end if isinstance(end, Basic) else end(point) for end in ends]
             guards, point.guards = point.guards, None
             try:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lossproof.kernel.limits import TooLarge, spend
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import BINDERS, Atom, Monomial, Term, add, make
+from lossproof.kernel.terms import BINDERS, TOTALS, Atom, Monomial, Term, add, make
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import (
     chain,
@@ -24,6 +24,7 @@ from lossproof.prover.facts import (
     same,
     value,
 )
+from lossproof.prover.integration import normal as integrals
 from lossproof.prover.normal import densities, equations, functions, products, sums
 from lossproof.prover.polynomials import quotient, term_of
 
@@ -75,6 +76,8 @@ def _step(scope: Scope, atom: Atom) -> Fact | None:
         step = sums.step(scope, atom)
     elif atom.head == "prod":
         step = products.step(scope, atom)
+    elif atom.head in TOTALS:
+        step = integrals.step(scope, atom)
     elif atom.args and atom.head not in BINDERS:
         step = _arguments(scope, atom) or functions.step(scope, atom)
     rules = () if step else equations.rules_for(scope, atom)

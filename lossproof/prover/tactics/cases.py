@@ -10,6 +10,7 @@ from lossproof.kernel.logic import Claim, Fact, Goal
 from lossproof.kernel.terms import ANY, NEG, NONPOS, NONZERO, POS, ZERO, Term
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import Stuck, infer, signs
+from lossproof.prover.integration.merging import kink_cases
 from lossproof.prover.polynomials import (
     bindings,
     constant,
@@ -29,7 +30,12 @@ _Options = Iterator[tuple[Term, tuple[int, ...]]]
 
 def choose(scope: Scope, term: Term, *, widely: bool, nonzero: bool = False) -> Split | None:
     """A term whose sign is open and matters, and the cases to take."""
-    sources = [_in_term, *[_in_assumptions, _small_integers, _roots] * widely, *[_gaps] * nonzero]
+    sources = [
+        _in_term,
+        kink_cases,
+        *[_in_assumptions, _small_integers, _roots] * widely,
+        *[_gaps] * nonzero,
+    ]
     for source in sources if scope.splits > 0 else ():
         for u, branches in source(scope, term):
             cover = scope.sign(u)

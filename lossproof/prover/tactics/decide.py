@@ -8,6 +8,7 @@ from itertools import combinations
 
 from lossproof.kernel.logic import Claim, Fact, Goal
 from lossproof.kernel.terms import (
+    BINDERS,
     NONNEG,
     NONZERO,
     ZERO,
@@ -30,6 +31,7 @@ from lossproof.prover.facts import (
     signs,
     value,
 )
+from lossproof.prover.integration import merging
 from lossproof.prover.normal import factoring, products, ranges, sums
 from lossproof.prover.polynomials import NIL, inside, linear_in, select
 from lossproof.prover.tactics import cases
@@ -129,7 +131,7 @@ def _mergers(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
                 each := scope.over(span).equal(body, other, depth=depth)
             ):
                 yield ranges.termwise(scope, "prod", span, each)
-        elif first.label == second.label and first.head not in ("sum", "prod", "density"):
+        elif first.label == second.label and first.head not in (*BINDERS, "density"):
             found = []
             for here, there in zip(first.args, second.args, strict=True):
                 if (same := scope.equal(here, there, depth=depth)) is None:
@@ -186,6 +188,7 @@ def _by_signs(scope: Scope, term: Term, depth: int) -> Fact | None:
 
 _METHODS = (
     _term_by_term,
+    merging.zero,
     _by_cases,
     _by_merging,
     _by_conjugate,

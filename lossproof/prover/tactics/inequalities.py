@@ -42,6 +42,7 @@ from lossproof.prover.facts import (
     times,
     unknown_sign,
 )
+from lossproof.prover.integration import merging
 from lossproof.prover.normal import ranges, sums
 from lossproof.prover.polynomials import (
     NIL,
@@ -77,6 +78,7 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
         if seen != NONZERO and not (wanted and seen & ~wanted):
             yield from (_from_bounds, _complete_square)[:effort]
     if effort > 2:
+        yield merging.sign
         yield from (_term_by_term, summands.bound, _by_cases, _rounded, _in_order)
 
 

@@ -33,6 +33,7 @@ from lossproof.prover.facts import (
     unknown_sign,
     value,
 )
+from lossproof.prover.integration import normal as integrals
 from lossproof.prover.normal import densities, powers, ranges
 from lossproof.prover.polynomials import NIL, rank
 from lossproof.prover.tactics import inequalities
@@ -117,6 +118,8 @@ def _of_atom(scope: Scope, atom: Atom, effort: int) -> Fact | None:
             return None if signs(inner) & ~POS else infer("gamma_positive", (u,), [inner])
         case "density":
             return densities.sign(scope, atom, effort)
+        case "integral" | "series":
+            return integrals.sign(scope, atom, effort)
         case "sum" | "prod":
             return ranges.sign_over(scope, atom.head, *scope.open(atom), 0, effort)
     return None

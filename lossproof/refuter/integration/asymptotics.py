@@ -74,6 +74,11 @@ class Asymptotics:
             return 0
         return sign(_within(self._range(self._relative(terms, terms[0].exponent))))
 
+    def stays_large(self, value: Real) -> bool:
+        """Whether it certainly does not tend to 0."""
+        terms = self._expansion(value)
+        return bool(terms and _trend(terms[0].exponent) >= 0 and sign(terms[0].factor))
+
     def tail(self, value: Real, *, discrete: bool = False) -> arb:
         """The integral over this end, or the sum over the integers from the start on."""
         terms = [term.times(self._stretch) for term in self._expansion(value)]

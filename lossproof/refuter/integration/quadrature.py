@@ -14,6 +14,7 @@ from flint import acb, arb
 
 from lossproof.refuter.integration.asymptotics import Asymptotics
 from lossproof.refuter.integration.tracing import (
+    Divergent,
     is_evidently_positive,
     is_varying,
     outline,
@@ -21,7 +22,7 @@ from lossproof.refuter.integration.tracing import (
 )
 from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers import functions
-from lossproof.refuter.numbers.reals import Ball, Real, add_reals, enclose
+from lossproof.refuter.numbers.reals import ONE, Ball, Real, add_reals, enclose, multiply_reals
 
 FIRST_GOAL, FINE_GOAL = 24, 64  # bits
 FINE_FROM = 1024  # the precision that must be asked of a ball before it takes the fine goal
@@ -210,12 +211,22 @@ class SeriesEnclosure(Enclosure):
 
     def enclose(self, goal: int) -> arb:
         formula, (first,) = Formula(self.value, self.variable), self.limits
+        with suppress(Abstain):
+            far_out = Asymptotics(self.variable, None, 1, SERIES_STARTS[-1])
+            if far_out.stays_large(_without_alternation(self.value)):
+                raise Divergent("its terms do not tend to 0")
         cuts = ((n, Asymptotics(self.variable, None, 1, n)) for n in SERIES_STARTS if n >= first)
         cut, tail = self._best_tail(cuts, goal, discrete=True)
         total = sum((formula.on(arb(k)) for k in range(first, cut)), tail)
         if not total.is_finite():
             raise Abstain("a series without a bound")
         return total
+
+
+def _without_alternation(value: Real) -> Real:
+    if is_varying(value) and value.operation == "mul":
+        return multiply_reals(map(_without_alternation, value.args))
+    return ONE if is_varying(value) and value.operation == "cos_pi" else value
 
 
 def _with_logs_expanded(value: Real, done: dict[Ball, Real]) -> Real:

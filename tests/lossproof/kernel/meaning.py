@@ -11,11 +11,15 @@ from zlib import crc32
 
 from flint import fmpq
 
+from lossproof.kernel.domains import CONVERGENCE
 from lossproof.kernel.logic import Assumption, Claim
-from lossproof.kernel.terms import NEG, POS, ZERO
-from lossproof.refuter.limits import Abstain
+from lossproof.kernel.terms import NEG, POS, REAL_BINDERS, TOTALS, ZERO
+from lossproof.refuter.integration import totals
+from lossproof.refuter.integration.tracing import Divergent, is_varying
+from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers import functions as fn
 from lossproof.refuter.numbers.reals import Ball, add_reals, enclose, multiply_reals, positive_power
+from lossproof.refuter.numbers.signs import sign as traced_sign
 
 BITS = 320
 NIL, ONE = fmpq(0), fmpq(1)
@@ -27,12 +31,21 @@ EVERY_REAL = sorted(set(REAL), key=abs)
 
 
 def sign(value):
-    """A ball that still holds zero at about 90 digits counts as zero."""
+    """A ball that still holds zero at about 90 digits, or 7 after quadrature, counts as zero."""
+    if is_varying(value):
+        return traced_sign(value)  # inside an integral, which must hear of it
     if type(value) is Ball:
+        tolerance = 1e-4 if value.box.contains(0) and has_quadrature(value) else 1e-50
         value = enclose(value, BITS) if value.box.contains(0) else value.box
-        if not (value > 0 or value < 0 or value.rad() < 1e-50):
+        if not (value > 0 or value < 0 or value.rad() < tolerance):
             raise Abstain("too wide a ball")
     return 1 if value > 0 else -1 if value < 0 else 0
+
+
+def has_quadrature(value):
+    return type(value) is Ball and (
+        callable(value.operation) or any(map(has_quadrature, value.args))
+    )
 
 
 def has_sign(value, signs):
@@ -41,7 +54,7 @@ def has_sign(value, signs):
 
 def snapped(value):
     """A ball around an integer becomes that integer, so that edges are met exactly."""
-    if type(value) is not Ball:
+    if type(value) is not Ball or value.varying:
         return value
     if not abs(value.box) < 10**15:
         raise Abstain("too large a value")
@@ -60,6 +73,8 @@ def inverse(u):
 def power(base, exponent):
     if not sign(base):
         return NIL if sign(exponent) else ONE
+    if is_varying(exponent):
+        return fn.power(base, exponent)
     flips = sign(base) < 0 and int(fn.floor(exponent).p) % 2
     return positive_power(size(base), exponent) * (-1 if flips else 1)
 
@@ -131,6 +146,8 @@ class World:
         return self.known[atom] if n == 1 else fn.power(self.known[atom], fraction(n))
 
     def entry(self, base, subscripts=()):
+        if any(map(is_varying, subscripts)):
+            raise Abstain("an array inside an integral or a series")
         key = (base, subscripts) if subscripts else base
         return self.fixed[key] if key in self.fixed else _chosen(self.seed, base.label, subscripts)
 
@@ -142,6 +159,8 @@ class World:
             return self.fixed[label]
         if head == "density":
             return self.density(atom)
+        if head in TOTALS:
+            return self.total(atom) if atom.free else closed_total(atom)
         if head in ("sum", "prod"):
             low, high, body = atom.args
             return over_range(head, self(low), self(high), lambda n: self.where({label: n})(body))
@@ -155,6 +174,21 @@ class World:
         if head == "polygamma":
             return NIL if is_pole(*arguments) else fn.polygamma(fmpq(label), *arguments)
         return HEADS[head](*arguments)
+
+    def total(self, atom):
+        *ends, body = atom.args
+        low, high = (self(end.atom.args[0]) if end.atom.args else None for end in ends)
+
+        def at(value):
+            return self.where({atom.label: value})(body)
+
+        try:
+            with meter.at_most(200_000):
+                is_real = atom.head in REAL_BINDERS
+                value = totals.integral(at, low, high) if is_real else totals.series(at, int(low))
+        except Divergent:
+            return NIL
+        return ONE if atom.head in CONVERGENCE else value
 
     def density(self, atom):
         raise NotImplementedError("this world has no random variables")
@@ -170,6 +204,11 @@ class World:
         pools = (EVERY_WHOLE if v.integer else EVERY_REAL for v in variables)
         worlds = (self.where(dict(zip(variables, at, strict=True))) for at in product(*pools))
         return all(w.holds(claim) for w in worlds if all(map(w.holds, hypotheses)))
+
+
+@cache
+def closed_total(atom):
+    return World(0).total(atom)
 
 
 def fraction(number):

@@ -19,6 +19,7 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
+from tests.lossproof.kernel import integral_instances
 from tests.lossproof.kernel.chance import (
     LAW,
     MUTUAL,
@@ -230,4 +231,4 @@ DENSITIES = [
     ),
 ]
 
-MISUSES = TERMS + LOGIC + ALGEBRA + RANGES + DENSITIES
+MISUSES = TERMS + LOGIC + ALGEBRA + RANGES + DENSITIES + integral_instances.MISUSES

@@ -1,18 +1,16 @@
-"""Derivatives against difference quotients from both sides, and integrals against quadrature."""
+"""Derivatives against difference quotients from both sides."""
 
-import math
 from contextlib import suppress
 
 import pytest
 from flint import fmpq
-from scipy.integrate import quad
 
 from lossproof.kernel import calculus
-from lossproof.kernel.calculus import differentiate, integrate
+from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.terms import POS, bind, make
 from lossproof.refuter.limits import Abstain
 from lossproof.refuter.numbers.reals import enclose
-from tests.lossproof.kernel.drawing import Draw, a, at, b, c, f, half, i, m, n, x
+from tests.lossproof.kernel.drawing import Draw, a, at, b, f, i, m, n, x
 from tests.lossproof.kernel.meaning import BITS, EVERY_REAL, World
 
 pytestmark = pytest.mark.usefixtures("arithmetic")
@@ -102,38 +100,3 @@ def test_a_power_of_one_entry_by_another_needs_its_base_positive():
     world = World(0).where({(x.atom, (fmpq(1),)): fmpq(-2), (x.atom, (fmpq(2),)): fmpq(1)})
     assert not is_slope(slope, term, at(x, 2), world)
     assert not all(map(world.holds, goals))
-
-
-SIZE = make("abs", c)
-EXPONENTS = {
-    "Gaussian": (True, b * c - a * c * c + b, lambda z, a, b: b * z - a * z * z + b),
-    "half Gaussian": (False, -a * c * c * half, lambda z, a, b: -a * z * z / 2),
-    "exponential": (False, -a * c, lambda z, a, b: -a * z),
-    "Laplace": (True, a * c * half - a * SIZE, lambda z, a, b: a * z / 2 - a * abs(z)),
-}
-
-
-@pytest.mark.parametrize("name", EXPONENTS)
-@pytest.mark.parametrize("power", range(6))
-def test_an_integral_agrees_with_quadrature(name, power):
-    whole_line, exponent, numeric = EXPONENTS[name]
-    goals, value = integrate((c**power + b) * make("exp", exponent), c.atom, whole_line)
-    for rate, shift in ((0.5, -1.5), (2.0, 0.25), (3.0, 0.0)):
-
-        def integrand(z, rate=rate, shift=shift):
-            return (z**power + shift) * math.exp(numeric(z, rate, shift))
-
-        halves = [(0, math.inf), *[(-math.inf, 0)] * whole_line]
-        expected = sum(quad(integrand, *ends, epsrel=1e-11, epsabs=0)[0] for ends in halves)
-        exact = (fmpq(*number.as_integer_ratio()) for number in (rate, shift))
-        world = World(0).where(dict(zip((a.atom, b.atom), exact, strict=True)))
-        assert all(map(world.holds, goals))
-        assert float(enclose(world(value))) == pytest.approx(expected, rel=1e-9, abs=1e-12)
-
-
-@pytest.mark.parametrize("name", EXPONENTS)
-@pytest.mark.parametrize("rate", [0, -1])
-def test_an_integral_that_diverges_fails_its_goals(name, rate):
-    whole_line, exponent, _ = EXPONENTS[name]
-    goals, _ = integrate(make("exp", exponent), c.atom, whole_line)
-    assert not all(map(World(0).where({a.atom: fmpq(rate)}).holds, goals))

@@ -67,7 +67,8 @@ FALSE_STEPS = REFUTABLE | {
     "no value left of 0": statement(
         Derivative(sp.Add(sqrt(a), -sqrt(a), evaluate=False), a), 0, a >= 0
     ),
-    "diverges for a < 0": statement(Integral(exp(-a * b), (b, 0, oo)), 1 / a, Ne(a, 0)),
+    "diverges for a < 0": itself(Integral(exp(-a * b), (b, 0, oo)), Ne(a, 0)),
+    "SymPy drops Abs, but the area is 1": statement(Integral(Abs(q), (q, -1, 1)), 0),
     "one variable has two values at j = k": itself(p(X[j].at(0), X[k].at(1))),
 }
 SETS_A_GOAL = ("need", "exact", "inverse", "log", "gamma", "gamma_ratio", "polygamma", "power")

@@ -27,7 +27,7 @@ from lossproof.refuter.limits import Abstain, Undefined
 from lossproof.refuter.numbers.reals import enclose
 from tests.lossproof.kernel.alone import statement
 from tests.lossproof.kernel.chance import Chance, s
-from tests.lossproof.kernel.meaning import EVERY_REAL
+from tests.lossproof.kernel.meaning import EVERY_REAL, sign
 
 pytestmark = pytest.mark.usefixtures("arithmetic")
 
@@ -119,16 +119,29 @@ ROW = Group("row", X[i].at(0), Y[i].at(1))
     [
         (sp.Integral(a**3 * sp.exp(-2 * a), (a, 0, sp.oo)), fmpq(3, 8)),
         (sp.Integral((a + 1) ** 2 * sp.exp(-sp.Abs(a)), (a, -sp.oo, sp.oo)), fmpq(6)),
+        (sp.Integral(a, (a, 3, 1)), fmpq(-4)),
+        (sp.Integral(sp.exp(a), (a, 0, -sp.oo)), fmpq(-1)),
+        (sp.Sum(i / 2**i, (i, 2, sp.oo)), fmpq(3, 2)),
         # From the tables in chance.py.
         (p(X[1].at(0) | Theta.at(1)), fmpq(2, 5)),
         (p(Theta.at(1) | X[1].at(0)), fmpq(12, 17)),
         (likelihood(Theta.at(1) | Each(ROW, (i, 1, 2))), fmpq(9, 100)),
         (p(X[1].at(1 - Theta) | Theta.at(0)), fmpq(2, 3)),
     ],
-    ids=["half line", "whole line", "mass", "posterior", "likelihood", "random value"],
+    ids=[
+        "half line",
+        "whole line",
+        "reversed",
+        "backwards",
+        "series",
+        "mass",
+        "posterior",
+        "likelihood",
+        "random value",
+    ],
 )
 def test_integrals_and_densities(expression, expected):
     *goals, main = read(statement(expression, c)).goals
     world = Chance(0).where({s.atom: fmpq(1)})
     assert all(map(world.holds, goals))
-    assert agrees(world(main.claim.left), expected)
+    assert sign(world(main.claim.left) - expected) == 0

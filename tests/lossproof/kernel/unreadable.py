@@ -40,7 +40,7 @@ EXPRESSIONS = [
     ("not an IndexedBase", side(sp.Indexed(sp.Array([1, 2]), i))),
     ("subscript", side(x)),
     ("finite real number", side(oo), side(sp.I)),
-    ("not supported", side(sp.zeta(a)), side(sp.harmonic(N, 2)), side(Sum(x[i], (i, 1, oo)))),
+    ("not supported", side(sp.zeta(a)), side(sp.harmonic(N, 2)), side(Sum(x[i], (i, -oo, 1)))),
     ("order must be below", side(sp.polygamma(N, q))),
     ("cannot be a bound variable", side(Sum(x[1], (x[1], 1, N)))),
     ("may declare its sign", side(Sum(x[EVEN], (EVEN, 1, N))), assuming(x[EVEN] > 0)),
@@ -53,30 +53,15 @@ CALCULUS = [
     ("whole array", side(Derivative(f(w), w[1]))),
     ("two shapes", side(Derivative(w[1, 2], w[1]))),
     ("subscript depends", side(Derivative(w[floor(w[1])], w[1]))),
-    ("range depends", side(Derivative(Sum(x[i], (i, 1, floor(q))), q))),
+    ("range depends", *(side(Derivative(Sum(x[i], (i, floor(q), n)), q)) for n in (1, oo))),
     ("needs a last case", side(Derivative(Piecewise((0, a >= 0)), a))),
     ("cannot differentiate by", side(Derivative(f(a) ** 2, f(a)))),
     ("order must be below", side(Derivative(f(a), (a, N)))),
     ("moving entry", side(Derivative(a * Derivative(w[1], w[floor(a)]), a))),
     ("Subs inside", side(Derivative(Subs(f(b), b, a), a))),
     ("is an integer", side(Subs(x[i], i, a))),
-    (
-        "end at infinity",
-        side(Integral(exp(-a), (a, 0, 1))),
-        side(Integral(exp(-a - b), (a, 0, oo), (b, 0, oo))),
-    ),
-    (
-        "leave out part",
-        side(Integral(exp(-(q**2)), (q, -oo, oo))),
-        side(Integral(exp(-FRACTION), (FRACTION, 0, oo))),
-    ),
-    (
-        "only Gaussian",
-        side(Integral(exp(-(a**4)), (a, -oo, oo))),
-        side(Integral(exp(-(a**2)) / (1 + a**2), (a, -oo, oo))),
-        side(Integral(exp(a - a**2), (a, 0, oo))),
-        side(Integral(a**100 * exp(-a), (a, 0, oo))),
-    ),
+    ("leave out part", side(Integral(exp(-FRACTION), (FRACTION, 0, oo)))),
+    ("needs both its limits", side(Integral(a, a))),
 ]
 
 RANKINGS = [

@@ -33,7 +33,8 @@ from sympy import (
 
 from lossproof import prove
 from lossproof.errors import InternalError
-from lossproof.kernel import reading
+from lossproof.kernel.logic import RULES, Claim
+from lossproof.kernel.terms import ZERO
 from lossproof.refuter import evaluate
 from lossproof.refuter.limits import Abstain, Undefined
 
@@ -104,6 +105,7 @@ UNDEFINED = [
     Integral(sqrt(z - Rational(1, 10**9)), unit),
     Sum(1 / k, (k, 1, oo)),
     Sum(a**k, (k, 0, oo)),
+    Sum((-1) ** k, (k, 0, oo)),
     Sum(1 / (k - 40) ** 2, (k, 0, oo)),
 ]
 # Each has a value, which a careless evaluation would get wrong or call undefined.
@@ -149,8 +151,8 @@ def test_a_delicate_case_is_right_or_left_alone(expression, expected):
 
 def test_false_integrals_are_refuted():
     assert prove(Integral(z**2 * exp(-(z**2) / 2), line), 7).status == "refuted"
-    assert prove(Integral(z * exp(-z), ray), 5).status == "refuted"
-    assert "not defined" in prove(Integral(exp(-a * z), ray), 1 / a, a < 0).reason
+    assert prove(Integral(z, unit), 5).status == "refuted"
+    assert "not defined" in prove(Integral(z / (1 + z**2), line), 0).reason
 
 
 def test_an_unknown_function_whose_integral_diverges_is_no_counterexample():
@@ -158,12 +160,12 @@ def test_an_unknown_function_whose_integral_diverges_is_no_counterexample():
 
 
 def test_a_kernel_that_doubles_its_integrals_is_caught(monkeypatch):
-    honest = reading.integrate
+    honest = RULES["gaussian_integral"]
 
     def doubled(*arguments):
-        goals, value = honest(*arguments)
-        return goals, value * 2
+        conditions, claim = honest(*arguments)
+        return conditions, claim if arguments[-1] else Claim(claim.left, ZERO, claim.right * 2)
 
-    monkeypatch.setattr(reading, "integrate", doubled)
+    monkeypatch.setitem(RULES, "gaussian_integral", doubled)
     with pytest.raises(InternalError):
         prove(Integral(exp(-(z**2)), line), 2 * sqrt(pi))

@@ -1,0 +1,1 @@
+"""The search for integrals and series. `normal` is the way in."""

@@ -1,0 +1,120 @@
+"""Prove something of several integrals by making one of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations, product
+
+from lossproof.kernel.domains import Domain
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh
+from lossproof.prover.context import Scope
+from lossproof.prover.facts import chain, combine, signs, value
+from lossproof.prover.integration import antiderivatives, normal, substitutions
+from lossproof.prover.integration.totals import Total, body_of, domain_of
+from lossproof.prover.polynomials import NIL, by_power, inside, is_closed
+
+MAX_KNOWN = 3  # assumed integrals, such as masses, that a bound may draw in
+_VALUES = ("integral", "series")
+
+
+def _linear(term: Term) -> dict[Atom, Term]:
+    """The totals in which the term is linear, with what multiplies each."""
+    totals = sorted((a for a in term.atoms if a.head in _VALUES), key=lambda a: a.key)
+    slopes = {a: by_power(term, a) for a in totals}
+    return {
+        a: powers[1]
+        for a, powers in slopes.items()
+        if max(powers) == 1 and set(totals).isdisjoint(powers[1].atoms)
+    }
+
+
+def _groups(scope: Scope, term: Term) -> dict[Domain, dict[Atom, Term]]:
+    groups: dict[Domain, dict[Atom, Term]] = {}
+    for atom, slope in _linear(term).items():
+        variable = fresh(scope.taken | term.free, integer=atom.head == "series")
+        groups.setdefault(domain_of(atom, variable), {})[atom] = slope
+    return groups
+
+
+def _merged(scope: Scope, domain: Domain, slopes: dict[Atom, Term]) -> tuple[Total, Fact] | None:
+    """One tidy total, and that it equals the combination."""
+    parts = [(slope, body_of(atom, domain.variable)) for atom, slope in slopes.items()]
+    whole = Total(scope, domain, add(slope * body for slope, body in parts), False)
+    tidy = whole.with_body(whole.within.tidy(whole.body))
+    split = tidy.by_linearity(parts)
+    return None if split is None else (tidy, split)
+
+
+def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
+    for equation in _equations(scope, term, depth):
+        if rest := scope.equal(term - equation.claim.gap, NIL, depth=depth):
+            return combine(term, NIL, (1, equation), (1, rest))
+        break
+    return None
+
+
+def _equations(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
+    """Equations that leave fewer totals once they are taken from the term."""
+    for domain, slopes in _groups(scope, term).items():
+        if not (merged := _merged(scope, domain, slopes)):
+            continue
+        total, split = merged
+        vanishes = total.within.equal(total.body, NIL, depth=depth - 1)
+        first = vanishes and total.rewritten(NIL, vanishes)
+        closed = first and chain(first, scope.form(value(first)))
+        if not closed and len(slopes) > 1 and not domain.variable.integer:
+            closed = antiderivatives.closed_form(total)
+        if closed:
+            yield combine(value(split), value(closed), (-1, split), (1, closed))
+    slopes = _linear(term)
+    for whole, part in permutations((a for a in slopes if a.head == "integral"), 2):
+        total = Total.of(scope, whole)
+        if total.variable in part.free or body_of(part, total.variable) != total.body:
+            continue
+        own, other = set(total.domain[1:]), set(domain_of(part, total.variable)[1:])
+        for middle in (end for end in other - own if end is not None and own & other):
+            if halves := substitutions.split(total, middle):
+                split = chain(halves, scope.form(value(halves)))
+                if len(_linear(term - slopes[whole] * split.claim.gap)) < len(slopes):
+                    yield combine(slopes[whole] * split.claim.gap, NIL, (slopes[whole], split))
+
+
+def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    """Merge the totals over one range, with those whose values are assumed if that helps."""
+    for (domain, slopes), way in product(_groups(scope, term).items(), (1, -1)):
+        if wanted and not wanted & (POS if way > 0 else NEG):
+            continue
+        known = [
+            schema.fact
+            for head, schema in scope.rules
+            if head[0][0].head in _VALUES and schema.fact.claim.left.atom and not schema.variables
+            if domain_of(head[0][0], domain.variable) == domain
+        ][:MAX_KNOWN]
+        for weights in product((0, -1, 1), repeat=len(known)):
+            drawn = {
+                f.claim.left.atoms[0]: NIL + w for f, w in zip(known, weights, strict=True) if w
+            }
+            combination = {a: slope * way for a, slope in slopes.items()} | drawn
+            equations = list(zip(weights, known, strict=True))
+            rest = add([term * way, *(fact.claim.gap * w for w, fact in equations)])
+            rest -= add(a.term * slope for a, slope in combination.items())
+            if signs(outside := scope.sign(rest, NONNEG, effort - 1)) & NEG:
+                continue
+            merged = _merged(scope, domain, combination)
+            within = merged and normal.sign_of_total(merged[0], NONNEG, effort)
+            if merged and within:
+                parts = (way, within), (-way, merged[1]), (way, outside)
+                return combine(term, NIL, *parts, *((-way * w, fact) for w, fact in equations))
+    return None
+
+
+def kink_cases(scope: Scope, term: Term) -> Iterator[tuple[Term, tuple[int, ...]]]:
+    """On which side of an end a kink lies, and in which order the ends are."""
+    for atom in inside(term):
+        if atom.head in ("integral", "integrable") and is_closed(atom):
+            total = Total.of(scope, atom)
+            for place in substitutions.kinks(total):
+                yield from ((place - end, (NEG, NONNEG)) for end in total.domain.ends)
+            if total.cover != total.domain and not total.is_unknown:
+                yield total.domain.ends[1] - total.domain.ends[0], (NEG, NONNEG)

@@ -1,0 +1,139 @@
+"""Changes of variable and of range: those that standardise, and those that are worth a try."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lossproof.kernel import KernelError
+from lossproof.kernel.calculus import differentiate
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh, make, substitute
+from lossproof.prover.facts import chain, signs
+from lossproof.prover.integration.totals import Total, body_of
+from lossproof.prover.polynomials import NIL, ONE, inside
+
+
+def affine(total: Total, slope: Term, offset: Term) -> Fact | None:
+    """Make slope · z + offset the new variable."""
+    sign = signs(total.scope.sign(slope))
+    if sign not in (NEG, POS) or (slope == ONE and not offset):
+        return None
+    scale = total.scope.tidy(make("inv", slope))
+    return total.rule("affine_substitution", total.body, scale, -offset * scale, sign)
+
+
+def kinks(total: Total) -> Iterator[Term]:
+    """Where a condition or an absolute value that is linear in the variable changes."""
+    for atom in total.varying:
+        line = total.polynomial(atom.args[0]) if atom.head in ("abs", "test") else None
+        if line and max(line) == 1 and total.scope.unit(line[1]):
+            yield total.scope.tidy(-line.get(0, NIL) * make("inv", line[1]))
+
+
+def at_kink(total: Total) -> Fact | None:
+    for place in kinks(total):
+        sides = [claim.at({total.variable: place}).gap for claim in total.domain.inside()]
+        if all(total.scope.tidy(gap) and total.scope.has(gap, NONNEG) for gap in sides):
+            return split(total, place)
+    return None
+
+
+def split(total: Total, middle: Term) -> Fact | None:
+    if total.variable.integer:
+        return total.rule("series_start", total.body, middle)
+    return total.rule("split_range", total.body, middle)
+
+
+def standard_argument(total: Total) -> Fact | None:
+    """Change the variable so that the first unknown function is taken at the variable itself."""
+    places = [
+        ((atom.args[0].key, at), argument)
+        for atom in total.varying
+        if atom.head == "apply"
+        for at, argument in enumerate(atom.args[1:])
+        if not total.domain.is_constant(argument)
+    ]
+    first = min((name for name, _ in places), default=None)
+    arguments = {argument for name, argument in places if name == first}
+    if not arguments or total.variable.term in arguments:
+        return None
+    argument = min(arguments, key=lambda u: u.key)
+    line = total.polynomial(argument)
+    if line and max(line) == 1 and (step := affine(total, line[1], line.get(0, NIL))):
+        return step
+    if total.variable.integer:
+        return None
+    for head in ("exp", "log", "inv"):
+        if argument == make(head, total.variable.term):
+            return _undoing(total, head)
+    return None if total.convergence else _smooth(total, argument)
+
+
+def _undoing(total: Total, head: str) -> Fact | None:
+    """Make exp z, log z or 1/z the new variable."""
+    if head == "exp":
+        return total.rule("log_substitution", total.body)
+    arguments = total.domain, total.body, total.convergence
+    return total.scope.attempt("positive_substitution", {"log": "exp"}.get(head, head), *arguments)
+
+
+def _smooth(total: Total, inner: Term) -> Fact | None:
+    """∫ f(g(z)) g'(z) dz, where the body has the variable nowhere else."""
+    z, hole = total.variable, fresh(total.within.taken | total.body.free, integer=False).term
+    calls = {
+        a: make("apply", *(hole if u == inner else u for u in a.args), label=a.label)
+        for a in total.varying
+        if a.head == "apply" and inner in a.args
+    }
+    try:
+        slope = total.within.tidy(differentiate(inner, z, total.within.taken)[1])
+    except KernelError:
+        return None
+    body, divisors = total.parts(substitute(total.body, calls)), total.parts(slope)
+    if len(body) != 1 or len(divisors) != 1 or body[0][1] != divisors[0][1]:
+        return None
+    outer = substitute(body[0][0] * make("inv", divisors[0][0]), {hole.atoms[0]: z.term})
+    theorem = total.scope.attempt("smooth_substitution", total.domain, outer, inner)
+    first = theorem and total.rewritten(body_of(theorem.claim.left.atoms[0], z))
+    return first and theorem and chain(first, theorem)
+
+
+def trials(total: Total, product: Term) -> Iterator[Fact | None]:
+    """Steps that may lead to a standard integral, the likeliest first."""
+    z, low, high = total.domain
+    if z.integer:
+        return
+    arguments = [a.args[0] for a in inside(product) if total.varies(a) and a.args]
+    nested = [a for u in arguments for a in u.atoms if total.varies(a) and a.head == "exp"]
+    if line := next(
+        (found for a in nested if (found := _slope_in_exponent(total, a, arguments))), None
+    ):
+        yield _undoing(total, "exp") if line == ONE else affine(total, line, NIL)
+        return
+    (monomial,) = product.parts
+    exponent = add(a.args[0] * n for a, n in monomial if a.head == "exp")
+    for quadratic in map(total.polynomial, [exponent, *arguments]):
+        if quadratic and max(quadratic) == 2 and 1 in quadratic:
+            yield affine(total, ONE, quadratic[1] * make("inv", quadratic[2]) * Fraction(1, 2))
+            return
+    log = make("log", z.term)
+    if low is not None and any(log.atom in u.atoms for u in (product, *arguments)):
+        is_power = all(dict(m).get(log.atoms[0], 1) == 1 for m in exponent.parts)
+        if log.atom in product.atoms or not is_power:
+            yield _undoing(total, "log")
+    if low is None:
+        yield split(total, NIL) if high is None else affine(total, -ONE, NIL)
+    elif low:
+        is_bell = max(total.polynomial(exponent) or [0]) == 2
+        yield None if is_bell else affine(total, ONE, -low)
+        if high is None:
+            yield None if exponent else _undoing(total, "inv")
+            yield split(total, NIL)
+
+
+def _slope_in_exponent(total: Total, atom: Atom, arguments: list[Term]) -> Term | None:
+    """c, if the atom stands as exp(c z) inside another function."""
+    monomial = next(m for u in arguments for m in u.parts if atom in dict(m))
+    line = total.polynomial(add(a.args[0] * n for a, n in monomial if a.head == "exp"))
+    return line[1] if line and max(line) == 1 else None
