@@ -5,10 +5,10 @@ BENCH := $(VENV)-bench
 BENCHMARKS ?= proving fitting sine audit losses
 PARALLEL := -n auto --dist loadfile
 # One or two files for each stage.
-QUICK := tests/test_doctests.py tests/derivations/test_least_squares.py \
-	$(addprefix tests/lossproof/,test_imports.py test_plugin.py checking notation \
-	kernel/test_rules.py kernel/test_guards.py refuter/test_evaluation.py cli/test_verify.py \
-	losscheck/test_calling.py datafiles report/test_structure.py) \
+QUICK := tests/test_doctests.py \
+	$(addprefix tests/lossproof/,test_imports.py test_plugin.py checking/test_verification.py \
+	notation kernel/test_rules.py kernel/test_guards.py refuter/test_evaluation.py \
+	cli/test_verify.py losscheck/test_calling.py datafiles report/test_structure.py) \
 	$(addprefix tests/numerics/,test_inputs.py test_linear.py)
 
 .DEFAULT_GOAL := help

@@ -17,18 +17,18 @@ from typing import Any
 from zlib import crc32
 
 from lossproof import catalogue
-from lossproof.catalogue import BUNDLED, bundled_names  # noqa: F401
+from lossproof.catalogue import BUNDLED
 from lossproof.checking.derivation import Derivation, collecting
 from lossproof.checking.statements import MAX_DEPTH
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError, InternalError
 from lossproof.kernel import TooLarge
 from lossproof.readers.discovery import FOLDER, has_other_purpose, home, is_helper, no_derivation
-from lossproof.readers.loading import load, load_all  # noqa: F401
 from lossproof.readers.source import PythonSource
 
 _PRIVATE = "_lossproof_"
 _NUMERICS = "numerics"  # a package of ours, whose name a user's module may well have
+_OURS = "__main__", "lossproof", _NUMERICS  # neighbours of a file at the top of a checkout
 
 
 def read(file: Path) -> list[Derivation]:
@@ -102,8 +102,12 @@ def _as_script(path: Path) -> Iterator[ModuleType]:
     folder, top = path.parent, home(path)
     added = [str(folder), *([str(top.parent)] if top else [])]
     finder, bytecode = _Finder(added), sys.dont_write_bytecode
-    # Each file gets a fresh catalogue, since it may add lines to a bundled derivation.
-    fresh = (f"{catalogue.__name__}.", *([f"{_NUMERICS}."] if finder.numerics else []))
+    # What it may add lines to is imported afresh, whatever an earlier file or a test has imported.
+    stems = {entry.stem for entry in folder.iterdir()} & sys.modules.keys()
+    names = [catalogue.__name__, FOLDER, *(stem for stem in stems if _is_neighbour(stem, folder))]
+    fresh = tuple(f"{name}." for name in names if name not in _OURS)
+    if finder.numerics:
+        fresh += (f"{_NUMERICS}.",)
     set_aside = _unload(fresh)
     before = set(sys.modules)
     package = _package_for(folder, top or folder)

@@ -101,13 +101,14 @@ class PythonSource:
 
     def blocks_with_lines(self) -> Iterator[range]:
         """The line numbers of each block that writes lines, and that no other file can be meant
-        to run: one under `if __name__ == "__main__"`, or a function that takes nothing."""
+        to run: `if __name__ == "__main__"`, a function named there, or one that takes nothing."""
+        tests = (node for node in self.tree.body if isinstance(node, ast.If))
+        guards = [node for node in tests if "'__main__'" in ast.unparse(node.test)]
+        named = {n.id for guard in guards for n in ast.walk(guard) if isinstance(n, ast.Name)}
         for node in self.tree.body:
-            if isinstance(node, _FUNCTIONS):
-                is_plain = not (ast.unparse(node.args) or node.decorator_list)
-                is_block = is_plain and not node.name.startswith("test")
-            else:
-                is_block = isinstance(node, ast.If) and "'__main__'" in ast.unparse(node.test)
+            is_block = node in guards
+            if isinstance(node, _FUNCTIONS) and not node.name.startswith("test"):
+                is_block = node.name in named or not (ast.unparse(node.args) or node.decorator_list)
             if is_block and any(map(_writes_line, ast.walk(node))):
                 yield range(node.lineno, (node.end_lineno or node.lineno) + 1)
 

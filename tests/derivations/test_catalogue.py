@@ -7,7 +7,7 @@ import pytest
 from sympy import Sum
 
 from lossproof import load, verify
-from lossproof.readers.python import bundled_names
+from lossproof.catalogue import bundled_names
 
 LOSSES = [
     *("least_squares_vector", "unknown_sigma", "weighted_least_squares", "learned_variance"),

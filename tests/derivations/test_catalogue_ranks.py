@@ -13,12 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from lossproof.catalogue import BUNDLED
 from lossproof.language import Optimum
 from lossproof.losscheck.arrays import FLOATS
 from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.layout import Layout
 from lossproof.losscheck.reference import ReferenceLoss
-from lossproof.readers.python import BUNDLED, load_all
+from lossproof.readers.loading import load_all
 
 CANDIDATES, WIDTH = 40, 3
 # Whatever derives an optimum is here, with or without `as_loss`, so nothing new can stay out.

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from lossproof import load, verify
+from lossproof.catalogue import BUNDLED
 from lossproof.checking.necessity import needs
-from lossproof.readers.python import BUNDLED
 
 SOURCE = (BUNDLED / "least_squares.py").read_text(encoding="utf-8")
 

@@ -95,12 +95,13 @@ def test_generated_folders(verify, session, seed):
         {"__init__.py": derivation(FALSE, "b")},
         {"b.py": derivation(TRUE + f'if __name__ == "__main__":\n    {FALSE}', "b")},
         {"b.py": derivation(f"{TRUE}def forgotten():\n    {FALSE}", "b")},
+        {"b.py": derivation(f'{TRUE}def f(d):\n    {FALSE}if __name__ == "__main__": f(d)', "b")},
         {"dist/b.py": derivation(TRUE, "mine")},
         {"dist/b.py": "import lossproof("},
         {"b.py": "print('a stray script')"},
         {"b.py": derivation(TRUE + f"exec({FALSE!r})", "b")},
     ],
-    ids=["init", "main", "uncalled", "one name twice", "syntax", "stray", "exec"],
+    ids=["init", "main", "uncalled", "called by main", "one name twice", "syntax", "stray", "exec"],
 )
 def test_both_refuse(verify, session, files):
     write({f"derivations/{name}": text for name, text in (files | {"a.py": derivation()}).items()})
@@ -112,6 +113,14 @@ def test_a_link_that_is_broken_doubles_a_file_or_loops(verify, session, target, 
     write({"derivations/a.py": derivation()})
     Path("derivations/b.py").symlink_to(target)
     assert answers(verify, session) == (passes, passes)
+
+
+@pytest.mark.parametrize("helper", ["_base", "derivations._base"])
+def test_a_helper_is_checked_though_the_tests_have_imported_it(verify, session, helper):
+    write({"derivations/_base.py": derivation(FALSE, "base"), "conftest.py": f"import {helper}"})
+    write({"derivations/a.py": derivation(f"import {helper}\n{TRUE}")})
+    assert answers(verify, session, "pythonpath = . derivations") == (False, False)
+    assert session.outcomes["derivations/a.py::base::2"] == "failed"
 
 
 def test_two_files_may_share_a_helpers_derivation(verify, session):

@@ -5,8 +5,8 @@ from itertools import islice
 
 import pytest
 
+from lossproof.catalogue import bundled_names
 from lossproof.kernel import read
-from lossproof.readers.python import bundled_names
 from lossproof.refuter import find_counterexample
 from tests.lossproof.kernel import alone
 from tests.lossproof.kernel.alone import is_proved, steps_of, true_claims
