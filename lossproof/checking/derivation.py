@@ -6,42 +6,26 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
-from sympy import Basic, Expr
+from sympy import Expr
 
+from lossproof.checking.line import Line, chained
 from lossproof.checking.lossform import LossForm
-from lossproof.checking.statements import as_conditions, as_relation, as_side, require_small
+from lossproof.checking.statements import (
+    as_claim,
+    as_conditions,
+    index_ranges,
+    require_small,
+)
 from lossproof.checking.steps import caller
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError
-from lossproof.language import Statement
 from lossproof.notation import display
+from lossproof.notation.text import show
 
 _MADE: ContextVar[list[tuple[Derivation, str]] | None] = ContextVar("made", default=None)
-
-
-@dataclass(frozen=True)
-class Line:
-    label: str
-    kind: Literal["assumption", "definition", "step"]
-    location: Location
-    note: str = ""
-    conditions: tuple[Basic, ...] = ()  # of an assumption
-    claim: Statement | None = None  # of a definition or a step, without its assumptions
-    continues: str | None = None  # the line whose right side is this one's left
-    borrowed: str | None = None  # the derivation that it was first written in
-
-    @property
-    def parts(self) -> tuple[Basic, ...]:
-        return (self.claim.lhs, self.claim.rhs) if self.claim else self.conditions
-
-    def swapped(self, swap: Mapping[Any, Any]) -> Line:
-        parts = tuple(part.xreplace(swap) for part in self.parts)
-        if self.claim:
-            return replace(self, claim=replace(self.claim, lhs=parts[0], rhs=parts[1]))
-        return replace(self, conditions=as_conditions(parts))
 
 
 class Derivation:
@@ -58,9 +42,9 @@ class Derivation:
     proved ('chance',)
     """
 
-    def __init__(self, name: str, title: str = "") -> None:
+    def __init__(self, name: str, title: str = "", *, at: Location | None = None) -> None:
         self.name, self.title = _text(name, "a derivation's name"), str(title)
-        self.location = caller()
+        self.location = at or caller()
         self.lines: dict[str, Line] = {}
         self.loss_form: LossForm | None = None
         self._announce()
@@ -71,7 +55,9 @@ class Derivation:
     def _repr_html_(self) -> str:
         return display.of_derivation(self).html()
 
-    def assume(self, label: str | int, *conditions: Any, note: str = "") -> None:
+    def assume(
+        self, label: str | int, *conditions: Any, note: str = "", at: Location | None = None
+    ) -> None:
         """Relations such as `q < 1`, or what is assumed of random variables."""
         if not conditions:
             raise InputError(f"assumption {label!r} has no condition: write assume(label, q < 1)")
@@ -80,27 +66,63 @@ class Derivation:
                 f"assumption {label!r} is just True or False, as Python's == and != are: "
                 "write Eq(a, b) or Ne(a, b)"
             )
-        self._add(label, "assumption", caller(), note, conditions=as_conditions(conditions))
+        self._add(label, "assumption", at or caller(), note, conditions=as_conditions(conditions))
 
-    def define(self, label: str | int, lhs: Any, rhs: Any, *, note: str = "") -> None:
+    def define(
+        self, label: str | int, lhs: Any, rhs: Any, *, note: str = "", at: Location | None = None
+    ) -> None:
         """Spell out a `Named` or a `Group`. The sides must be the same once names are unfolded."""
-        claim = Statement(as_side(lhs, "lhs"), "==", as_side(rhs, "rhs"))
-        self._add(label, "definition", caller(), note, claim=claim)
+        self._add(label, "definition", at or caller(), note, claim=as_claim(lhs, rhs, "=="))
 
     def step(
-        self, label: str | int, lhs: Any, rhs: Any, *, relation: str = "==", note: str = ""
+        self,
+        label: str | int,
+        lhs: Any,
+        rhs: Any = None,
+        *,
+        relation: str = "==",
+        note: str = "",
+        at: Location | None = None,
     ) -> None:
-        """A statement to be proved."""
-        claim = Statement(as_side(lhs, "lhs"), as_relation(relation), as_side(rhs, "rhs"))
-        self._add(label, "step", caller(), note, claim=claim)
+        """A statement to be proved: two sides, or one relation such as `a <= b`."""
+        claim, location = as_claim(lhs, rhs, relation), at or caller()
+        self._assume_ranges(location, lhs, rhs)
+        self._add(label, "step", location, note, claim=claim)
 
-    def then(self, label: str | int, rhs: Any, *, note: str = "") -> None:
-        """`… = rhs`: go on from the right side of the last step or definition."""
+    def then(
+        self,
+        label: str | int,
+        rhs: Any,
+        *,
+        relation: str = "==",
+        note: str = "",
+        at: Location | None = None,
+    ) -> None:
+        """`… = rhs`, or `… ≤ rhs`: go on from the right side of the last step or definition."""
         last = next((line for line in reversed(self.lines.values()) if line.claim), None)
         if last is None or last.claim is None:
             raise InputError(f"step {label!r} continues a step, but there is none above it")
-        claim = Statement(last.claim.rhs, "==", as_side(rhs, "rhs"))
-        self._add(label, "step", caller(), note, claim=claim, continues=last.label)
+        claim, location = as_claim(last.claim.rhs, rhs, relation), at or caller()
+        if chained(so_far := self._relation_so_far(last), relation) is None:
+            raise InputError(
+                f"step {label!r} goes on with {relation} where the chain has {so_far}, so nothing "
+                "follows for its two ends: start a new chain with step()"
+            )
+        self._assume_ranges(location, rhs)
+        self._add(label, "step", location, note, claim=claim, continues=last.label)
+
+    def _relation_so_far(self, line: Line) -> str:
+        """How the start of a line's chain is related to its right side."""
+        relation = line.claim.relation if line.claim else "=="
+        while line.continues in self.lines:
+            line = self.lines[str(line.continues)]
+            relation = chained(line.claim.relation if line.claim else "==", relation) or relation
+        return relation
+
+    def _assume_ranges(self, location: Location, *sides: Any) -> None:
+        for bound in index_ranges(*sides):
+            if (label := show(bound)) not in self.lines:
+                self._add(label, "assumption", location, "An Idx's range.", conditions=(bound,))
 
     def borrow(
         self, other: Derivation, *, through: str | int, swap: Mapping[Any, Any] | None = None

@@ -9,7 +9,9 @@ from typing import Any
 from sympy import Function, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 
+from lossproof.checking.definitions import SIGNS
 from lossproof.checking.derivation import Derivation
+from lossproof.checking.premises import IS_INTEGER
 from lossproof.checking.verdict import Status
 from lossproof.checking.verification import Result, Step, verify
 from lossproof.notation.text import show
@@ -52,13 +54,15 @@ def _without(derivation: Derivation, name: str) -> Derivation:
 
 
 def _undeclared(derivation: Derivation, declaration: str) -> dict[Any, Any]:
-    """Swaps that drop the sign from a declaration such as "σ > 0"."""
+    """Swaps that drop a declaration such as "σ > 0" or "n ∈ ℤ"."""
     parts = (part for line in derivation.lines.values() for part in line.parts)
     things = {thing for part in parts for thing in part.atoms(Symbol, IndexedBase, AppliedUndef)}
     swap = {}
     for thing in things:
         if show(thing.name) == declaration.rsplit(" ", 2)[0]:
             kind = {"integer": True} if thing.is_integer else {"real": True}
+            if declaration.endswith(IS_INTEGER):
+                kind = {"real": True} | {s: True for s in SIGNS if getattr(thing, f"is_{s}")}
             if isinstance(thing, AppliedUndef):
                 swap[thing] = Function(thing.name, **kind)(*thing.args)
             else:

@@ -1,31 +1,36 @@
-"""Make a statement from what a user wrote: check its size, and see which indices are general."""
+"""Make a statement from what a user wrote: check its kind and its size."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from sympy import (
     And,
     Basic,
     Expr,
+    Idx,
+    Implies,
     Rational,
     Rel,
     Symbol,
+    Tuple,
+    false,
     true,
 )
 from sympy.logic.boolalg import Boolean
 
+from lossproof.errors import InputError
 from lossproof.kernel import TooLarge
 from lossproof.language import (
     ForAll,
-    Given,
     Independent,
     Law,
     MutuallyIndependent,
     Optimum,
+    Random,
+    Statement,
     as_condition,
-    is_whole,
     strict,
 )
 from lossproof.language.scoping import Symbols, parts
@@ -34,21 +39,39 @@ MAX_NODES = 50_000
 MAX_DEPTH = 100
 MAX_BITS = 10_000
 RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
-_INDEX_NAMES = ("i", "j", "k")
 
 
-def as_side(value: Any, name: str) -> Expr | Optimum:
-    side = strict(value)
-    if not isinstance(side, Expr | Optimum):
-        kind = type(side).__name__
-        raise TypeError(f"{name} must be an expression, an ArgMax or an ArgMin, not a {kind}")
-    return side
+class AlreadyDecided(InputError):
+    """SymPy evaluated a relation as it was written, and its sides are lost."""
 
 
-def as_relation(relation: Any) -> str:
+def is_condition(value: Any) -> bool:
+    return isinstance(value, bool | Boolean) and not isinstance(value, Expr)
+
+
+def as_claim(lhs: Any, rhs: Any, relation: Any) -> Statement:
+    """From two sides and a relation, or from one SymPy relation."""
     if relation not in RELATIONS:
         raise ValueError(f"relation must be one of {', '.join(RELATIONS)}, not {relation!r}")
-    return str(relation)
+    if rhs is None and is_condition(lhs):
+        if (whole := as_condition(lhs)) in (true, false):
+            raise AlreadyDecided(
+                f"SymPy had already turned the relation into {whole}, and its sides are lost: "
+                'pass them apart, as in (a, b, relation="<=")'
+            )
+        if not isinstance(whole, Rel) or relation != "==":
+            raise TypeError(f"a step is one relation, or two sides and `relation`, not {whole}")
+        lhs, rhs, relation = *whole.args, whole.rel_op
+    return Statement(as_side(lhs, "lhs"), relation, as_side(rhs, "rhs"))
+
+
+def as_side(value: Any, name: str) -> Any:
+    side = strict(value)
+    is_point = isinstance(side, Tuple) and all(isinstance(part, Expr) for part in side)
+    if not isinstance(side, Expr | Optimum) and not is_point:
+        kind = type(side).__name__
+        raise TypeError(f"{name} must be an expression, an ArgMax or an ArgMin, not a {kind}")
+    return _without_idx(side)
 
 
 def as_conditions(given: Any) -> tuple[Basic, ...]:
@@ -59,7 +82,49 @@ def as_conditions(given: Any) -> tuple[Basic, ...]:
         kinds = Boolean | Law | Independent | MutuallyIndependent
         if not isinstance(condition, kinds) or isinstance(condition, Symbol):
             raise TypeError(f"a condition is a relation such as q < 1 or Eq(a, b), not {condition}")
-    return tuple(condition for condition in conditions if condition is not true)
+    return tuple(_over_its_idx(condition) for condition in conditions if condition is not true)
+
+
+def index_ranges(*sides: Any) -> tuple[Basic, ...]:
+    """The bounds of each `Idx` that is free in these sides."""
+    written = [side for side in sides if isinstance(side, Basic)]
+    return tuple(bound for index in _free_idx(*written) for bound in _bounds(index))
+
+
+def _idx_in(*expressions: Basic) -> dict[Idx, Symbol]:
+    found = (node for node in parts(*expressions) if isinstance(node, Idx))
+    return {index: Symbol(index.name, integer=True) for index in found}
+
+
+def _without_idx(expression: Basic) -> Any:
+    plain = _idx_in(expression)
+    return expression.xreplace(plain) if plain else expression
+
+
+def _free_idx(*expressions: Basic) -> list[Idx]:
+    plain = _idx_in(*expressions)
+    free = Symbols(*map(_without_idx, expressions)).free if plain else {}
+    return [index for index, symbol in plain.items() if symbol in free]
+
+
+def _bounds(index: Idx) -> list[Basic]:
+    if index.lower is None:
+        return []
+    symbol = _without_idx(index)
+    return [bound for bound in (symbol >= index.lower, symbol <= index.upper) if bound is not true]
+
+
+def _over_its_idx(condition: Basic) -> Basic:
+    """An `Idx` is an index whatever its name, so the condition holds throughout its range."""
+    plain = _without_idx(condition)
+    general = [u for u in _free_idx(condition) if _without_idx(u) in Symbols(plain).subscripts]
+    if not general:
+        return plain
+    bounds = And(*(bound for index in general for bound in _bounds(index)))
+    is_guarded = bounds is not true and isinstance(plain, Boolean) and not plain.has(Random)
+    return ForAll(
+        tuple(map(_without_idx, general)), Implies(bounds, plain) if is_guarded else plain
+    )
 
 
 def require_small(*expressions: Basic) -> None:
@@ -82,60 +147,3 @@ def require_small(*expressions: Basic) -> None:
         if size > MAX_NODES:
             raise TooLarge(f"an expression has more parts than the limit of {MAX_NODES:,}")
         measured[id(node)] = size, depth
-
-
-def indices(symbols: Iterable[Symbol], ranged: Collection[Symbol]) -> Iterator[Symbol]:
-    """Of these symbols, i, j and k if they are integers, and any that a range runs over."""
-    for symbol in symbols:
-        is_named_so = symbol.is_integer and symbol.name in _INDEX_NAMES
-        if is_named_so or (symbol in ranged and is_whole(symbol)):
-            yield symbol
-
-
-def general_indices(condition: Basic, steps: Symbols) -> tuple[Symbol, ...]:
-    """A condition with a free index holds for every index.
-
-    Outside a subscript that is so only if the index is not free in the steps, and the condition
-    is more than a bound such as i ≤ N.
-    """
-    own = Symbols(condition)
-    return tuple(
-        index
-        for index in indices(own.free, steps.bound)
-        if index in own.subscripts or not (index in steps.free or _is_bound(condition))
-    )
-
-
-def _is_bound(condition: Basic) -> bool:
-    if isinstance(condition, And):
-        return all(map(_is_bound, condition.args))
-    is_order = isinstance(condition, Rel) and condition.rel_op not in ("==", "!=")
-    return is_order and all(
-        part.is_Add or part.is_Mul or part.is_Rational or (part.is_Symbol and part.is_integer)
-        for part in parts(*condition.args)
-    )
-
-
-def as_givens(condition: Basic, every: tuple[Symbol, ...]) -> tuple[Given, ...]:
-    """The condition, with the variables of each `ForAll` in it moved to the front."""
-    if isinstance(condition, ForAll):
-        wider = tuple(dict.fromkeys((*every, *condition.variables)))
-        return as_givens(condition.condition, wider)
-    if isinstance(condition, And) and condition.has(ForAll):
-        return tuple(given for part in condition.args for given in as_givens(part, every))
-    return (Given(condition, every),)
-
-
-def readings(conditions: Iterable[Basic], sides: Iterable[Basic]) -> dict[Given, Basic]:
-    """Each condition as it is understood, and as it was written."""
-    conditions, steps = tuple(conditions), Symbols(*sides)
-    steps.bound |= Symbols(*conditions).bound
-    return {
-        given: condition
-        for condition in conditions
-        for given in as_givens(condition, general_indices(condition, steps))
-    }
-
-
-def quantify(conditions: Iterable[Basic], sides: Iterable[Basic]) -> tuple[Given, ...]:
-    return tuple(readings(conditions, sides))

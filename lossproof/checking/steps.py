@@ -1,4 +1,4 @@
-"""Check one statement: the kernel may prove it, the refuter may break it, and both get a turn."""
+"""Check one step: settle what it means, and then have it decided."""
 
 from __future__ import annotations
 
@@ -6,40 +6,37 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from threading import Lock
 from typing import Any
 
-from sympy import false
-
+from lossproof.checking.ambiguity import ambiguity
+from lossproof.checking.decision import Lemmas, decide
+from lossproof.checking.definitions import Doubt, Unfolding, advice, unfold
+from lossproof.checking.indices import readings
+from lossproof.checking.optimum import names_an_optimiser, obligations
 from lossproof.checking.statements import (
+    AlreadyDecided,
+    as_claim,
     as_conditions,
-    as_relation,
-    as_side,
-    readings,
+    index_ranges,
+    is_condition,
     require_small,
 )
 from lossproof.checking.verdict import Location, Status, Verdict
-from lossproof.errors import InternalError
-from lossproof.kernel import KernelError, Theorem, TooLarge, Unsupported, conclude, read
-from lossproof.kernel.logic import Problem
-from lossproof.kernel.reading import SIGNS, Declared
-from lossproof.language import Given, Optimum, Statement
-from lossproof.notation.terms import to_relation, to_sympy
-from lossproof.notation.text import show, show_claim
-from lossproof.notation.typeset import SYMBOLS
-from lossproof.prover import Outcome, search
-from lossproof.refuter import Counterexample, find_counterexample, has_example
+from lossproof.kernel import TooLarge
+from lossproof.language import Given, Statement
+from lossproof.notation.text import show
+from lossproof.refuter import has_substance
 
-MAX_SHOWN = 400  # characters of what is left over
-SHORT_TURN = 30_000  # units of work, enough for most true steps
 _STACK = 6000  # frames that the deepest permitted expression needs
-_SIGNS = {signs: f"{SYMBOLS[relation]} 0" for relation, signs in SIGNS.items()}
 
 
-def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdict:
+def prove(lhs: Any, rhs: Any = None, given: Any = (), *, relation: str = "==") -> Verdict:
     """Check that both sides are defined, real and equal wherever the assumptions allow.
 
-    The sides are SymPy expressions, or two optima. A condition with a free index, such as
-    `p[i] < 1`, holds for every index.
+    The sides are SymPy expressions, two optima, or an optimum and its value. One relation, such
+    as `a <= b`, may stand for both. A condition with a free index, such as `p[i] < 1`, holds for
+    every index.
 
     >>> from sympy import Abs, sqrt, symbols
     >>> a, b = symbols("a b", real=True)
@@ -49,14 +46,17 @@ def prove(lhs: Any, rhs: Any, given: Any = (), *, relation: str = "==") -> Verdi
     >>> prove(root, a - b, given=[a >= b, b > 1]).uses
     (a >= b,)
     """
-    sides, conditions = (as_side(lhs, "lhs"), as_side(rhs, "rhs")), as_conditions(given)
-    relation, location = as_relation(relation), caller()
+    location = caller()
+    if is_condition(lhs) and rhs is not None and not given:
+        rhs, given = None, rhs
     try:
-        require_small(*sides, *conditions)
-    except TooLarge as error:
+        claim, conditions = as_claim(lhs, rhs, relation), as_conditions(given)
+        require_small(claim.lhs, claim.rhs, *conditions)
+    except (TooLarge, AlreadyDecided) as error:
         return Verdict(Status.UNKNOWN, None, str(error), location=location)
-    written = readings(conditions, sides)
-    verdict = check(Statement(sides[0], relation, sides[1], tuple(written)))
+    conditions += index_ranges(lhs, rhs)
+    written = readings(conditions, (claim.lhs, claim.rhs))
+    verdict = check(replace(claim, given=tuple(written)))
     uses = tuple(dict.fromkeys(written[given] for given in verdict.uses))
     return replace(verdict, uses=uses, location=location)
 
@@ -68,98 +68,101 @@ def caller() -> Location:
 
 
 def check(
-    statement: Statement, earlier: tuple[Given, ...] = (), failed: frozenset[Given] = frozenset()
+    statement: Statement,
+    earlier: tuple[Given, ...] = (),
+    failed: frozenset[Given] = frozenset(),
+    *,
+    defined: bool = False,
+    work: int | None = None,
 ) -> Verdict:
     """The verdict's `uses` are `Given`s, and may include the `earlier` steps.
 
-    A statement that rests on a `failed` step is at best unknown, and `uses` that step.
+    A statement that rests on a `failed` step is at best unknown, and `uses` that step. With
+    `defined`, the conditions for both sides to be defined are `granted` and not proved. With
+    `work`, the search gets that much and no more, and the refuter only its short turn.
     """
+    statement = replace(statement, where_defined=True) if defined else statement
+    lemmas = Lemmas(earlier, failed)
     with _room_to_recurse():
+        if reason := ambiguity(statement):
+            return Verdict(Status.UNKNOWN, statement, reason)
         try:
-            problem = read(replace(statement, given=statement.given + earlier))
-        except (KernelError, TooLarge) as error:
-            return _unreadable(statement, error)
-        outcome, counterexample = _contest(statement, problem)
-        if outcome.theorem:
-            # The search is not trusted to have proved the statement that it was given.
-            outcome = outcome._replace(theorem=conclude(problem, outcome.theorem.facts))
-        used = outcome.theorem.uses if outcome.theorem else ()
-        doubts = tuple(a.source for a in (*used, *outcome.consulted) if a.source in failed)
-        if outcome.theorem and not doubts and not counterexample and has_example(statement):
-            return _proved(statement, outcome.theorem)
-        if outcome.theorem:
-            counterexample = counterexample or find_counterexample(statement, thorough=True)
-        if counterexample and outcome.theorem and not doubts:
-            raise InternalError(f"{show_claim(statement)} was proved, and yet:\n{counterexample}")
-        if counterexample:
-            return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)
-        if doubts:
-            return Verdict(Status.UNKNOWN, statement, "it rests on a step that fails", uses=doubts)
-        return Verdict(Status.UNKNOWN, statement, _reason(statement, outcome))
+            unfolding = unfold(statement)
+            if unfolding is None:
+                return _decide(statement, lemmas, work)
+            return _decide_unfolded(statement, unfolding, lemmas, work)
+        except Doubt as doubt:
+            return Verdict(Status.UNKNOWN, statement, str(doubt))
 
 
-def _contest(statement: Statement, problem: Problem) -> tuple[Outcome, Counterexample | None]:
-    """Each side gets a short turn before either gets a long one."""
-    counterexample = find_counterexample(statement, thorough=False)
-    if counterexample:
-        return search(problem, thorough=False, work=SHORT_TURN // 10), counterexample
-    about_densities = any(assumption.kind != "claim" for assumption in problem.assumptions)
-    outcome = search(problem, work=SHORT_TURN * (3 if about_densities else 1))
-    if not outcome.theorem:
-        counterexample = find_counterexample(statement, thorough=True)
-        if outcome.limit and not counterexample:
-            outcome = search(problem)
-    return outcome, counterexample
+def _decide_unfolded(
+    statement: Statement, unfolding: Unfolding, lemmas: Lemmas, work: int | None
+) -> Verdict:
+    """A name moves with its value. Where holding it fixed may be meant, both readings count."""
+    kept = tuple(e for e in lemmas.earlier if not unfolding.mentions_gone(e.condition))
+    verdict = _decide(unfolding.statement, lemmas._replace(earlier=kept), work)
+    uses = [unfolding.written.get(given, given) for given in verdict.uses]
+    unclear = [definition for definition in unfolding.used if not definition.is_function]
+    if verdict.status is Status.PROVED:
+        uses += [definition.given for definition in unfolding.used]
+        unclear = [definition for definition in unclear if definition.may_be_a_point]
+    verdict = replace(verdict, uses=tuple(dict.fromkeys(uses)))
+    if not unclear:
+        return verdict
+    if verdict.status is not Status.UNKNOWN:
+        is_empty = verdict.status is Status.REFUTED and not has_substance(statement)
+        if is_empty or _decide(statement, lemmas, work).status is verdict.status:
+            return verdict
+    moving = ", ".join(show(definition.name) for definition in unclear)
+    reason = f"{advice(unclear[0].given)}. If {moving} moves, the step is {verdict.status}"
+    reason += f":\n{verdict.reason}" if verdict.reason else ""
+    failed = tuple(given for given in verdict.uses if given in lemmas.failed)
+    return Verdict(Status.UNKNOWN, statement, reason, uses=failed)
 
 
-def _proved(statement: Statement, theorem: Theorem) -> Verdict:
-    sources = dict.fromkeys(assumption.source for assumption in theorem.uses)
-    uses = tuple(source for source in sources if isinstance(source, Given))
-    declared = (source for source in sources if isinstance(source, Declared))
-    signs = tuple(f"{show(source.name)} {_SIGNS[source.signs]}" for source in declared)
-    return Verdict(Status.PROVED, statement, uses=uses, declarations=signs, theorem=theorem)
-
-
-def _unreadable(statement: Statement, error: Exception) -> Verdict:
-    """What the kernel has no rules for may still be false."""
-    counterexample = None
-    if isinstance(error, Unsupported):
-        counterexample = find_counterexample(statement, thorough=True)
-    if counterexample:
-        return Verdict(Status.REFUTED, statement, str(counterexample), counterexample)
-    return Verdict(Status.UNKNOWN, statement, str(error))
-
-
-def _reason(statement: Statement, outcome: Outcome) -> str:
-    if any(given.condition is false for given in statement.given):
-        return (
-            "an assumption is plainly False: it contradicts a symbol's declaration, or it was "
-            "written with == where Eq belongs"
+def _decide(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
+    if not names_an_optimiser(statement):
+        return decide(statement, lemmas, work)
+    allowed, no_better, all_worse, elsewhere = obligations(statement)
+    verdicts = [decide(each, Lemmas(), work) for each in allowed] + [
+        decide(all_worse, lemmas, work)
+    ]
+    worst = min(reversed(verdicts), key=lambda verdict: _GRAVITY.index(verdict.status))
+    uses = {use: None for verdict in verdicts for use in verdict.uses if use != elsewhere}
+    if worst.status is Status.PROVED:
+        return replace(
+            worst,
+            statement=statement,
+            uses=tuple(uses),
+            declarations=tuple({text: None for each in verdicts for text in each.declarations}),
         )
-    if outcome.theorem or not has_example(statement):
-        return "no example meets all the assumptions at once, so they may contradict each other"
-    if outcome.limit:
-        return outcome.limit
-    if outcome.needs:
-        condition = _short(show(to_relation(outcome.needs)))
-        return f"needs {condition} to show that both sides are defined"
-    if isinstance(statement.lhs, Optimum):
-        reason = "no increasing map was found from one objective to the other"
+    if worst is not verdicts[-1]:
+        meaning = "The value must meet the constraints on what is optimised."
+    elif worst.counterexample and (better := decide(no_better, Lemmas(), work)).counterexample:
+        worst, meaning = better, "The objective is better here (left) than at the value (right)."
     else:
-        reason = f"left over: lhs - rhs = {_short(show(to_sympy(outcome.left_over)))}"
-    missing = [_short(show(to_relation(claim))) for claim in outcome.missing]
-    return reason + (f"; could not show {', '.join(missing)}" if missing else "")
+        meaning = "Every other point (left) must be worse than the value (right)."
+    example = worst.counterexample and replace(
+        worst.counterexample, reason=f"{meaning} {worst.counterexample.reason}"
+    )
+    reason = example.text if example else f"{meaning}\n{worst.reason}"
+    return replace(worst, statement=statement, reason=reason, counterexample=example)
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN else text[:MAX_SHOWN] + " ..."
+_GRAVITY = Status.REFUTED, Status.UNKNOWN, Status.PROVED
+_stack_lock = Lock()
 
 
 @contextmanager
 def _room_to_recurse() -> Iterator[None]:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _STACK)
+    """The limit is shared by all threads, so each adds its own part and takes that away."""
+
+    def extend(frames: int) -> None:
+        with _stack_lock:
+            sys.setrecursionlimit(sys.getrecursionlimit() + frames)
+
+    extend(_STACK)
     try:
         yield
     finally:
-        sys.setrecursionlimit(limit)
+        extend(-_STACK)

@@ -32,9 +32,13 @@ class Status(StrEnum):
 class Location(NamedTuple):
     file: str
     line: int
+    column: int | None = None
+    cell: int | None = None  # of a notebook, where the line counts from the cell's start
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        cell = "" if self.cell is None else f":cell_{self.cell}"
+        column = "" if self.column is None else f":{self.column}"
+        return f"{self.file}{cell}:{self.line}{column}"
 
     @property
     def nearby(self) -> str:
@@ -48,11 +52,12 @@ class Verdict:
 
     status: Status
     statement: Statement | None  # as checked; None if it was too large to look at
-    reason: str = ""
+    reason: str = ""  # why it is not proved, or a caveat on a proof
     counterexample: Counterexample | None = None
     uses: tuple[Any, ...] = ()  # the given conditions that the proof used
     declarations: tuple[str, ...] = ()  # those of the symbols that it used, such as "N > 0"
     location: Location | None = None
+    granted: tuple[str, ...] = ()  # what it takes for granted, such as that a mean exists
     theorem: Theorem | None = field(default=None, compare=False)
 
     @property
@@ -68,9 +73,11 @@ class Verdict:
             lines.append("given " + "; ".join(map(show, self.statement.given)))
         if self.uses or self.declarations:
             lines.append("uses " + "; ".join([*map(show, self.uses), *self.declarations]))
-        if self.status is not Status.PROVED:
-            lines += str(self.counterexample or self.reason).splitlines()
-            lines += [f"at {self.location}"] * bool(self.location)
+        if self.granted:
+            lines.append("takes for granted " + "; ".join(self.granted))
+        lines += self.reason.splitlines()
+        if self.location and self.status is not Status.PROVED:
+            lines.append(f"at {self.location}")
         return encodable("\n  ".join(lines))
 
     def __repr__(self) -> str:

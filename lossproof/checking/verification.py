@@ -6,17 +6,21 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from sympy import Basic, S
 
-from lossproof.checking.derivation import Derivation, Line
-from lossproof.checking.statements import as_givens, general_indices, indices
+from lossproof.checking.ambiguity import Meanings, unfolded
+from lossproof.checking.derivation import Derivation
+from lossproof.checking.indices import indices, read_in_order
+from lossproof.checking.line import Line, chained
+from lossproof.checking.optimum import names_an_optimiser
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.errors import InputError
 from lossproof.kernel import KernelError, TooLarge, read
-from lossproof.language import Density, Given, Group, Named, Optimum, Statement
+from lossproof.language import Density, Given, Optimum, Statement
 from lossproof.language.scoping import Symbols
 from lossproof.notation import display
 from lossproof.notation.text import show, show_claim
@@ -40,6 +44,9 @@ class Step:
     rests_on: tuple[str, ...] = ()  # labels of the earlier steps that the proof used directly
     reason: str = ""
     verdict: Verdict | None = None
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a step has several standings: compare step.status with 'proved'")
 
     @property
     def label(self) -> str:
@@ -75,12 +82,21 @@ class Step:
         }
 
 
+class Steps(tuple[Step, ...]):
+    """The lines in order. One can also be looked up by its label."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return {step.label: step for step in self}[key]
+        return super().__getitem__(key)
+
+
 @dataclass(frozen=True, repr=False)
 class Result:
     """A checked derivation. Index it by label."""
 
     derivation: Derivation
-    steps: tuple[Step, ...]
+    steps: Steps
 
     @property
     def ok(self) -> bool:
@@ -93,7 +109,10 @@ class Result:
         return display.of_result(self).html()
 
     def __getitem__(self, label: str | int) -> Step:
-        return {step.label: step for step in self.steps}[str(label)]
+        return self.steps[str(label)]
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a result is not True or False by itself: test result.ok")
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -106,7 +125,7 @@ class Result:
 
 def verify(derivation: Derivation) -> Result:
     """Check every step."""
-    return Result(derivation, tuple(check_lines(derivation)))
+    return Result(derivation, Steps(check_lines(derivation)))
 
 
 def check_lines(derivation: Derivation) -> Iterator[Step]:
@@ -119,11 +138,9 @@ def check_lines(derivation: Derivation) -> Iterator[Step]:
 
 class _Run:
     def __init__(self, lines: list[Line]) -> None:
-        sides = [part for line in lines if line.claim for part in line.parts]
-        self.symbols = Symbols(*sides)
-        self.symbols.bound |= Symbols(*(c for line in lines for c in line.conditions)).bound
-        self.given: tuple[Given, ...] = ()
-        self.constrained: set[Basic] = set()
+        self.readings = read_in_order(lines)
+        self.meanings = Meanings()
+        self.given: dict[str, tuple[Given, ...]] = {}  # by label, as they are read so far
         self.about_densities: list[Given] = []
         self.recent: deque[Given] = deque(maxlen=MAX_RECENT)
         self.labels: dict[Given, str] = {}
@@ -131,42 +148,66 @@ class _Run:
         self.done: dict[str, Step] = {}
         self.order = {line.label: n for n, line in enumerate(lines)}
         self.last_step = max(n for n, line in enumerate(lines) if line.kind == "step")
+        self.assumed: tuple[Given, ...] = ()
+        self.constrained: set[Basic] = set()
 
     def check(self, line: Line) -> Step:
+        if changes := self.readings[line.label]:
+            self.reread(changes)
         step = self.conclude(line, line.claim) if line.claim else self.assume(line)
+        clash = self.meanings.clash(line.parts)
+        if clash and step.status.holds:
+            step = Step(line, Status.UNKNOWN, step.given, reason=clash)
         self.done[line.label] = step
         return step
 
+    def reread(self, changes: dict[str, tuple[Given, ...]]) -> None:
+        self.given |= changes
+        self.assumed = tuple(given for each in self.given.values() for given in each)
+        for label, each in changes.items():
+            for given in each:
+                self.labels.setdefault(given, label)
+        self.constrained = {symbol for given in self.assumed for symbol in _constrained(given)}
+
     def assume(self, line: Line) -> Step:
-        given = tuple(
-            g for c in line.conditions for g in as_givens(c, general_indices(c, self.symbols))
-        )
-        self.given += given
-        for one in given:
-            self.labels.setdefault(one, line.label)
-            self.constrained |= Symbols(one.condition).free.keys() - set(one.every)
+        given = self.given[line.label]
         if self.order[line.label] > self.last_step:
             # No step below will show whether this one makes sense.
-            verdict = check(Statement(S.Zero, "==", S.Zero, self.given))
+            verdict = check(Statement(S.Zero, "==", S.Zero, self.assumed))
             if verdict.status is not Status.PROVED:
                 return Step(line, Status.UNKNOWN, given, reason=verdict.reason)
-        return Step(line, Status.ASSUMED, given)
+        return self.as_finally_read(line)
+
+    def as_finally_read(self, line: Line) -> Step:
+        """A sum further down can make an index general. The steps above it are not told."""
+        given, reason, is_used = self.given[line.label], "", False
+        for label, changes in islice(self.readings.items(), self.order[line.label] + 1, None):
+            if line.label in changes:
+                given = changes[line.label]
+                reason = f"it holds for every index only from {cite(label)} on" if is_used else ""
+            is_used = is_used or label not in changes
+        return Step(line, Status.ASSUMED, given, reason=reason)
 
     def conclude(self, line: Line, claim: Statement) -> Step:
         step = self.define(line, claim) if line.kind == "definition" else self.prove(line, claim)
-        whole = replace(self.whole[line.continues], rhs=claim.rhs) if line.continues else claim
+        checked = (step.verdict.statement if step.verdict is not None else None) or claim
+        whole = replace(checked, given=())
+        before = self.whole.get(line.continues or "")
+        if before and before.rhs == whole.lhs:
+            relation = chained(before.relation, whole.relation)
+            whole = replace(whole, lhs=before.lhs, relation=relation) if relation else whole
         self.whole[line.label] = whole
-        if line.kind == "step":
+        if line.kind == "step" and not names_an_optimiser(whole):
             # It was checked for arbitrary values of any index that no assumption constrains.
-            free = () if _parameters(whole) else Symbols(whole.lhs, whole.rhs).free
-            every = tuple(s for s in indices(free, self.symbols.bound) if s not in self.constrained)
-            cited = Given(whole, every)
+            symbols = Symbols() if _parameters(whole) else Symbols(whole.lhs, whole.rhs)
+            free = indices(symbols.free, symbols.subscripts)
+            cited = Given(whole, tuple(index for index in free if index not in self.constrained))
             self.labels[cited] = line.label
             (self.about_densities if whole.lhs.has(Density) else self.recent).append(cited)
         return step
 
     def define(self, line: Line, claim: Statement) -> Step:
-        if _unfolded(claim.lhs) == _unfolded(claim.rhs):
+        if unfolded(claim.lhs) == unfolded(claim.rhs):
             return Step(line, Status.DEFINITION)
         reason = "the sides differ by more than a name, so this must be a step, not a definition"
         return Step(line, Status.UNKNOWN, reason=reason)
@@ -179,7 +220,7 @@ class _Run:
             if _parameters(cited.condition) in usable and self.is_readable(cited)
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
-        verdict = _check(replace(claim, given=self.given), earlier, failed)
+        verdict = _check(replace(claim, given=self.assumed), earlier, failed)
         used = {self.labels[given] for given in verdict.uses}
         if line.continues:
             used.add(line.continues)
@@ -189,7 +230,10 @@ class _Run:
         if broken and verdict.status is not Status.REFUTED:
             reason = f"rests on {cite(broken[0].label)}, which is {broken[0].status}"
             return Step(line, Status.UNKNOWN, rests_on=rests_on, reason=reason)
-        uses = [s.label for s in direct if not s.line.claim] + list(verdict.declarations)
+        uses = [s.label for s in direct if not s.line.claim] + [
+            *verdict.declarations,
+            *verdict.granted,
+        ]
         uses += [use for step in steps for use in step.uses if verdict.status.holds]
         ordered = sorted(dict.fromkeys(uses), key=lambda use: self.order.get(use, len(self.order)))
         verdict = replace(verdict, location=line.location)
@@ -215,17 +259,10 @@ def _is_readable(statement: Statement) -> bool:
 
 
 def _parameters(statement: Any) -> set[Basic]:
-    return set(statement.lhs.over) if isinstance(statement.lhs, Optimum) else set()
+    is_ranking = isinstance(statement.lhs, Optimum) and isinstance(statement.rhs, Optimum)
+    return set(statement.lhs.over) if is_ranking else set()
 
 
-def _unfolded(node: Basic) -> Any:
-    """The tree without its names, as plain tuples, so that SymPy simplifies nothing."""
-    if isinstance(node, Named):
-        return _unfolded(node.value)
-    if isinstance(node, Density):
-        return Density, *(
-            frozenset(map(_unfolded, side)) for side in (node.targets, node.conditions)
-        )
-    if isinstance(node, Group) or not node.args:
-        return frozenset(map(_unfolded, node.args[1:])) if node.args else node
-    return node.func, *map(_unfolded, node.args)
+@lru_cache(maxsize=4096)
+def _constrained(given: Given) -> frozenset[Basic]:
+    return frozenset(Symbols(given.condition).free.keys() - set(given.every))

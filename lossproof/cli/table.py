@@ -37,14 +37,23 @@ def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
         if not step.status.holds:
             yield ""
             yield from failure(step).splitlines()
+    yield from caveats(result)
     yield ""
+
+
+def caveats(result: Result) -> Iterator[str]:
+    """What is worth knowing of the lines that hold."""
+    for step in result.steps:
+        if step.status.holds and step.reason:
+            yield _one_line(f"note: {cite(step.label)}: {step.reason}")
 
 
 def line(result: Result) -> str:
     """A derivation that holds, without its steps."""
     count = sum(step.status is Status.PROVED for step in result.steps)
     name, title = _one_line(result.derivation.name), _one_line(result.derivation.title)
-    return f"{name:<24}  {paint(f'{count:>2} proved', 'green')}  {title}".rstrip()
+    summary = f"{name:<24}  {paint(f'{count:>2} proved', 'green')}  {title}".rstrip()
+    return "\n".join([summary, *caveats(result)])
 
 
 def failure(step: Step) -> str:
@@ -73,7 +82,7 @@ def why(needs: Sequence[Need]) -> Iterator[str]:
         for status, outcome in outcomes.items():
             if labels := [_name(step.label) for step in need.without if step.status == status]:
                 yield plain(f"    {outcome}: {', '.join(labels)}")
-        if step := next((step for step in need.without if step.counterexample), None):
+        for step in [step for step in need.without if step.counterexample][:1]:
             yield plain(f"    counterexample to {_name(step.label)}:")
             yield plain(textwrap.indent(str(step.counterexample), " " * 8))
     yield ""

@@ -91,7 +91,7 @@ class Problem(NamedTuple):
 class Granted(NamedTuple):
     """The source of an assumption that nobody wrote. A verdict lists each one."""
 
-    goal: Goal
+    goal: Goal | str  # or what it says, in words
 
 
 def granting(problem: Problem, goals: Iterable[Goal]) -> Problem:

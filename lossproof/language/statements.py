@@ -63,7 +63,11 @@ class ForAll(Boolean):
         listed = tuple(variables) if isinstance(variables, tuple | list | Tuple) else (variables,)
         if not listed or not all(isinstance(variable, Symbol | Idx) for variable in listed):
             raise TypeError(f"ForAll runs over one or more symbols, not {variables!r}")
-        return Basic.__new__(cls, Tuple(*listed), as_condition(condition))
+        if not isinstance(condition := as_condition(condition), Basic) or isinstance(
+            condition, Expr
+        ):
+            raise TypeError(f"ForAll takes a condition such as f(u) > 0, not {condition}")
+        return Basic.__new__(cls, Tuple(*listed), condition)
 
     variables = property(lambda self: self.args[0])
     condition = property(lambda self: self.args[1])

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import pytest
 
-from lossproof.checking.derivation import Derivation, Line
+from lossproof.checking.derivation import Derivation
+from lossproof.checking.line import Line
 from lossproof.checking.verification import Step, check_lines
 from lossproof.cli import table
 from lossproof.errors import InternalError

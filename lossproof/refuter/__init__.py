@@ -1,6 +1,15 @@
 """Finds certified counterexamples, and examples that meet assumptions. It proves nothing."""
 
-from lossproof.refuter.api import evaluate, find_counterexample, has_example
+from lossproof.refuter.api import find_counterexample, has_example
 from lossproof.refuter.counterexample import Counterexample
+from lossproof.refuter.probability.propriety import improper_law
+from lossproof.refuter.vacuity import forced_length, has_substance
 
-__all__ = ["Counterexample", "evaluate", "find_counterexample", "has_example"]
+__all__ = [
+    "Counterexample",
+    "find_counterexample",
+    "forced_length",
+    "has_example",
+    "has_substance",
+    "improper_law",
+]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,11 +13,14 @@ from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase, Lambda, Symbol
 
 from lossproof.language import Random
+from lossproof.notation.text import show
+from lossproof.notation.typeset import SYMBOLS
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.failures import Outcome
 from lossproof.refuter.hunt import Search
 from lossproof.refuter.limits import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
 from lossproof.refuter.numbers.reals import Ball, Real, enclose, without_integrals
+from lossproof.refuter.optimisers import Dispute
 from lossproof.refuter.probability.tables import tables
 from lossproof.refuter.worlds.formulas import WRAPPERS, Shape
 from lossproof.refuter.worlds.world import SECOND, SEEN_ENTRIES, Cell, Key, Point, Tail, World
@@ -64,8 +69,44 @@ def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
         else:
             label = _label(name, key, world.variables[name].kind)
             values[label] = _tail(value) if type(value) is Tail else to_sympy(value)
-    left, right = _sides(outcome, [name for name in values if SECOND in name])
+    left, right = _sides(outcome, _parameters(values))
+    if outcome.failure == "ranking":
+        reason = _preferences(outcome, values)
+        return Counterexample(values | chances, left, right, reason, is_conclusive=False)
     return Counterexample(values | chances, left, right, _reason(search, outcome))
+
+
+def describe_dispute(search: Search, dispute: Dispute) -> Counterexample:
+    example = describe(search, *dispute.found)
+    if dispute.side is None:
+        optimisers = "In a model that offers only these two, the optimisers differ."
+    else:
+        best, other = ("left", "right") if dispute.side == 0 else ("right", "left")
+        place = f"{'at' if dispute.is_exact else 'near'} {_points(example.values)[0]}"
+        rest = f"at {_points(example.values)[1]}" if dispute.is_other_best else "is not"
+        optimisers = f"The {best} is best {place}, and the {other} {rest}."
+    return replace(example, reason=f"{example.reason}\n{optimisers}", is_conclusive=True)
+
+
+def _parameters(labels: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(label.partition(SECOND)[0] for label in labels if SECOND in label))
+
+
+def _points(values: dict[str, Any]) -> list[str]:
+    """The first and the second parameter values: θ = 1, or just μ′ for an array."""
+
+    def point(name: str) -> str:
+        return show(name) + (f" = {show(values[name])}" if name in values else "")
+
+    names = _parameters(values)
+    return [", ".join(point(name + mark) for name in names) for mark in ("", SECOND)]
+
+
+def _preferences(outcome: Outcome, values: dict[str, Any]) -> str:
+    first, second = _points(values)
+    words = {1: f"prefers {first}", -1: f"prefers {second}", 0: "cannot tell them apart"}
+    left, right = (words[order] for order in outcome.orders)
+    return f"The left {left}; the right {right}."
 
 
 def _tables(search: Search, world: World) -> dict[str, Basic]:
@@ -150,11 +191,10 @@ def _texts(pair: list[Any], bits: int) -> list[str]:
     return [_text(value, digits) for value in pair]
 
 
-def _sides(outcome: Outcome, seconds: list[str]) -> list[str]:
+def _sides(outcome: Outcome, names: list[str]) -> list[str]:
     if len(outcome.sides[0]) == 1:
         return _texts([side[0] for side in outcome.sides], 5000)
-    names = list(dict.fromkeys(name.partition(SECOND)[0] for name in seconds))
-    first, second = (", ".join(name + mark for name in names) for mark in ("", SECOND))
+    first, second = (", ".join(show(name + mark) for name in names) for mark in ("", SECOND))
     return [
         f"{a} at {first}; {b} at {second}" if names else a
         for a, b in (_texts(side, 5000) for side in outcome.sides)
@@ -167,7 +207,7 @@ def _reason(search: Search, outcome: Outcome) -> str:
         if all(broken):
             return "Neither side is defined here."
         return f"The {'left' if broken[0] else 'right'} side is not defined here."
-    if outcome.failure == "ranking":
-        return "The two sides rank these parameter values differently."
     relation = search.question.statement.relation
-    return "The sides differ." if relation == "==" else f"left {relation} right is false here."
+    if relation == "==":
+        return "The sides differ."
+    return f"left {SYMBOLS[relation]} right is false here."

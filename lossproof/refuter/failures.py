@@ -22,7 +22,13 @@ class Outcome(NamedTuple):
     reads: dict[Cell, Any]
     margin: float = inf  # how comfortably an inequality holds
     order: int | None = None  # how both objectives rank the parameter values
+    orders: tuple[int, ...] = ()  # how each does, if they differ: 1 if it prefers the first
     bits: int = BITS
+
+    @property
+    def is_defined(self) -> bool:
+        values = (value for side in self.sides for value in side)
+        return not any(value is None or isinstance(value, Undefined) for value in values)
 
 
 class Question:
@@ -56,7 +62,9 @@ class Question:
         outcome = Outcome(None, sides, reads, bits=bits)
         values = sides[0] + sides[1]
         if any(isinstance(value, Undefined) for value in values):
-            return outcome._replace(failure="undefined")
+            return (
+                outcome if self.statement.where_defined else outcome._replace(failure="undefined")
+            )
         if any(value is None for value in values):
             return outcome
         if self.parameters:
@@ -71,12 +79,12 @@ class Question:
         except GAVE_UP:
             return outcome
 
-    def second_scores(self, world: World) -> list[Real] | None:
-        """Both objectives at the second parameter values, signed so that larger is better."""
-        values = [_value(program, world, self.parameters, {}, None) for program in self.programs]
-        if any(value is None or isinstance(value, Undefined) for value in values):
+    def second_score(self, world: World, side: int) -> Real | None:
+        """An objective at the second parameter values, signed so that larger is better."""
+        value = _value(self.programs[side], world, self.parameters, {}, None)
+        if value is None or isinstance(value, Undefined):
             return None
-        return [without_integrals(v) * sense for v, sense in zip(values, self.senses, strict=True)]
+        return without_integrals(value) * self.senses[side]
 
     def _compare(self, outcome: Outcome, gap: Real) -> Outcome:
         allowed = RELATIONS[self.statement.relation]
@@ -93,9 +101,9 @@ class Question:
         if not any(orders):
             return outcome
         left, right = (sign(g) if o is None else o for g, o in zip(gaps, orders, strict=True))
-        return (
-            outcome._replace(order=left) if left == right else outcome._replace(failure="ranking")
-        )
+        if left == right:
+            return outcome._replace(order=left)
+        return outcome._replace(failure="ranking", orders=(left, right))
 
 
 def _value(

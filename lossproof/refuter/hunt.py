@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from lossproof.language import Statement
+from lossproof.refuter.assumptions import components
 from lossproof.refuter.failures import Outcome, Question
-from lossproof.refuter.limits import BITS, meter
+from lossproof.refuter.limits import BITS, Abstain, meter
 from lossproof.refuter.numbers.reals import HALF, Ball, afresh
 from lossproof.refuter.numbers.roots import around, roots
+from lossproof.refuter.probability.model import Model
 from lossproof.refuter.rankings import Rankings
 from lossproof.refuter.worlds.conditions import Condition, all_hold
 from lossproof.refuter.worlds.examples import Component
@@ -23,6 +26,29 @@ from lossproof.refuter.worlds.world import SECOND, Cell, World, merge_variables
 Found = tuple[World, Outcome]
 _TRIAL_WORK = 40_000
 _LONG_RANGES = (17, 65, 130)
+
+
+class Turn(NamedTuple):
+    every: int
+    first: int = 0
+
+    def is_due(self, trial: int) -> bool:
+        return trial % self.every == self.first
+
+
+# The schedule: at which trials each of the costlier methods has a turn.
+_QUICK_WARM_UP = 6  # plain random trials before any of them
+_FIRST_VARIATION = 2
+_SIZES_PAST_CONSTANTS = 2
+_LONG_SIZES = 2 * len(STYLES)
+_CLOSE_LOOK = Turn(every=8)
+_NEEDLES_WITH_DENSITIES = Turn(every=4)
+_DEEP_BISECTION = Turn(every=7, first=2)
+_DESCENT = Turn(every=3)
+
+_FIRST_SHARE = 4  # times the usual work, for the first trial
+_CLOSEST_BITS = 4096
+_SHALLOW, _DEEP = 10, 60  # halvings
 
 
 class Search:
@@ -70,28 +96,31 @@ class Search:
                     yield found
 
     def _trials(self, thorough: bool) -> Iterator[Found | None]:
-        warm_up = len(STYLES) if thorough else 6
+        warm_up = len(STYLES) if thorough else _QUICK_WARM_UP
+        has_densities = self.question.has_densities
         for number in count():
-            world = self._fresh(number)
+            world, is_warm = self.draw(number), number >= warm_up
             # Most differences are plain. A few trials look very closely for the rest.
-            bits = self.bits if number % 8 == 0 or world.sampler.style == "wide" else BITS
+            is_close = _CLOSE_LOOK.is_due(number) or world.sampler.style == "wide"
+            bits = self.bits if is_close else BITS
             if thorough and number in (warm_up, 2 * warm_up):
-                bits = max(bits, 4096)
-            found, outcome = self._try(world, bits, share=4 if number == 0 else 1)
+                bits = max(bits, _CLOSEST_BITS)
+            found, outcome = self._try(world, bits, share=_FIRST_SHARE if number == 0 else 1)
             yield found
             if not outcome.reads and not self.components and number >= 2 * warm_up:
                 return
-            if number == 2 and thorough:
+            if number == _SIZES_PAST_CONSTANTS and thorough:
                 yield from self._sizes(world, outcome, beyond=())
-            if number == 2 * len(STYLES):
+            if number == _LONG_SIZES:
                 yield from self._sizes(world, outcome, beyond=_LONG_RANGES)
-            if self.question.has_densities and thorough and number >= 2:
+            if has_densities and thorough and number >= _FIRST_VARIATION:
                 yield from self._variations(world)
-            if number >= warm_up and not (self.question.has_densities and number % 4):
+            if is_warm and (not has_densities or _NEEDLES_WITH_DENSITIES.is_due(number)):
                 yield from self._needles(world, outcome)
-            if self.question.parameters and (number >= warm_up or (thorough and outcome.order)):
-                yield from self._rankings(world, outcome, depth=60 if number % 7 == 2 else 10)
-            if outcome.margin < inf and number >= warm_up and number % 3 == 0:
+            if self.question.parameters and (is_warm or (thorough and outcome.order)):
+                depth = _DEEP if _DEEP_BISECTION.is_due(number) else _SHALLOW
+                yield from self._rankings(world, outcome, depth)
+            if outcome.margin < inf and is_warm and _DESCENT.is_due(number):
                 yield from self._descend(world, outcome)
 
     def _variations(self, world: World) -> Iterator[Found | None]:
@@ -109,13 +138,15 @@ class Search:
                     trial.tables[name] |= {(): size} if variable.domain.allows(size) else {}
             yield self._try(trial)[0]
 
-    def _fresh(self, number: int) -> World:
+    def draw(self, number: int) -> World:
+        """A world in the style of that number, with an example of each group of assumptions."""
         meter.spent += 20
         sampler = Sampler(number + 1000, STYLES[number % len(STYLES)], self.constants)
         world = World(self.variables, self.closed, sampler)
         for component in self.components:
-            if example := component.example(number) or component.witness():
-                world.adopt(example)
+            if not (example := component.example(number) or component.witness()):
+                raise Abstain("the assumptions have no example")
+            world.adopt(example)
         # Examples are shared between calls, so no call may sharpen their balls.
         done: dict[Ball, Ball] = {}
         for table in world.tables.values():
@@ -193,7 +224,27 @@ class Search:
         cells = [(name, key) for name, key in self._numbers(outcome) if name.endswith(SECOND)]
         # Tables that no formula touches do not care what their outcomes are.
         is_idle = self.question.has_densities and not world.network.structure.ruled
-        if cells and not (is_idle and depth < 60):
+        if cells and not (is_idle and depth < _DEEP):
             with meter.at_most(_TRIAL_WORK):
                 suspects = list(Rankings(self.question, world.copy(), cells).suspects(depth))
             yield from (self._try(suspect, self.bits)[0] for suspect in suspects)
+
+
+def search_for(statement: Statement) -> Search:
+    question = Question(statement)
+    return Search(question, _related(statement, question))
+
+
+def _related(statement: Statement, question: Question) -> list[Component]:
+    """The other components have examples, and share nothing with the statement."""
+    related: list[Component] = []
+    for component in components(statement.given, question.parameters, tuple(question.programs)):
+        if isinstance(component, Model) and question.has_densities:
+            if any(
+                p.differentiated & component.structure.variables.keys() for p in question.programs
+            ):
+                raise Abstain("a derivative by a constant of a law")
+            related.append(component)
+        elif component.variables.keys() & question.variables.keys():
+            related.append(component)
+    return related

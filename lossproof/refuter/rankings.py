@@ -64,7 +64,8 @@ class Rankings:
             return None
         for (name, key), value in zip(self.cells, values, strict=True):
             self.world.tables[name][key] = value
-        if (scores := self.question.second_scores(self.world)) is None:
+        scores = [self.question.second_score(self.world, side) for side in (0, 1)]
+        if any(score is None for score in scores):
             return None
         boxes = [enclose(score) for score in scores]
         is_clear = all(box.is_finite() for box in boxes)

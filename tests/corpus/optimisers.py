@@ -17,6 +17,8 @@ from tests.corpus.vocabulary import (
 )
 
 GAPS = {
+    "angle_loss_as_squared_error",
+    "full_turn_has_two_ends",
     "direction_within_half_a_turn",
     "entropy_below_one_half",
     "focal_loss_of_one_example",

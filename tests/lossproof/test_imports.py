@@ -11,6 +11,7 @@ import lossproof
 from tests.lossproof.projects import CHECKOUT, FALSE, derivation, python
 
 OURS = "lossproof", "numerics", "derivations"
+TEXT = [f"lossproof.notation.{name}" for name in ("terminal", "text", "typeset")]
 
 
 def imported(source, package):
@@ -47,7 +48,7 @@ def test_every_form_of_import_is_seen():
     [
         ("lossproof.language", []),
         ("lossproof.kernel", ["lossproof.language"]),
-        ("lossproof.refuter", ["lossproof.language"]),
+        ("lossproof.refuter", ["lossproof.language", *TEXT]),
         ("numerics", []),
         ("lossproof", ["numerics"]),
         ("derivations", [f"lossproof.{name}" for name in lossproof.__all__]),

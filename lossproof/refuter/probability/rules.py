@@ -40,7 +40,17 @@ def _states(point: Point, nodes: list[Node]) -> Iterator[None]:
     meter.spend(2 * prod(map(len, choices)))
     for values in product(*choices):
         point.randoms = dict(zip(nodes, values, strict=True))
-        yield
+        if all(_is_supported(point, node) for node in nodes):
+            yield
+
+
+def _is_supported(point: Point, node: Node) -> bool:
+    """An event may give a variable a value that its law rules out."""
+    family = point.world.network.structure.families[node[0]]
+    try:
+        return not family.has_law or bool(at_node(family.where, point, node))
+    except Abstain:
+        return True
 
 
 def _key(index: Real) -> Any:

@@ -27,7 +27,7 @@ from sympy import (
 )
 
 from lossproof import ArgMax, ArgMin, InternalError, Status, prove
-from lossproof.checking import steps
+from lossproof.checking import decision
 from lossproof.kernel import logic
 from lossproof.kernel.logic import Claim
 from lossproof.kernel.terms import ZERO, make
@@ -78,6 +78,7 @@ def test_the_statement_is_printed_as_it_was_checked():
     assert str(prove(a / a, 1, x[i] > 0)).splitlines() == [
         "proved: 1 = 1",
         "  given xᵢ > 0 for every i",
+        "  SymPy had already made the two sides identical, so only that is checked",
     ]
 
 
@@ -161,7 +162,7 @@ def test_a_function_without_rules_is_never_proved():
 @pytest.mark.parametrize(
     ("lhs", "rhs", "reason"),
     [
-        (ArgMax(a, a), a, "only one side"),
+        (ArgMax(a, a), a, "mentions what is optimised"),
         (ArgMax(a * b, a), ArgMax(a * b, b), "different parameters"),
         (ArgMax(a, b), ArgMin(a, b), "neither objective depends"),
     ],
@@ -187,9 +188,9 @@ def test_a_disagreement_between_kernel_and_refuter_is_an_error(monkeypatch):
 
 
 def test_the_search_cannot_pass_off_another_theorem(monkeypatch):
-    stolen = steps.search(steps.read(prove(a, a).statement))
-    monkeypatch.setattr(steps, "search", lambda *_, **__: stolen)
-    with pytest.raises(steps.KernelError):
+    stolen = decision.search(decision.read(prove(a, a).statement))
+    monkeypatch.setattr(decision, "search", lambda *_, **__: stolen)
+    with pytest.raises(decision.KernelError):
         prove(Function("f", real=True)(a), a)
 
 

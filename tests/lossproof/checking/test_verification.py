@@ -38,7 +38,7 @@ def test_a_chain_is_no_stronger_than_its_first_link():
 def test_a_wrong_step_does_not_spoil_an_unrelated_one():
     d = Derivation("apart")
     d.step("wrong", (a + b) ** 2, a**2 + b**2)
-    d.step("unreadable", a * 0.1, a / 10)
+    d.step("unreadable", a * (0.1 + 0.2), 3 * a / 10)
     d.step("right", (a + b) ** 2, a**2 + 2 * a * b + b**2)
     assert standings(d) == ["refuted", "unknown", "proved"]
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lossproof import load
-from lossproof.checking.statements import quantify
+from lossproof.checking.indices import readings
 from lossproof.kernel import KernelError, TooLarge, read
 from lossproof.language import Statement, strict
 from lossproof.prover import search
@@ -12,7 +12,7 @@ from tests.corpus.topics import sample
 
 def statement(lhs, rhs, *given, relation="=="):
     sides = strict(lhs), strict(rhs)
-    return Statement(sides[0], relation, sides[1], quantify(given, sides))
+    return Statement(sides[0], relation, sides[1], tuple(readings(given, sides)))
 
 
 def is_proved(stated, **options):
@@ -34,5 +34,7 @@ def steps_of(name):
     for line in lines:
         conditions += line.conditions
         if line.kind == "step" and not line.borrowed:
-            steps[f"{name} {line.label}"] = replace(line.claim, given=quantify(conditions, sides))
+            steps[f"{name} {line.label}"] = replace(
+                line.claim, given=tuple(readings(conditions, sides))
+            )
     return steps

@@ -22,12 +22,12 @@ from lossproof.language import (
     likelihood,
     p,
 )
-from lossproof.refuter import evaluate
 from lossproof.refuter.limits import Abstain, Undefined
 from lossproof.refuter.numbers.reals import enclose
 from tests.lossproof.kernel.alone import statement
 from tests.lossproof.kernel.chance import Chance, s
 from tests.lossproof.kernel.meaning import EVERY_REAL, sign
+from tests.lossproof.refuter.evaluating import evaluate
 
 pytestmark = pytest.mark.usefixtures("arithmetic")
 

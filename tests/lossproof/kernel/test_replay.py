@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from lossproof import prove
-from lossproof.checking import steps
+from lossproof.checking import decision
 from lossproof.kernel import KernelError, Proof, conclude, read, replay, suppose
 from lossproof.kernel.logic import RULES, Assumption, Claim, Fact, Goal, Inference, Problem
 from lossproof.kernel.terms import POS, ZERO, Term
@@ -179,6 +179,6 @@ def test_a_fact_cannot_be_forged():
 
 def test_a_search_that_proves_something_else_forges_no_verdict(monkeypatch):
     easier = search(Problem((), (Goal(Claim(1, POS)),))).theorem
-    monkeypatch.setattr(steps, "search", lambda *problem, **options: Outcome(easier))
+    monkeypatch.setattr(decision, "search", lambda *problem, **options: Outcome(easier))
     with pytest.raises(KernelError, match="does not meet"):
         prove((a + b) ** 2, a**2 + 2 * a * b + b**2)

@@ -75,7 +75,7 @@ def test_a_very_deep_expression_gets_no_verdict():
 def test_the_example_is_the_smallest():
     found = refute(Sum(x[i] + b, rows), "==", Sum(x[i], rows) + b)
     assert found.values == {"N": 2, "b": 1, "x[1]": 0, "x[2]": 0}
-    assert str(found) == "N = 2, b = 1, x[1] = 0, x[2] = 0\nleft:  2\nright: 1\nThe sides differ."
+    assert str(found) == "N = 2, b = 1, x₁ = 0, x₂ = 0\nleft:  2\nright: 1\nThe sides differ."
     assert json.loads(json.dumps(found.as_json()))["values"]["N"] == "2"
     with pytest.raises(FrozenInstanceError):
         found.lhs = "1"
@@ -103,7 +103,7 @@ def test_optima_show_both_parameter_values():
     found = refute(ArgMax(sse, theta), "==", ArgMin(sse, theta))
     assert found.values["theta"] != found.values["theta′"]
     assert isinstance(found.values["f"], sympy.Lambda)
-    assert "at theta′" in found.lhs
+    assert "at θ′" in found.lhs
 
 
 def test_the_precision_of_flint_is_left_as_found():

@@ -85,7 +85,7 @@ def test_tables_are_shown_and_sum_to_one():
     tables = [table for name, table in found.values.items() if name.startswith("p(")]
     assert len(tables) >= 3
     assert all(sum(table.values()) == 1 for table in tables)
-    assert "p(X[i]=0 | Theta=0) = " in str(found)
+    assert "p(Xᵢ=0 | Θ=0) = " in str(found)
 
 
 @pytest.mark.parametrize(

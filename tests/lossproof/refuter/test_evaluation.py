@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Derivative, Piecewise, Rational, Sum, exp, log, sqrt
 
-from lossproof.refuter import evaluate
 from lossproof.refuter.limits import Abstain, Undefined
 from lossproof.refuter.numbers.functions import FUNCTIONS
+from tests.lossproof.refuter.evaluating import evaluate
 from tests.lossproof.refuter.steps import N, a, b, i, x
 
 BINARY = [sympy.Pow, sympy.Max, sympy.Min, sympy.Mod, sympy.beta, sympy.binomial, sympy.atan2]

@@ -35,8 +35,8 @@ from lossproof import prove
 from lossproof.errors import InternalError
 from lossproof.kernel.logic import RULES, Claim
 from lossproof.kernel.terms import ZERO
-from lossproof.refuter import evaluate
 from lossproof.refuter.limits import Abstain, Undefined
+from tests.lossproof.refuter.evaluating import evaluate
 
 z, w, a = symbols("z w a", real=True)
 k = Symbol("k", integer=True)

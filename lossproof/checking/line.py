@@ -1,0 +1,44 @@
+"""One line of a derivation, as its author wrote it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sympy import Basic
+
+from lossproof.checking.statements import as_conditions
+from lossproof.checking.verdict import Location
+from lossproof.language import Statement
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    kind: Literal["assumption", "definition", "step"]
+    location: Location
+    note: str = ""
+    conditions: tuple[Basic, ...] = ()  # of an assumption
+    claim: Statement | None = None  # of a definition or a step, without its assumptions
+    continues: str | None = None  # the line whose right side is this one's left
+    borrowed: str | None = None  # the derivation that it was first written in
+
+    @property
+    def parts(self) -> tuple[Basic, ...]:
+        return (self.claim.lhs, self.claim.rhs) if self.claim else self.conditions
+
+    def swapped(self, swap: Mapping[Any, Any]) -> Line:
+        parts = tuple(part.xreplace(swap) for part in self.parts)
+        if self.claim:
+            return replace(self, claim=replace(self.claim, lhs=parts[0], rhs=parts[1]))
+        return replace(self, conditions=as_conditions(parts))
+
+
+def chained(first: str, second: str) -> str | None:
+    """How a and c are related, if a `first` b and b `second` c. None if nothing follows."""
+    if "==" in (first, second):
+        return second if first == "==" else first
+    if first[0] != second[0] or first == "!=":
+        return None
+    return min(first, second, key=len)
