@@ -61,7 +61,7 @@ def as_claim(lhs: Any, rhs: Any, relation: Any) -> Statement:
             )
         if not isinstance(whole, Rel) or relation != "==":
             raise TypeError(f"a step is one relation, or two sides and `relation`, not {whole}")
-        lhs, rhs, relation = *whole.args, whole.rel_op
+        lhs, rhs, relation = whole.lhs, whole.rhs, whole.rel_op
     return Statement(as_side(lhs, "lhs"), relation, as_side(rhs, "rhs"))
 
 

@@ -152,7 +152,7 @@ class _Landscape:
     def tied(self, side: int, best: Position) -> Dispute | None:
         """Two values however close, if both are best for this side and the other prefers one."""
         tables = self.world.tables
-        first = tuple(tables[name.removesuffix(SECOND)].get(key) for name, key in self.cells)
+        first: Any = tuple(tables[name.removesuffix(SECOND)].get(key) for name, key in self.cells)
         if {*map(type, first)} != {fmpq}:
             return None
         middle = tuple((a + b) / 2 for a, b in zip(first, self.start, strict=True))
