@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -89,6 +90,7 @@ def _explain(error: BaseException, file: Path, path: Path) -> str:
         cause = str(error)
     else:
         cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    cause = re.sub(rf"{_PRIVATE}[0-9a-f]{{8}}", "", cause)  # as the user wrote it: ._helper
     near = path.parent, home(path)
     own = [(name, line) for name, line in places if Path(name).parent in near]
     name, line = own[-1] if own else (str(path), None)

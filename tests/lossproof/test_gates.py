@@ -188,4 +188,4 @@ def test_the_hook_runs_on_a_commit_that_only_deletes_a_helper(verify, tmp_path):
     git("commit", "--no-gpg-sign", "-m", "Derive")
     git("rm", "derivations/_two.py")
     done = run("pre-commit", "run", PRE_COMMIT_HOME=home)
-    assert done.status == 1 and "_two" in done.out
+    assert done.status == 1 and "No module named '._two'" in done.out

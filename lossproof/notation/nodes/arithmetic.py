@@ -18,6 +18,7 @@ from lossproof.notation.boxes import MINUS, THIN, Box, Precedence, enclosed, inf
 from lossproof.notation.layout import closed, layout
 
 _WIDEST_NUMERATOR = 11  # em; a wider one is set after its fraction, where it can break
+_LARGEST_SIMPLE = 1000
 LETTERS = sp.Symbol | sp.Indexed | language.Random | sp.NumberSymbol
 
 
@@ -27,14 +28,34 @@ class _Factor(NamedTuple):
 
 
 def _is_sorted(e: Any) -> bool:
-    """Whether the arguments stand as SymPy's own evaluation leaves them."""
+    """Whether the arguments stand as SymPy's own evaluation leaves them, and can be reordered."""
     rest = e.args[1:] if e.args[0].is_Number and e.args[0] is not e.identity else e.args
     return (
         bool(e.is_commutative)
         and not any(u.is_Number or isinstance(u, type(e)) for u in rest)
         and not any(u.is_Pow and u.base.is_Number and u.exp.is_Integer for u in rest)
         and all(u.compare(v) < 0 for u, v in pairwise(rest))
+        and _has_simple_constants(e)
     )
+
+
+def _has_simple_constants(e: Any) -> bool:
+    """SymPy orders terms by the values of their constants, so these must be easy to compute."""
+    return (
+        _is_simple(e) if getattr(e, "is_number", False) else all(map(_has_simple_constants, e.args))
+    )
+
+
+def _is_simple(constant: Any) -> bool:
+    """Such as 2, log(2·π), √3 or exp(1/2), and not 1/0 or a tower of powers."""
+    if constant.is_Pow:
+        is_small = constant.exp.is_Rational and abs(constant.exp) < _LARGEST_SIMPLE
+        return bool(is_small and _is_simple(constant.base) and not constant.base.is_zero)
+    if isinstance(constant, sp.Add | sp.Mul | sp.log):
+        return all(map(_is_simple, constant.args))
+    if isinstance(constant, sp.Function):
+        return all(u.is_Rational and 0 < u < _LARGEST_SIMPLE for u in constant.args)
+    return bool(constant.is_Atom and constant.is_extended_real)
 
 
 def _is_negative(e: Any) -> bool:
@@ -57,22 +78,11 @@ def _sum(e: sp.Add) -> Box:
 
 def _in_reading_order(total: sp.Add) -> Sequence[Any]:
     """y - f rather than -f + y."""
-    # SymPy orders terms by the values of their constant factors, so these must be easy to compute.
-    constants = (u for term in total.args for u in sp.Mul.make_args(term) if u.is_number)
-    if not _is_sorted(total) or not all(map(_is_simple, constants)):
+    if not _is_sorted(total):
         return total.args
     terms = total.as_ordered_terms()
     plus = next((term for term in terms if not _is_negative(term)), terms[0])
     return [plus, *(term for term in terms if term is not plus)]
-
-
-def _is_simple(constant: Any) -> bool:
-    """Such as 2, log(2·π) or √3."""
-    if constant.is_Pow:
-        return bool(constant.exp.is_Rational and constant.base != 0 and _is_simple(constant.base))
-    if isinstance(constant, sp.Mul | sp.log):
-        return all(map(_is_simple, constant.args))
-    return bool(constant.is_Atom)
 
 
 @layout.register

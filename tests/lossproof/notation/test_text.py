@@ -68,6 +68,8 @@ def test_a_formula_that_was_not_evaluated_keeps_its_order_and_every_part():
             "1/(1/a)": sp.Pow(sp.Pow(a, -1), -1),
             "a + 1/0": a + sp.Pow(0, -1),
             "a¹": a**1,
+            "a·(b + 9^(9^(9⁹)))": a * (b + sp.Pow(9, sp.Pow(9, sp.Pow(9, 9)))),
+            "a·(b + nan)": a * (b + sp.nan),
             "log(exp(a))": log(exp(a)),
             "a + 9^(9^(9⁹))": a + sp.Pow(9, sp.Pow(9, sp.Pow(9, 9))),
             "9^(9^(9⁹))·a": sp.Pow(9, sp.Pow(9, sp.Pow(9, 9))) * a,
