@@ -23,6 +23,11 @@ from .language import logsumexp as logsumexp
 from .language import p as p
 from .language import sigmoid as sigmoid
 from .language import softplus as softplus
+from .language.matrices import AsMatrix as AsMatrix
+from .language.matrices import MatrixFamily as MatrixFamily
+from .language.matrices import Norm as Norm
+from .language.matrices import PositiveSemidefinite as PositiveSemidefinite
+from .language.matrices import Scalar as Scalar
 from .losscheck import assert_loss_matches as assert_loss_matches
 from .readers.loading import load as load
 from .refuter import Counterexample as Counterexample

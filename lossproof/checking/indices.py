@@ -31,6 +31,7 @@ def general_indices(condition: Basic, steps: Symbols) -> tuple[Symbol, ...]:
     return tuple(
         index
         for index in indices(own.free, steps.bound)
+        if index not in own.sizes
         if index in own.subscripts or not (index in steps.free or _is_bound(condition))
     )
 

@@ -6,11 +6,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sympy import And, Basic, IndexedBase, Ne, Or, Piecewise, Rel, S, Subs, Symbol, Tuple
+from sympy import (
+    And,
+    Basic,
+    IndexedBase,
+    Ne,
+    Or,
+    Piecewise,
+    Rel,
+    S,
+    Subs,
+    Symbol,
+    Tuple,
+    ZeroMatrix,
+)
 from sympy.logic.boolalg import Boolean
 
 from lossproof.checking.definitions import SIGNS, Doubt
 from lossproof.language import ArgMin, Given, Optimum, Statement
+from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols, parts, substituted
 from lossproof.notation.text import show
 
@@ -36,7 +50,7 @@ def obligations(statement: Statement) -> Obligations:
         raise Doubt("an optimum can only be equal to a value")
     if len(values) != len(optimum.over):
         raise Doubt(f"the optimum is over {len(optimum.over)} parameters: give a value for each")
-    point = dict(zip(optimum.over, values, strict=True))
+    point = dict(zip(optimum.over, map(_fitted, optimum.over, values), strict=True))
     for parameter, at in point.items():
         if isinstance(parameter, IndexedBase) or parameter.is_Indexed:
             raise Doubt("an optimiser is a symbol's value or a MatrixSymbol's, not an array's")
@@ -56,6 +70,13 @@ def obligations(statement: Statement) -> Obligations:
     elsewhere = Given(Or(*(Ne(w, at, evaluate=False) for w, at in point.items())))
     all_worse = replace(no_better, relation=order, given=(*statement.given, elsewhere))
     return Obligations(tuple(allowed), no_better, all_worse, elsewhere)
+
+
+def _fitted(parameter: Any, value: Any) -> Any:
+    """SymPy puts nothing but a matrix in a matrix's place."""
+    if not parameter.is_Matrix or value.is_Matrix:
+        return value
+    return ZeroMatrix(*parameter.shape) if value is S.Zero else AsMatrix(value)
 
 
 def _mentions(expression: Basic, point: dict[Any, Any]) -> bool:

@@ -13,6 +13,7 @@ from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import Lemmas, decide
 from lossproof.checking.definitions import Doubt, Unfolding, advice, unfold
 from lossproof.checking.indices import readings
+from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.optimum import names_an_optimiser, obligations
 from lossproof.checking.statements import (
     AlreadyDecided,
@@ -84,15 +85,24 @@ def check(
     statement = replace(statement, where_defined=True) if defined else statement
     lemmas = Lemmas(earlier, failed)
     with _room_to_recurse():
-        if reason := ambiguity(statement):
-            return Verdict(Status.UNKNOWN, statement, reason)
-        try:
-            unfolding = unfold(statement)
-            if unfolding is None:
-                return _decide(statement, lemmas, work)
-            return _decide_unfolded(statement, unfolding, lemmas, work)
-        except Doubt as doubt:
-            return Verdict(Status.UNKNOWN, statement, str(doubt))
+        require_shapes(statement)
+        implied = implied_conditions(statement)
+        verdict = _settle(replace(statement, given=statement.given + implied), lemmas, work)
+    declarations = (*verdict.declarations, *(show(g) for g in implied if g in verdict.uses))
+    uses = tuple(given for given in verdict.uses if given not in implied)
+    return replace(verdict, uses=uses, declarations=declarations)
+
+
+def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
+    if reason := ambiguity(statement):
+        return Verdict(Status.UNKNOWN, statement, reason)
+    try:
+        unfolding = unfold(statement)
+        if unfolding is None:
+            return _decide(statement, lemmas, work)
+        return _decide_unfolded(statement, unfolding, lemmas, work)
+    except Doubt as doubt:
+        return Verdict(Status.UNKNOWN, statement, str(doubt))
 
 
 def _decide_unfolded(

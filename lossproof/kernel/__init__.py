@@ -5,6 +5,7 @@ probability, reading.
 """
 
 from lossproof.kernel import integrals as integrals  # for its rules
+from lossproof.kernel import matrix_rules as matrix_rules
 from lossproof.kernel.limits import TooLarge
 from lossproof.kernel.logic import Proof, Theorem, conclude, derive, replay, suppose
 from lossproof.kernel.reading import read

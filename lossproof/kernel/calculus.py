@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from lossproof.kernel.domains import converges, opened, total
 from lossproof.kernel.logic import Claim, Goal
+from lossproof.kernel.matrices import MATRICES, OF_MATRICES
+from lossproof.kernel.matrix_calculus import MatrixSlopes
 from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.rules import equal, within
 from lossproof.kernel.terms import (
@@ -87,6 +90,11 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
                 make("apply", *a.args, label=tuple(sorted((*a.label, at)))) * slope(u)
                 for at, u in enumerate(a.args[1:])
                 if base in u.free
+            )
+        if a.head in MATRICES + OF_MATRICES:
+            of_number = partial(of_term, kinks=kinks)
+            return MatrixSlopes(base, entry, taken | variable.free, of_number, need).of_atom(
+                a, place
             )
         if a.head in ("sum", "prod"):
             index, low, high, body = unbind(a, taken | variable.free | set(place.fresh))

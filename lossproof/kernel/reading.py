@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -17,6 +18,7 @@ from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.domains import CONVERGENCE, Domain, converges, is_taken_for_granted, total
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem, granting
+from lossproof.kernel.matrix_reading import MatrixReader, is_of_matrices
 from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
 from lossproof.kernel.rules import equal, in_order, within
@@ -42,6 +44,7 @@ from lossproof.kernel.terms import (
     substitute,
 )
 from lossproof.language import Given, Optimum, Random, Statement
+from lossproof.language.matrices import property_of, shape_of
 
 SIGNS = {"==": ZERO, "!=": NONZERO, "<": NEG, "<=": NONPOS, ">": POS, ">=": NONNEG}
 MAX_ORDER = 12
@@ -75,7 +78,7 @@ def read(statement: Statement) -> Problem:
             declared |= declarations
             for thing in names.values():
                 reader.note(thing)
-    goals = (*dict.fromkeys(reader.smooth + reader.defined), Goal(claim))
+    goals = (*dict.fromkeys(reader.matrices.fitting + reader.smooth + reader.defined), Goal(claim))
     problem = Problem((*declared, *assumptions), goals)
     return granting(problem, filter(is_taken_for_granted, goals[:-1]))
 
@@ -99,6 +102,7 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
     def assumed(kind: str, *terms: Term, signs: int = 0, where: Any = sp.true) -> Assumption:
         reader.defined.clear()
         support = [*map(Goal, reader.claims(premise) + reader.claims(where)), *reader.defined]
+        support += dict.fromkeys(reader.matrices.fitting)
         # An assumption says that its sides are defined, but our derivative may still be wrong
         # at a kink. An earlier step was shown to be smooth.
         smooth = [] if isinstance(condition, Statement) else reader.smooth
@@ -167,11 +171,12 @@ class _Reader:
         self.names: dict[str, Any] = {}
         self.loose = False  # was a random variable met outside a density?
         self.given: Term | None = None  # the conditions of the density being read
+        self.matrices = MatrixReader(self)
 
     def statement(self, statement: Statement) -> Claim:
         sides = statement.lhs, statement.rhs
         if not any(isinstance(side, Optimum) for side in sides):
-            claim = Claim(self.term(sides[0]), SIGNS[statement.relation], self.term(sides[1]))
+            claim = self.matrices.relation(sides[0], SIGNS[statement.relation], sides[1])
         else:
             require(all(isinstance(s, Optimum) for s in sides), "only one side is an optimum")
             require(statement.relation == "==", "optima can only be equal")
@@ -243,6 +248,8 @@ class _Reader:
         return make("group", self.term(expression))
 
     def argument(self, expression: sp.Expr) -> Term:
+        if shape_of(expression):
+            return self.matrices.argument(expression)
         whole = isinstance(expression, sp.IndexedBase)
         return self.named(expression, expression) if whole else self.term(expression)
 
@@ -274,6 +281,8 @@ class _Reader:
             return self.random(e) if self.given is None else settled(self.random(e), self.given)
         if isinstance(e, language.Defined):
             return self.term(e.expansion)
+        if is_of_matrices(e):
+            return self.matrices.number(e)
         if type(e) in _STRUCTURES:
             return _STRUCTURES[type(e)](self, e)
         require(not isinstance(e, sp.IndexedBase), "the array {} needs a subscript", e)
@@ -347,9 +356,9 @@ class _Reader:
 
     def claims(self, condition: Any) -> list[Claim]:
         if isinstance(condition, Relational):
-            return [
-                Claim(self.term(condition.lhs), SIGNS[condition.rel_op], self.term(condition.rhs))
-            ]
+            return [self.matrices.relation(condition.lhs, SIGNS[condition.rel_op], condition.rhs)]
+        if named := property_of(condition):
+            return self.matrices.claims(*named)
         if isinstance(condition, sp.And):
             return [claim for part in condition.args for claim in self.claims(part)]
         return [] if condition is sp.true else [Claim(self.indicator(condition), POS)]
@@ -359,6 +368,9 @@ class _Reader:
         if isinstance(condition, Relational):
             (claim,) = self.claims(condition)
             return make("test", claim.gap, label=claim.signs if holds else ANY - claim.signs)
+        if property_of(condition):
+            met = multiply(make("test", c.gap, label=c.signs) for c in self.claims(condition))
+            return met if holds else make("group", 1 - met)
         if isinstance(condition, sp.Implies):
             premise, conclusion = condition.args
             return self.indicator(sp.Or(sp.Not(premise), conclusion, evaluate=False), holds)
@@ -392,15 +404,20 @@ class _Reader:
         self.smooth += [Goal(g.claim, hypotheses + g.hypotheses, fresh + g.fresh) for g in goals]
         return value
 
-    def derivative(self, e: sp.Derivative) -> Term:
+    def derivative(self, e: sp.Derivative, body: Any = None, entries: Sequence[Atom] = ()) -> Term:
+        """For one entry of a matrix, `body` reads what is differentiated by these `entries`."""
         variables: list[Atom] = []
-        outer = self.varying
+        outer, chosen = self.varying, iter(entries)
         for by, count in e.variable_count:
-            require(isinstance(by, sp.Symbol | sp.Indexed), "cannot differentiate by {}", by)
             require(count in range(MAX_ORDER), "a derivative's order must be below {}", MAX_ORDER)
-            variables += self.term(by).atoms * int(count)
+            if isinstance(by, sp.Symbol | sp.Indexed):
+                variables += self.term(by).atoms * int(count)
+            elif entries and shape_of(by):
+                variables += islice(chosen, int(count))
+            else:
+                variables += [self.matrices.variable(by)] * int(count)
         self.varying = outer.union(*(variable.free for variable in variables))
-        term, self.varying = self.term(e.expr), outer
+        term, self.varying = body() if body else self.term(e.expr), outer
         for variable in dict.fromkeys(variables[1:]):
             # A kink can vanish from a first derivative, and still spoil a mixed one.
             self.exact(*differentiate(term, variable, term.free | {*self.place.fresh}))

@@ -16,6 +16,7 @@ expression is defined is a separate goal, set by `reading`. The atoms mean:
     gamma, polygamma   0 at a pole; the label is polygamma's order
     exp, abs, floor, sin, cos, atan, erf, pi
     event, each, density, slot   see `probability`
+    trace, det, table and others  see `matrices`
     integral, series and their kin   see `domains`
 
 Building a term applies the ring laws, exp(a + b) = exp(a) exp(b), and the linearity of sums.
@@ -39,7 +40,7 @@ NEG, ZERO, POS = 1, 2, 4  # a set of signs is a bit mask
 ANY, NONNEG, NONPOS, NONZERO = NEG | ZERO | POS, ZERO | POS, NEG | ZERO, NEG | POS
 LEAVES = ("var", "map", "random", "bound")
 TOTALS = ("integral", "integrable", "series", "summable")
-BINDERS = ("sum", "prod", "each", *TOTALS)
+BINDERS = ("sum", "prod", "each", "table", "row", *TOTALS)
 REAL_BINDERS = ("integral", "integrable")  # the others bind an integer
 MAX_BITS = 100_000
 

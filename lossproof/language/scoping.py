@@ -5,9 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from sympy import Basic, Dummy, Indexed, IndexedBase, Integral, Product, Subs, Sum, Symbol, Tuple
+from sympy import (
+    Basic,
+    Dummy,
+    Identity,
+    Indexed,
+    IndexedBase,
+    Integral,
+    MatrixSlice,
+    Product,
+    Subs,
+    Sum,
+    Symbol,
+    Tuple,
+)
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
+from lossproof.language.matrices import MatrixVariable
 from lossproof.language.probability import Each, MutuallyIndependent, Random
 from lossproof.language.statements import ForAll
 
@@ -33,6 +48,7 @@ class Symbols:
         self.free: dict[Symbol, None] = {}
         self.subscripts: set[Symbol] = set()  # free, and in a subscript or a function's argument
         self.bound: set[Symbol] = set()  # by a sum, a product or a range of events
+        self.sizes: set[Symbol] = set()  # of matrices
         self.add(*expressions)
 
     def add(self, *expressions: Basic) -> None:
@@ -60,6 +76,15 @@ class Symbols:
             self._visit(node.condition, bound.union(node.variables), subscript)
         elif isinstance(node, MutuallyIndependent):
             self._visit(node.given, bound, subscript)
+        elif isinstance(node, MatrixVariable | Identity):
+            for size in node.shape:
+                self.sizes |= size.free_symbols
+                self._visit(size, bound, False)
+            for index in node.args[3:]:
+                self._visit(index, bound, True)
+        elif isinstance(node, MatrixElement | MatrixSlice):
+            for part in node.args:
+                self._visit(part, bound, subscript or part is not node.parent)
         elif not isinstance(node, IndexedBase):
             subscript = subscript or isinstance(node, Indexed | Random | AppliedUndef)
             for part in node.args:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Basic, Expr, Idx, Indexed, IndexedBase, Symbol, Tuple, sympify
+from sympy import Basic, Expr, Idx, Indexed, IndexedBase, MatrixSymbol, Symbol, Tuple, sympify
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
@@ -37,7 +37,7 @@ class Optimum(Basic):
         if not over:
             raise TypeError(f"{cls.__name__} needs a parameter: {cls.__name__}(objective, theta)")
         for parameter in over:
-            if not isinstance(parameter, Symbol | IndexedBase | Indexed):
+            if not isinstance(parameter, Symbol | IndexedBase | Indexed | MatrixSymbol):
                 raise TypeError(f"{cls.__name__} runs over symbols or arrays, not {parameter!r}")
         return super().__new__(cls, objective, *over)
 

@@ -9,6 +9,8 @@ import sympy as sp
 from lossproof import language
 from lossproof.kernel.domains import CONVERGENCE
 from lossproof.kernel.logic import Claim
+from lossproof.kernel.matrices import MATRICES, OF_MATRICES
+from lossproof.kernel.matrix_reading import SUMMARY
 from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.rules import equal
 from lossproof.kernel.terms import (
@@ -25,6 +27,7 @@ from lossproof.kernel.terms import (
     Term,
     lift,
 )
+from lossproof.notation import matrix_terms
 from lossproof.notation.boxes import SPACE, Box, Precedence, fence, joined, row, word
 from lossproof.notation.layout import layout
 from lossproof.prover.polynomials import select
@@ -73,6 +76,8 @@ def _passes(e: Passes) -> Box:
 
 def to_relation(claim: Claim) -> Any:
     """The claim, with positive terms on both sides if it has only one."""
+    if (of_matrices := matrix_terms.as_condition(claim, _translator(claim.gap))) is not None:
+        return of_matrices
     left, right = claim.left, claim.right
     if left.atom and left.atom.head in (*CONVERGENCE, "passes") and claim == equal(left, 1):
         return to_sympy(left).args[0]
@@ -86,8 +91,12 @@ def to_relation(claim: Claim) -> Any:
 
 def to_sympy(term: Term | None) -> Any:
     term = term or lift(0)
+    return _translator(term).term(term)
+
+
+def _translator(term: Term) -> _Translator:
     used = {a.label.text.split("#")[0] for a in term.free if a.label.tag != "fresh"}
-    return _Translator(used, {}).term(term)
+    return _Translator(used, {})
 
 
 class _Translator:
@@ -95,6 +104,8 @@ class _Translator:
         self.used, self.bound = used, bound
 
     def term(self, term: Term) -> Any:
+        if (of_matrices := matrix_terms.as_difference(term, self)) is not None:
+            return of_matrices
         return sp.Add(
             *(
                 self.monomial(m) * sp.Rational(c.numerator, c.denominator)
@@ -120,6 +131,12 @@ class _Translator:
             return self.bound[label]
         if head in ("var", "map"):
             return sp.Symbol(self.name(atom))
+        if head in OF_MATRICES:
+            return matrix_terms.number(atom, self)
+        if head in MATRICES or (head == "apply" and atom.args[0].atom is SUMMARY):
+            return matrix_terms.Whole(
+                matrix_terms.matrix(atom.args[1] if head == "apply" else atom.term, self)
+            )
         if head == "random":
             return language.Random(label.text, label.tag)
         if head in ("sum", "prod", "each"):

@@ -12,6 +12,7 @@ Factors = list[tuple[Term, int]]
 ONE = lift(1)
 NIL = lift(0)
 MAX_BINDINGS = 32
+SUBSCRIPTED = ("apply", "matrix", "unit")  # the first argument says what has the subscripts
 
 
 def term_of(monomial: Iterable[tuple[Atom, Number]], coefficient: Number = 1) -> Term:
@@ -141,10 +142,10 @@ def bindings(
     patterns: Iterable[Term], variables: tuple[Atom, ...], targets: Iterable[Term]
 ) -> Iterator[list[Term]]:
     """Guess values for variables by lining up the subscripts of equally named arrays."""
-    entries = [a for a in reversed([*inside(*targets)]) if a.head == "apply"]
+    entries = [a for a in reversed([*inside(*targets)]) if a.head in SUBSCRIPTED]
     options: dict[Atom, dict[Term, None]] = {variable: {} for variable in variables}
     for pattern in inside(*patterns):
-        if pattern.head != "apply" or pattern.free.isdisjoint(variables):
+        if pattern.head not in SUBSCRIPTED or pattern.free.isdisjoint(variables):
             continue
         for entry in entries:
             if entry.args[0] != pattern.args[0] or len(entry.args) != len(pattern.args):

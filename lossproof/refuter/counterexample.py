@@ -52,7 +52,9 @@ class Counterexample:
 
     def as_json(self) -> dict[str, Any]:
         entries = (entry for name in self.values for entry in self._entries(name))
-        values = {label: str(value) for label, value in entries}
+        values = {
+            label: str(value.tolist() if value.is_Matrix else value) for label, value in entries
+        }
         return {"values": values, "lhs": self.lhs, "rhs": self.rhs, "reason": self.reason}
 
     def _shown(self, name: str) -> str:

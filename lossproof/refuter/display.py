@@ -13,6 +13,7 @@ from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase, Lambda, Symbol
 
 from lossproof.language import Random
+from lossproof.language.matrices import shape_of
 from lossproof.notation.text import show
 from lossproof.notation.typeset import SYMBOLS
 from lossproof.refuter.counterexample import Counterexample
@@ -60,15 +61,20 @@ def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
     arguments: dict[str, tuple[Basic, ...]] = {}
     for program in (*search.question.programs, *(each.program for each in search.conditions)):
         arguments = program.arguments | arguments
-    values = {}
+    values: dict[str, Basic] = {}
+    matrices: dict[str, dict[int, list[Basic]]] = {}
     for name, key in sorted(cells, key=lambda cell: _place(world, cell)):
         if (value := world.tables[name].get(key)) is None:
             continue
-        if type(value) is Shape:
+        if world.variables[name].kind == "matrix":
+            rows = matrices.setdefault(_label(name, key[:-2], "array"), {})
+            rows.setdefault(key[-2], []).append(to_sympy(value))
+        elif type(value) is Shape:
             values[name] = _formula(value, key, arguments.get(name, ()))
         else:
             label = _label(name, key, world.variables[name].kind)
             values[label] = _tail(value) if type(value) is Tail else to_sympy(value)
+    values |= {label: sympy.ImmutableMatrix([*rows.values()]) for label, rows in matrices.items()}
     left, right = _sides(outcome, _parameters(values))
     if outcome.failure == "ranking":
         reason = _preferences(outcome, values)
@@ -122,7 +128,7 @@ def _place(world: World, cell: Cell) -> tuple:
     variable = world.variables[name]
     is_size = variable.kind == "symbol" and variable.domain.whole
     within = () if type(key) is int else tuple((index is None, index or 0) for index in key)
-    return not is_size, ("symbol", "array", "function").index(variable.kind), name, within
+    return not is_size, ("symbol", "array", "matrix", "function").index(variable.kind), name, within
 
 
 def _label(name: str, key: Key, kind: str) -> str:
@@ -147,6 +153,8 @@ def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
     for argument in call:
         if isinstance(argument, IndexedBase):
             names += [f"{argument.name}[{index}]" for index in SEEN_ENTRIES]
+        elif shape_of(argument):
+            names.append(f"{getattr(argument, 'name', 'u')}[0, 0]")
         elif isinstance(argument, Symbol | Random):
             names.append(argument.name)
         else:
@@ -163,6 +171,8 @@ def _text(value: Any, digits: int) -> str:
         return "not evaluated"
     if isinstance(value, Undefined):
         return f"undefined ({value})"
+    if type(value) is list:
+        return f"[{', '.join(_text(part, digits) for part in value)}]"
     if type(value) is fmpq and value.height_bits() <= 20:
         return str(value)
     box = value.box if type(value) is Ball else enclose(value)
@@ -181,6 +191,8 @@ def _texts(pair: list[Any], bits: int) -> list[str]:
         scaled = _texts([without_integrals(value) for value in pair], bits)
         return [f"{text} with the evidence taken as 1" for text in scaled]
     digits = 6
+    while type(pair[0]) is list and digits < BITS and len({_text(u, digits) for u in pair}) == 1:
+        digits *= 2
     if all(type(value) in (fmpq, Ball) for value in pair):
         gap = pair[0] - pair[1]
         box = gap.box if type(gap) is Ball else enclose(gap)

@@ -14,8 +14,10 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from lossproof.language import Defined, Density, Each, Event, Named, Random, typed_value
+from lossproof.language.matrices import Size, shape_of
 from lossproof.refuter.integration import totals, tracing
 from lossproof.refuter.limits import Abstain, Undefined, meter
+from lossproof.refuter.matrices.evaluation import MatrixCompiler, concerns_matrices
 from lossproof.refuter.numbers.functions import CONSTANTS, FUNCTIONS, integer, pi, power
 from lossproof.refuter.numbers.jets import Value, add, differentiate, multiply, side
 from lossproof.refuter.worlds.domains import domain_of
@@ -48,7 +50,12 @@ class Program:
     """An expression or a condition, with `bound` symbols left for the caller to set."""
 
     def __init__(
-        self, expression: Basic, bound: Sequence[Basic] = (), *, whole: bool = False
+        self,
+        expression: Basic,
+        bound: Sequence[Basic] = (),
+        *,
+        whole: bool = False,
+        shape: Size | None = None,
     ) -> None:
         self.expression = expression
         self.variables: dict[str, Variable] = {}
@@ -62,9 +69,12 @@ class Program:
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
         self._depth = 0
-        self._code = (self._argument if whole else self._compile)(
-            expression, dict(zip(bound, self.slots, strict=True))
-        )
+        self.matrices = MatrixCompiler(self._compile, self.variables)
+        scope = dict(zip(bound, self.slots, strict=True))
+        if shape:
+            self._code = Code(self.matrices.matrix(expression, scope, shape))
+        else:
+            self._code = (self._argument if whole else self._compile)(expression, scope)
         self.uses = [slot in self._uses for slot in self.slots]
         self.size = self._code.size
         self._done.clear()
@@ -104,6 +114,8 @@ class Program:
             if value:
                 self.constants[abs(value)] = None
             return Code(lambda point: value, 0)
+        if concerns_matrices(node):
+            return Code(self.matrices.translate(node, scope), 2)
         if isinstance(node, sympy.Add | sympy.Mul):
             runs, size = self._each(node.args, scope)
             fold = add if isinstance(node, sympy.Add) else multiply
@@ -153,9 +165,12 @@ class Program:
         return Code(run, 4 * len(SEEN_ENTRIES))
 
     def _argument(self, node: Basic, scope: Scope) -> Code:
-        """Only functions and events may take a whole array."""
+        """Only functions and events may take a whole array. Of a matrix they see one entry."""
         if isinstance(node, IndexedBase):
             return self._whole(node, scope)
+        if shape_of(node):
+            rows = self.matrices.matrix(node, scope)
+            return Code(lambda point: rows(point)[0][0])
         return (
             self._random(node, scope, True) if type(node) is Random else self._compile(node, scope)
         )
@@ -480,7 +495,13 @@ _METHODS: list[tuple[Any, Callable[[Program, Any, Scope], Code]]] = [
 
 @lru_cache(maxsize=2048)
 def compiled(expression: Basic, bound: tuple[Basic, ...] = ()) -> Program:
-    return Program(expression, bound)
+    return Program(expression, bound, shape=shape_of(expression))
+
+
+def compiled_sides(*sides: Basic) -> list[Program]:
+    """Beside a matrix, a plain 0 is a matrix too."""
+    shape = next(filter(None, map(shape_of, sides)), None)
+    return [Program(s, shape=shape) if shape and s.is_Number else compiled(s) for s in sides]
 
 
 @lru_cache(maxsize=256)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from sympy import Basic
 
 from lossproof.language import ArgMax, Optimum, Statement
-from lossproof.refuter.evaluator import RELATIONS, Program, compiled
+from lossproof.refuter.evaluator import RELATIONS, Program, compiled_sides
 from lossproof.refuter.limits import BITS, GAVE_UP, Abstain, Undefined, meter
+from lossproof.refuter.matrices.arithmetic import entries
 from lossproof.refuter.numbers.reals import Real, rough, without_integrals
 from lossproof.refuter.numbers.signs import sign, sign_within
 from lossproof.refuter.worlds.conditions import point_in, with_second_values
@@ -44,7 +46,7 @@ class Question:
                 raise Abstain("optima over different parameters")
             self.parameters = sides[0].over
             sides = sides[0].objective, sides[1].objective
-        self.programs = [compiled(side) for side in sides]
+        self.programs = compiled_sides(*sides)
         self.variables = with_second_values(
             merge_variables(program.variables for program in self.programs), self.parameters
         )
@@ -67,6 +69,8 @@ class Question:
             )
         if any(value is None for value in values):
             return outcome
+        if type(values[0]) is list:
+            return self._compare_matrices(outcome, guards)
         if self.parameters:
             gaps = [(a - b) * sense for (a, b), sense in zip(sides, self.senses, strict=True)]
         else:
@@ -95,6 +99,18 @@ class Question:
             return outcome
         margin = abs(rough(gap)) / (sum(abs(rough(side[0])) for side in outcome.sides) or 1)
         return outcome._replace(margin=margin if isfinite(margin) else inf)
+
+    def _compare_matrices(self, outcome: Outcome, guards: list[Any] | None) -> Outcome:
+        gaps = [a - b for a, b in zip(*(entries(side) for (side,) in outcome.sides), strict=True)]
+        if guards is not None:
+            guards.append(gaps[0])
+            return outcome
+        with suppress(*GAVE_UP):
+            if self.statement.relation == "==" and any(sign_within(g, outcome.bits) for g in gaps):
+                return outcome._replace(failure="values")
+            if self.statement.relation == "!=" and not any(map(sign, gaps)):
+                return outcome._replace(failure="values")
+        return outcome
 
     def _rank(self, outcome: Outcome, gaps: list[Real]) -> Outcome:
         orders = [sign_within(gap, outcome.bits) for gap in gaps]

@@ -183,7 +183,11 @@ def _power(e: sp.Pow) -> Box:
         return product([e])
     if e.exp is sp.S.Half:
         return boxes.root(layout(e.base))
-    exponent = layout(e.exp)
-    if e.exp.is_Rational and e.exp.q != 1:
-        exponent = row(layout(sp.Integer(e.exp.p)), boxes.mark("/"), layout(sp.Integer(e.exp.q)))
-    return boxes.script(closed(e.base), above=exponent)
+    return raised(e.base, e.exp)
+
+
+def raised(base: Any, power: Any) -> Box:
+    exponent = layout(power)
+    if power.is_Rational and power.q != 1:
+        exponent = row(layout(sp.Integer(power.p)), boxes.mark("/"), layout(sp.Integer(power.q)))
+    return boxes.script(closed(base), above=exponent)

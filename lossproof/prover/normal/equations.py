@@ -18,6 +18,8 @@ from lossproof.prover.facts import (
     times,
     value,
 )
+from lossproof.prover.matrices import equations as matrices
+from lossproof.prover.matrices.words import sides_of
 from lossproof.prover.polynomials import (
     NIL,
     by_power,
@@ -33,6 +35,8 @@ from lossproof.prover.polynomials import (
 def adopt(scope: Scope, source: Schema) -> list[Schema]:
     """Add the rule to a scope. Return what was known about the sign of what it eliminates."""
     fact, variables, guards = source
+    if sides_of(fact.claim.gap):
+        return matrices.adopt(scope, source)
     place = scope.assume(guards, variables) if guards else scope
     preferred = fact.claim.left.atom
     zero = forward(fact, place.form(fact.claim.gap))

@@ -11,7 +11,15 @@ from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, bind, multiply,
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import congruence, infer, informative, same, signs, value
 from lossproof.prover.normal import equations
-from lossproof.prover.polynomials import NIL, inside, integer_part, is_closed, linear_in, term_of
+from lossproof.prover.polynomials import (
+    NIL,
+    SUBSCRIPTED,
+    inside,
+    integer_part,
+    is_closed,
+    linear_in,
+    term_of,
+)
 
 MAX_UNROLLED = 64
 MAX_NESTED = 5
@@ -53,8 +61,8 @@ def standard_index(head: str, span: Range, body: Term) -> Fact | None:
     index = span[0]
     places = []
     for atom in inside(body):
-        if index in atom.free and atom.head in ("apply", "inv", "log", "abs", "prod"):
-            entry = atom.head == "apply"
+        if index in atom.free and atom.head in (*SUBSCRIPTED, "inv", "log", "abs", "prod"):
+            entry = atom.head in SUBSCRIPTED
             for at, u in enumerate(atom.args[1:] if entry else atom.args[:1]):
                 line = linear_in(u, index)
                 if (
@@ -63,7 +71,7 @@ def standard_index(head: str, span: Range, body: Term) -> Fact | None:
                     and is_closed(shift := integer_part(line[1] * -line[0]))
                 ):
                     reflect = line[0] < 0 and entry
-                    name = (0, atom.args[0].key, at) if entry else (1, 0, 0)
+                    name = (atom.head != "unit", atom.args[0].key, at) if entry else (2, 0, 0)
                     places.append(
                         (
                             name,

@@ -25,6 +25,7 @@ from lossproof.prover.facts import (
     value,
 )
 from lossproof.prover.integration import normal as integrals
+from lossproof.prover.matrices import equations as matrices
 from lossproof.prover.normal import densities, equations, functions, products, sums
 from lossproof.prover.polynomials import quotient, term_of
 
@@ -74,6 +75,8 @@ def _step(scope: Scope, atom: Atom) -> Fact | None:
         return step
     if atom.head == "sum":
         step = sums.step(scope, atom)
+    elif atom.head in matrices.HEADS:
+        step = matrices.step(scope, atom)
     elif atom.head == "prod":
         step = products.step(scope, atom)
     elif atom.head in TOTALS:

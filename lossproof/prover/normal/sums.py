@@ -9,6 +9,7 @@ from lossproof.kernel.rules import Range, nest
 from lossproof.kernel.terms import NONNEG, POS, ZERO, Atom, Term, bind, fresh, make, substitute
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import chain, combine, flip, infer, isolate, value
+from lossproof.prover.matrices import contraction
 from lossproof.prover.normal import binomials, ranges
 from lossproof.prover.polynomials import NIL, ONE, by_power, constant, divide, linear_in
 
@@ -21,6 +22,7 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
         ranges.tidy_ends(scope, "sum", span, body)
         or ranges.tidy_terms(scope, "sum", span, body)
         or _condition_on_index(scope, span, body)
+        or contraction.step(scope, atom, span, body)
         or _closed_form(scope, atom, span, body)
         or binomials.closed_form(scope, atom, span, body)
         or ranges.standard_index("sum", span, body)

@@ -32,6 +32,8 @@ from lossproof.prover.facts import (
     value,
 )
 from lossproof.prover.integration import merging
+from lossproof.prover.matrices import equations as matrices
+from lossproof.prover.matrices.words import sides_of
 from lossproof.prover.normal import factoring, products, ranges, sums
 from lossproof.prover.polynomials import NIL, inside, linear_in, select
 from lossproof.prover.tactics import cases
@@ -67,6 +69,8 @@ def solve(scope: Scope, goal: Goal, depth: int, effort: int) -> Fact:
 
 def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
     """term = 0."""
+    if sides := sides_of(term):
+        return matrices.equal(scope, *sides, depth)
     equation = scope.form(term)
     if not value(equation):
         return equation
@@ -187,6 +191,8 @@ def _by_signs(scope: Scope, term: Term, depth: int) -> Fact | None:
 
 
 _METHODS = (
+    matrices.by_completion,
+    matrices.by_writing_out,
     _term_by_term,
     merging.zero,
     _by_cases,

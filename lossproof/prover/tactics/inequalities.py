@@ -43,12 +43,14 @@ from lossproof.prover.facts import (
     unknown_sign,
 )
 from lossproof.prover.integration import merging
+from lossproof.prover.matrices import squares
 from lossproof.prover.normal import ranges, sums
 from lossproof.prover.polynomials import (
     NIL,
     by_factors,
     by_power,
     divide,
+    inside,
     is_trivial,
     primitive,
     select,
@@ -66,6 +68,8 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     if plain and not scope.bounds_on(term.atoms[0]):
         return
     yield _from_factors
+    if effort > 2 and any(a.head == "trace" for a in inside(term)):
+        yield squares.by_squares
     if effort > 1:
         yield _through_exp
     if effort >= FULL and len(term.parts) > 1 and (effort > FULL or not wanted):

@@ -34,6 +34,7 @@ from lossproof.prover.facts import (
     value,
 )
 from lossproof.prover.integration import normal as integrals
+from lossproof.prover.matrices import definiteness
 from lossproof.prover.normal import densities, powers, ranges
 from lossproof.prover.polynomials import NIL, rank
 from lossproof.prover.tactics import inequalities
@@ -116,6 +117,8 @@ def _of_atom(scope: Scope, atom: Atom, effort: int) -> Fact | None:
         case "gamma":
             inner = sign(scope, u, POS, effort)
             return None if signs(inner) & ~POS else infer("gamma_positive", (u,), [inner])
+        case "trace" | "det" | "lowest":
+            return definiteness.sign(scope, atom, effort)
         case "density":
             return densities.sign(scope, atom, effort)
         case "integral" | "series":

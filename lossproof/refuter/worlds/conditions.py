@@ -13,6 +13,7 @@ from sympy import Basic, Indexed, IndexedBase, Symbol
 from lossproof.language import is_whole
 from lossproof.refuter.evaluator import compiled, name_of
 from lossproof.refuter.limits import NO_VALUE, Abstain, meter
+from lossproof.refuter.matrices.evaluation import OWN_MEMBERS, OutOfRange
 from lossproof.refuter.numbers.functions import integer
 from lossproof.refuter.numbers.reals import ONE, ZERO, Ball, Real
 from lossproof.refuter.numbers.signs import floor
@@ -60,14 +61,20 @@ class Condition:
         self.program = compiled(condition, every)
         self.every, self.second = every, second
         self.variables = with_second_values(self.program.variables, second)
-        self.is_equation = isinstance(condition, sympy.Eq)
+        self.is_equation = (
+            isinstance(condition, sympy.Eq) or condition in self.program.matrices.gaps
+        )
         self.is_universal = any(self.program.uses)
         self.domains = [domain_of(index.assumptions0) for index in every]
         self._reals = [variable for variable in every if not is_whole(variable)]
         self._offsets = list(_offsets(condition, every)) if self.is_universal else []
 
     def test(self, point: Point, indices: tuple[Real, ...]) -> bool:
-        return bool(self.program(point, *indices))
+        try:
+            return bool(self.program(point, *indices))
+        except OutOfRange:
+            # What holds for every subscript says nothing of entries that do not exist.
+            return self.is_universal
 
     def instances(self, world: World) -> Iterator[Instance]:
         """Finitely many cases that cover all values.
@@ -100,6 +107,8 @@ class Condition:
         marks = [0, 1, *(index for _, key in point.second_entries for index in key)]
         for name, variable in self.variables.items():
             marks += world.listed(name) if variable.kind == "array" else ()
+        for size in self.program.matrices.sizes:
+            marks += [*OWN_MEMBERS, floor(compiled(size)(point))]
         margin = 0
         for offset in self._offsets:
             program = compiled(offset)

@@ -48,7 +48,7 @@ class Component:
             name
             for condition in self.conditions
             for name, variable in condition.variables.items()
-            if condition.is_universal and variable.kind == "array" and name not in entries
+            if condition.is_universal and variable.has_subscripts and name not in entries
         )
 
     def witness(self) -> World | None:
@@ -78,7 +78,8 @@ class Component:
     def prepare(self, world: World, seed: int, listed: bool) -> None:
         """Give closed arrays a few entries of their own."""
         length = world.sampler.random.choice((2, 3, 4, 4))
-        for name in sorted(self.closed) if listed else ():
+        arrays = [name for name in sorted(self.closed) if self.variables[name].kind == "array"]
+        for name in arrays if listed else ():
             rank = self.variables[name].rank or 1
             for key in product(range(1, min(length, max(5 - rank, 1)) + 1), repeat=rank):
                 world.tables[name][key] = world.draw(name, key)

@@ -11,6 +11,7 @@ from typing import Any
 from flint import fmpq
 
 from lossproof.refuter.limits import NO_VALUE, meter
+from lossproof.refuter.matrices.structure import mend_matrix
 from lossproof.refuter.numbers.reals import ONE, Ball, Real, rough
 from lossproof.refuter.numbers.roots import around, roots
 from lossproof.refuter.worlds.array_formulas import tails
@@ -64,6 +65,8 @@ class _Repairer:
         return holds, point
 
     def _mend(self, instance: Instance, point: Point) -> None:
+        if mend_matrix(self.world, instance, point, self.readers, self.pinned):
+            return
         for _ in range(3):
             cells = [cell for cell in point.reads if cell not in self.pinned]
             self.random.shuffle(cells)
@@ -140,7 +143,7 @@ class _Repairer:
         numbers = [cell for cell in cells if type(point.reads[cell]) in (fmpq, Ball)]
         groups: dict[str, list[Cell]] = {}
         for name, key in numbers:
-            if self.world.variables[name].kind == "array" and key in self.world.tables[name]:
+            if self.world.variables[name].rank and key in self.world.tables[name]:
                 groups.setdefault(name, []).append((name, key))
         sizes = [c for c in numbers if c[1] == () and self.world.variables[c[0]].domain.whole]
         for cell in cells[:_CELLS_TRIED]:

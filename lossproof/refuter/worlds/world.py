@@ -25,9 +25,14 @@ SEEN_ENTRIES = (1, 2)  # a function of a whole array depends on these entries
 
 
 class Variable(NamedTuple):
-    kind: str  # "symbol", "array" or "function"
+    kind: str  # "symbol", "array", "matrix" or "function"
     domain: Domain
     rank: int = 0
+
+    @property
+    def has_subscripts(self) -> bool:
+        """Whether it has values at infinitely many indices."""
+        return self.kind == "array" or (self.kind == "matrix" and self.rank > 2)
 
 
 class Tail(NamedTuple):

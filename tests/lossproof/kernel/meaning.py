@@ -13,6 +13,7 @@ from flint import fmpq
 
 from lossproof.kernel.domains import CONVERGENCE
 from lossproof.kernel.logic import Assumption, Claim
+from lossproof.kernel.matrices import MATRICES, OF_MATRICES
 from lossproof.kernel.terms import NEG, POS, REAL_BINDERS, TOTALS, ZERO
 from lossproof.refuter.integration import totals
 from lossproof.refuter.integration.tracing import Divergent, is_varying
@@ -20,6 +21,7 @@ from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers import functions as fn
 from lossproof.refuter.numbers.reals import Ball, add_reals, enclose, multiply_reals, positive_power
 from lossproof.refuter.numbers.signs import sign as traced_sign
+from tests.lossproof.kernel import matrix_meaning
 
 BITS = 320
 NIL, ONE = fmpq(0), fmpq(1)
@@ -159,6 +161,8 @@ class World:
             return self.fixed[label]
         if head == "density":
             return self.density(atom)
+        if head in MATRICES + OF_MATRICES:
+            return matrix_meaning.value(self, atom)
         if head in TOTALS:
             return self.total(atom) if atom.free else closed_total(atom)
         if head in ("sum", "prod"):
@@ -203,6 +207,8 @@ class World:
         claim, hypotheses, variables = condition
         pools = (EVERY_WHOLE if v.integer else EVERY_REAL for v in variables)
         worlds = (self.where(dict(zip(variables, at, strict=True))) for at in product(*pools))
+        if variables and variables[0].head == "map":
+            worlds = matrix_meaning.deciding_vectors(self, variables[0], claim.gap)
         return all(w.holds(claim) for w in worlds if all(map(w.holds, hypotheses)))
 
 

@@ -19,7 +19,7 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
-from tests.lossproof.kernel import integral_instances
+from tests.lossproof.kernel import integral_instances, matrix_instances
 from tests.lossproof.kernel.chance import (
     LAW,
     MUTUAL,
@@ -232,3 +232,4 @@ DENSITIES = [
 ]
 
 MISUSES = TERMS + LOGIC + ALGEBRA + RANGES + DENSITIES + integral_instances.MISUSES
+MISUSES += matrix_instances.MISUSES

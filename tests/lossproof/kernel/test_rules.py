@@ -10,6 +10,7 @@ from lossproof.kernel import rules
 from lossproof.kernel.logic import RULES, Assumption, Claim
 from lossproof.kernel.terms import ANY
 from lossproof.refuter.limits import Abstain
+from tests.lossproof.kernel import matrix_instances
 from tests.lossproof.kernel.chance import Chance
 from tests.lossproof.kernel.drawing import Draw
 from tests.lossproof.kernel.instances import GENERATORS
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("arithmetic")
 
 DRAWS, WORLDS = 150, 4
 MORE_DRAWS = {"power_of_sum": 600, "order_increasing": 400, "change_of_variables": 250}
+MORE_DRAWS |= matrix_instances.DRAWS
 
 
 class Trial(NamedTuple):

@@ -9,6 +9,7 @@ from lossproof import ArgMax, Law, MutuallyIndependent, Random, p
 from lossproof.kernel import read
 from lossproof.language import Given
 from tests.corpus.vocabulary import N, a, b, c, f, i, j, q, theta, w, x
+from tests.lossproof.kernel import matrix_instances
 from tests.lossproof.kernel.alone import statement
 
 X, Y, Z = Random("X"), Random("Y"), Random("Z", "continuous")
@@ -91,4 +92,4 @@ RANDOM_VARIABLES = [
     ("listed twice", assuming(MutuallyIndependent((X[i, j], X[j, i]), i))),
 ]
 
-UNREADABLE = EXPRESSIONS + CALCULUS + RANKINGS + RANDOM_VARIABLES
+UNREADABLE = matrix_instances.UNREADABLE + EXPRESSIONS + CALCULUS + RANKINGS + RANDOM_VARIABLES

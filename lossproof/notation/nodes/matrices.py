@@ -1,0 +1,123 @@
+"""Matrices, the numbers made of them, and their properties."""
+
+from typing import Any
+
+import sympy as sp
+from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from lossproof.language import matrices
+from lossproof.notation import boxes
+from lossproof.notation.boxes import Box, Precedence, enclosed, fence, letter, row, script, word
+from lossproof.notation.layout import call, closed, layout, listed
+from lossproof.notation.names import name
+from lossproof.notation.nodes import arithmetic
+
+_CALLED = {sp.Trace: "tr", sp.Determinant: "det", sp.DiagMatrix: "diag"}
+_PROPERTIES = {"fullrank": "of full rank"}
+
+layout.register(sp.MatrixSymbol, lambda e: name(e.name))
+layout.register(sp.MatAdd, layout.dispatch(sp.Add))
+layout.register(sp.MatMul, layout.dispatch(sp.Mul))
+layout.register(sp.Identity, lambda e: letter("I"))
+layout.register(sp.ZeroMatrix, lambda e: boxes.number("0"))
+layout.register(matrices.AsMatrix, lambda e: layout(e.value))
+
+
+@layout.register
+def _member(e: matrices.IndexedMatrix) -> Box:
+    return script(enclosed(name(e.name), Precedence.POWER), listed(e.indices))
+
+
+@layout.register
+def _ones(e: sp.OneMatrix) -> Box:
+    return script(boxes.number("1"), listed(e.shape[:1] if e.cols == 1 else e.shape))
+
+
+@layout.register
+def _scalar(e: matrices.Scalar) -> Box:
+    """A product keeps its brackets among other factors, where it would not be seen as a number."""
+    box = layout(e.matrix)
+    return boxes.binding(box, Precedence.OPERATOR) if isinstance(e.matrix, sp.Mul) else box
+
+
+@layout.register
+def _transpose(e: sp.Transpose) -> Box:
+    return script(closed(e.arg), above=letter("⊤"))
+
+
+@layout.register
+def _power(e: sp.MatPow) -> Box:
+    return arithmetic.raised(e.base, e.exp)
+
+
+@layout.register(sp.Trace | sp.Determinant | sp.DiagMatrix)
+def _called(e: Any) -> Box:
+    return call(word(_CALLED[e.func]), e.args)
+
+
+@layout.register
+def _norm(e: matrices.Norm) -> Box:
+    bars = fence(layout(e.matrix), "‖", "‖")
+    return bars if e.order == 2 else script(bars, boxes.number("1"))
+
+
+@layout.register
+def _element(e: MatrixElement) -> Box:
+    is_column = matrices.size_of(e.parent).columns == 1 and e.j == 0
+    return script(_subscriptable(e.parent), listed(e.indices[:1] if is_column else e.indices))
+
+
+@layout.register
+def _slice(e: sp.MatrixSlice) -> Box:
+    def span(ends: Any, count: Any) -> Box:
+        start, stop, stride = ends
+        if stop - start == 1:
+            return layout(start)
+        shown = [] if tuple(ends) == (0, count, 1) else ends[: 2 if stride == 1 else 3]
+        return boxes.joined(boxes.mark(":"), map(layout, shown)) if shown else boxes.mark(":")
+
+    spans = map(span, e.args[1:], matrices.size_of(e.parent))
+    return script(_subscriptable(e.parent), boxes.joined(boxes.COMMA, spans))
+
+
+def _subscriptable(matrix: Any) -> Box:
+    box = closed(matrix)
+    return fence(box) if box.subscripted else box
+
+
+@layout.register
+def _hadamard(e: sp.HadamardProduct) -> Box:
+    factors = (enclosed(layout(factor), Precedence.FACTOR) for factor in e.args)
+    return boxes.joined(boxes.infix("⊙"), factors, Precedence.SUM)
+
+
+@layout.register
+def _hadamard_power(e: sp.HadamardPower) -> Box:
+    return script(closed(e.base), above=row(boxes.mark("⊙"), closed(e.exp)))
+
+
+@layout.register
+def _applied(e: ElementwiseApplyFunction) -> Box:
+    return row(
+        closed(e.function), boxes.mark("."), fence(layout(e.expr)), precedence=Precedence.ATOM
+    )
+
+
+@layout.register
+def _by_formula(e: sp.FunctionMatrix) -> Box:
+    return script(fence(layout(e.lamda.expr), "[", "]"), listed(e.lamda.variables))
+
+
+@layout.register
+def _written_out(e: sp.ImmutableMatrix) -> Box:
+    rows = (fence(listed(entries), "[", "]") for entries in e.tolist())
+    return fence(boxes.joined(boxes.COMMA, rows), "[", "]")
+
+
+@layout.register(sp.AppliedPredicate | matrices.PositiveSemidefinite)
+def _property(e: Any) -> Box:
+    if not (named := matrices.property_of(e)):
+        return boxes.text(str(e))
+    said = _PROPERTIES.get(named[0], named[0].replace("_", " "))
+    return row(layout(named[1]), boxes.text(f" is {said}"), precedence=Precedence.RELATION)

@@ -1,0 +1,175 @@
+"""The signs of quadratic forms, of determinants, and of a matrix's lowest value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.matrices import (
+    expand,
+    identity,
+    product,
+    shape,
+    side,
+    squared_norm,
+    transpose,
+)
+from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, Atom, Name, Term, leaf, make
+from lossproof.prover.context import Scope
+from lossproof.prover.facts import (
+    backward,
+    cancel,
+    chain,
+    combine,
+    flip,
+    forward,
+    infer,
+    meet,
+    signs,
+    times,
+    unknown_sign,
+    value,
+)
+from lossproof.prover.matrices.reduction import reduced
+from lossproof.prover.matrices.words import is_letter, within
+from lossproof.prover.polynomials import NIL, ONE
+
+
+def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
+    if atom.head == "trace":
+        return _of_trace(scope, atom)
+    if not effort:
+        return None
+    if (normal := reduced(scope, atom.args[0])).claim.gap:
+        equation = within(atom.head, normal)
+        return backward(equation, scope.sign(value(equation), POS))
+    return _of_det(scope, atom) if atom.head == "det" else _of_lowest(scope, atom)
+
+
+def form_sign(scope: Scope, middle: Term, outer: Term, norm: Fact | None = None) -> Fact | None:
+    """The sign of tr PᵀMP, if M is semidefinite."""
+    lowest = scope.sign(make("lowest", middle), POS)
+    if signs(lowest) & NEG:
+        return None
+    bound = infer("form_bound", (middle, outer))
+    least = times((lowest, 1), (norm or norm_sign(scope, outer), 1))
+    return combine(bound.claim.left, NIL, (1, bound), (1, least))
+
+
+def norm_sign(scope: Scope, matrix: Term) -> Fact:
+    """The sign of tr MᵀM."""
+    normal = scope.form(squared_norm(matrix))
+    known = scope.sign(value(normal), POS, 1)
+    return meet(infer("norm_sign", (matrix,)), backward(normal, known))
+
+
+def _of_trace(scope: Scope, atom: Atom) -> Fact | None:
+    inner = atom.args[0].atoms[0]
+    factors = inner.args if inner.head == "product" else (inner.term,)
+    is_number = side(inner.term) == ONE
+    best = unknown_sign(atom.term)
+    for at in range(1 if is_number else len(factors)):
+        for found in _as_forms(scope, factors[at:] + factors[:at]):
+            same = signs(best) & ~signs(found) and scope.equal(atom.term, found.claim.gap, depth=0)
+            if (
+                same
+                and signs(best := meet(best, combine(atom.term, NIL, (1, same), (1, found)))) == POS
+            ):
+                return best
+    return best
+
+
+def _as_forms(scope: Scope, factors: tuple[Term, ...]) -> Iterator[Fact]:
+    """The sign of a product's trace, from each way to read the product as PᵀMP."""
+    for k in range(len(factors) // 2 + 1):
+        if k and not _are_transposes(scope, factors[k - 1], factors[-k]):
+            return
+        middle, last = factors[k : len(factors) - k], factors[len(factors) - k :]
+        outer = product(*last) if k else identity(shape(factors[0])[0])
+        if not middle:
+            yield infer("norm_sign", (outer,))
+        elif shape(middle[0])[0] != ONE:
+            norm = norm_sign(scope, outer)
+            is_plain = len(middle) == 1 or scope.recall(make("lowest", product(*middle)))
+            worthwhile = is_plain or (k and signs(norm) == POS)
+            if worthwhile and (found := form_sign(scope, product(*middle), outer, norm)):
+                yield found
+
+
+def _are_transposes(scope: Scope, first: Term, second: Term) -> bool:
+    if shape(first) != shape(second)[::-1]:
+        return False
+    if expand(first) == expand(transpose(second)):
+        return True
+    return value(reduced(scope, first)) == value(reduced(scope, transpose(second)))
+
+
+def _of_det(scope: Scope, atom: Atom) -> Fact | None:
+    matrix, best = atom.args[0], _assumed_det(scope, atom)
+    letter = matrix.atoms[0]
+    if letter.head == "root" and (squared := scope.attempt("root_squared", letter.args[0])):
+        square = chain(flip(infer("det_of_product", (matrix, matrix))), within("det", squared))
+        whole = backward(square, scope.sign(value(square), NONZERO))
+        best = meet(best, cancel(atom.term, unknown_sign(atom.term), whole))
+    lowest = scope.sign(make("lowest", matrix), POS)
+    if not signs(lowest) & NEG:
+        best = meet(best, infer("definite_det", (matrix, signs(lowest) == POS), [lowest]))
+    return best
+
+
+def _assumed_det(scope: Scope, atom: Atom) -> Fact:
+    """What is assumed of this determinant, whatever its normal form has become since."""
+    best = unknown_sign(atom.term)
+    for fact, variables, _ in scope.sources:
+        assumed = fact.claim.gap.atom
+        if assumed and assumed.head == "det" and not variables and assumed.free == atom.free:
+            same = scope.equal(assumed.args[0], atom.args[0], depth=0)
+            best = meet(best, same and forward(fact, within("det", same)))
+    return best
+
+
+def _of_lowest(scope: Scope, atom: Atom) -> Fact | None:
+    matrix = atom.args[0]
+    letter, found = matrix.atoms[0], scope.recall(atom.term)
+    if letter.head == "inverse":
+        return scope.attempt("definite_inverse", letter.args[0])
+    if letter.head == "root":
+        found = infer("root_property", (letter.args[0], False))
+    elif letter.head == "table" or not is_letter(letter):
+        found = meet(found or unknown_sign(atom.term), _on_a_vector(scope, matrix))
+    if found and signs(found) == NONNEG:
+        return scope.attempt("definite_if_invertible", matrix, using=[found]) or found
+    return found
+
+
+def _on_a_vector(scope: Scope, matrix: Term) -> Fact | None:
+    """Find the sign of zᵀMz for a new vector z."""
+    names = (leaf("map", Name(f"z#{k}", False, "vector")) for k in count())
+    name = next(name for name in names if name not in scope.taken | matrix.free)
+    z = make("matrix", name.term, side(matrix), 1)
+    inner = scope.assume([Claim(squared_norm(z), POS)], [name])
+    normal = inner.form(make("trace", product(transpose(z), matrix, z)))
+    found = inner.sign(value(normal), POS)
+    if signs(found) & NEG:
+        found = inner.sign(value(normal), NONNEG)
+    if signs(found) & NEG:
+        return _as_projection(scope, matrix)
+    return infer("definite", (matrix, name, signs(found) == POS), [backward(normal, found)])
+
+
+def _as_projection(scope: Scope, matrix: Term) -> Fact | None:
+    """M = MᵀM is semidefinite."""
+    gram = product(transpose(matrix), matrix)
+    if not (same := scope.equal(matrix, gram, depth=0)):
+        return None
+    name = leaf("map", Name(f"z#{len(scope.taken)}", False, "projected"))
+    z = make("matrix", name.term, side(matrix), 1)
+    square = infer("norm_sign", (product(matrix, z),))
+    form = make("trace", product(transpose(z), gram, z))
+    link = chain(
+        infer("trace_of_words", form.atoms[0].args),
+        flip(infer("trace_of_words", square.claim.gap.atoms[0].args)),
+    )
+    found = infer("definite", (gram, name, False), [combine(form, NIL, (1, link), (1, square))])
+    return backward(within("lowest", same), found)

@@ -1,0 +1,134 @@
+"""The normal form of a determinant: that of a letter, or det(I + M) with the least such M."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.matrices import (
+    Word,
+    Words,
+    combination,
+    expand,
+    identity,
+    product,
+    side,
+    spelt,
+    transpose,
+)
+from lossproof.kernel.terms import NONZERO, Atom, Term, fresh, make
+from lossproof.prover.context import Scope
+from lossproof.prover.facts import chain, combine, flip, infer, replace, same, value
+from lossproof.prover.matrices.letters import is_diagonal
+from lossproof.prover.matrices.reduction import leading, reduced
+from lossproof.prover.matrices.words import add_up, multiple, square_halves, within
+from lossproof.prover.polynomials import NIL, ONE
+
+
+def step(scope: Scope, atom: Atom) -> Fact | None:
+    matrix = atom.args[0]
+    if (normal := reduced(scope, matrix)).claim.gap:
+        return within("det", normal)
+    words, n = expand(matrix), side(matrix)
+    if n == ONE:
+        return infer("det_written_out", (matrix,))
+    if not any(words.parts):
+        scale = words.parts.get((), NIL)
+        power = scope.attempt("det_of_multiple", scale, n)
+        return power and chain(within("det", add_up(matrix, multiple(scale, identity(n)))), power)
+    if is_diagonal(words):
+        return scope.attempt("det_of_diagonal", matrix, fresh(scope.taken | atom.free))
+    if len(words.parts) == 1:
+        return _of_one_word(scope, matrix, words) or _least(atom, _mirrored(scope, matrix))
+    pivoted = [found for word in words.parts for found in _pivoted(scope, matrix, words, word)]
+    if pivoted:
+        return _least(atom, pivoted, or_itself=words.parts.get(()) == ONE)
+    word = leading(scope, words)
+    if word is not None and words.parts[word] != ONE:
+        scale = words.parts[word]
+        return _factored(
+            scope, matrix, multiple(scale, identity(n)), multiple(make("inv", scale), matrix)
+        )
+    return _least(atom, _mirrored(scope, matrix))
+
+
+Option = tuple[Fact, Term]  # det M = ... det N, and N in normal form
+
+
+def _least(atom: Atom, options: list[Option], *, or_itself: bool = True) -> Fact | None:
+    def rank(matrix: Term) -> tuple[bool, int]:
+        return side(matrix) != ONE, matrix.key
+
+    fact, matrix = min(options, key=lambda option: rank(option[1]))
+    return None if or_itself and rank(matrix) >= rank(atom.args[0]) else fact
+
+
+def _mirrored(scope: Scope, matrix: Term) -> list[Option]:
+    normal = reduced(scope, transpose(matrix))
+    return [
+        (chain(flip(infer("det_of_transpose", (matrix,))), within("det", normal)), value(normal))
+    ]
+
+
+def _factored(scope: Scope, matrix: Term, first: Term, second: Term) -> Fact | None:
+    split = scope.equal(matrix, product(first, second), depth=0)
+    return split and chain(within("det", split), infer("det_of_product", (first, second)))
+
+
+def _of_one_word(scope: Scope, matrix: Term, words: Words) -> Fact | None:
+    ((word, c),) = words.parts.items()
+    n, letter = words.rows, word[0]
+    if c != ONE:
+        return _factored(scope, matrix, multiple(c, identity(n)), spelt(word, n))
+    if halves := square_halves(word):
+        return _factored(scope, matrix, *halves)
+    if len(word) == 1 and letter.head == "inverse":
+        inner, own = make("det", letter.args[0]), make("det", matrix)
+        one, unit = _factored(scope, identity(n), letter.args[0], matrix), scope.unit(inner)
+        if one and unit:
+            inverse = make("inv", inner)
+            return combine(own, one.claim.left * inverse, (-inverse, one), (-own, unit))
+    return None
+
+
+def _pivoted(scope: Scope, matrix: Term, words: Words, word: Word) -> Iterator[Option]:
+    """det(P + Q) = det P · det(I + P⁻¹Q), with the last factor in each of its spellings."""
+    pivot = multiple(words.parts[word], spelt(word, words.rows))
+    if not scope.has(words.parts[word], NONZERO) or not _is_invertible(scope, word, words.rows):
+        return
+    quotient = value(reduced(scope, product(make("inverse", pivot), matrix)))
+    split = (
+        _factored(scope, matrix, pivot, quotient)
+        if quotient != matrix
+        else same(make("det", matrix))
+    )
+    if split is None or expand(quotient).parts.get(()) is None:
+        return
+    for start, other in [(same(make("det", quotient)), quotient), *_mirrored(scope, quotient)]:
+        for fact, last in _commuted(scope, start, other):
+            yield chain(split, replace(value(split), {make("det", quotient).atom: fact})), last
+
+
+def _is_invertible(scope: Scope, word: Word, n: Term) -> bool:
+    return not word or scope.has(make("det", spelt(word, n)), NONZERO)
+
+
+def _commuted(scope: Scope, fact: Fact, matrix: Term) -> Iterator[Option]:
+    """By Sylvester's identity, move to the end a letter that every word starts with."""
+    seen = set()
+    while matrix not in seen:
+        seen.add(matrix)
+        yield fact, matrix
+        words = expand(matrix)
+        others = {word: c for word, c in words.parts.items() if word}
+        firsts = {word[0] for word in others}
+        if len(firsts) != 1 or words.parts.get(()) != ONE:
+            return
+        first = firsts.pop().term
+        size = expand(first).columns, words.rows
+        rest = combination(size, *((c, spelt(word[1:], words.rows)) for word, c in others.items()))
+        swap = infer("det_commuted", (first, rest))
+        before, after = (u.atoms[0].args[0] for u in (swap.claim.left, value(swap)))
+        normal = reduced(scope, after)
+        fact = chain(fact, within("det", add_up(matrix, before)), swap, within("det", normal))
+        matrix = value(normal)

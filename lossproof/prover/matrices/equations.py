@@ -1,0 +1,179 @@
+"""Equations between matrices, as assumptions and as goals."""
+
+from __future__ import annotations
+
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.matrices import (
+    MATRICES,
+    OF_MATRICES,
+    Word,
+    Words,
+    combination,
+    difference,
+    expand,
+    product,
+    shape,
+    squared_norm,
+)
+from lossproof.kernel.terms import ZERO, Atom, Term, make
+from lossproof.prover.context import Schema, Scope
+from lossproof.prover.facts import (
+    cancel,
+    chain,
+    combine,
+    congruence,
+    flip,
+    infer,
+    replace,
+    unknown_sign,
+    value,
+)
+from lossproof.prover.matrices import determinants, letters, traces
+from lossproof.prover.matrices.completion import completing
+from lossproof.prover.matrices.reduction import Relations, reduced, solved, with_coefficients
+from lossproof.prover.matrices.words import (
+    add_up,
+    alone,
+    as_equation,
+    base,
+    is_letter,
+    mentions,
+    order,
+    square_halves,
+    turned,
+    within,
+)
+from lossproof.prover.polynomials import NIL, ONE, inside
+
+HEADS = (*MATRICES, *OF_MATRICES)
+
+
+def step(scope: Scope, atom: Atom) -> Fact | None:
+    """One rewrite of an atom with one of these `HEADS`."""
+    if atom.head == "trace":
+        return traces.step(scope, atom)
+    if atom.head == "det":
+        return determinants.step(scope, atom)
+    if atom.head == "lowest":
+        fact = within("lowest", reduced(scope, atom.args[0]))
+    else:
+        fact = letters.step(scope, atom) if is_letter(atom) else reduced(scope, atom.term)
+    return fact if fact and fact.claim.gap else None
+
+
+def adopt(scope: Scope, source: Schema) -> list[Schema]:
+    """Where an equation defines a letter, make that a rule. Return what follows for signs."""
+    fact = as_equation(source.fact) or source.fact
+    place = scope.assume(source.guards, source.variables) if source.guards else scope
+    gap = difference(fact.claim.left, value(fact))
+    normal = _by_letters(place, gap)
+    zero = add_up(value(normal), combination(shape(gap)), alone(fact), alone(normal, -1))
+    words = expand(value(normal))
+    word = _defined(words, fact)
+    if word and word[0].head == "transpose" and (base(word[0]),) not in words.parts:
+        zero, word = turned(zero), (base(word[0]),)
+    if (
+        word
+        and set(source.variables) & gap.free <= word[0].free
+        and (rule := solved(place, zero, word))
+    ):
+        scope.rules.append((((word[0], 1),), source._replace(fact=rule.fact)))
+    return [] if source.variables else _both_ways(scope, zero, words)
+
+
+def _by_letters(scope: Scope, matrix: Term) -> Fact:
+    """The assumed relations between words include this one, so they are left out."""
+    return Relations(scope).reduce(matrix)
+
+
+def _defined(words: Words, fact: Fact) -> Word | None:
+    """A symbol that stands only once, best the left side; or else the largest word if it is one."""
+
+    def is_alone(word: Word) -> bool:
+        name = base(word[0]).args[0].atoms[0]
+        others = (mentions(u, name) for u in words.parts if u != word)
+        return not any(others) and not any(name in c.free for c in words.parts.values())
+
+    symbols = [word for word in words.parts if len(word) == 1 and base(word[0]).head == "matrix"]
+    symbols.sort(key=lambda word: word[0].term != fact.claim.left)
+    largest = max(words.parts, key=order, default=())
+    is_turned = largest in symbols and largest[0].head == "transpose"
+    return next(filter(is_alone, symbols), largest if is_turned else None)
+
+
+def _both_ways(scope: Scope, zero: Fact, words: Words) -> list[Schema]:
+    """From MN = I for square matrices: NM = I, M⁻¹ = N, and det M · det N = 1."""
+    rule = solved(scope, zero) if len(words.parts) == 2 and () in words.parts else None
+    halves = square_halves(rule.word) if rule and rule.rest == {(): ONE} else None
+    if not (rule and halves):
+        return []
+    first, second = halves
+    undoes = add_up(product(first, second), value(rule.fact), alone(rule.fact))
+    one = chain(flip(infer("det_of_product", halves)), within("det", undoes))
+    one = chain(one, scope.form(value(one)))
+    scope.premises.strategy.adopt(scope, Schema(one))
+    positive = combine(one.claim.left, NIL, (1, one))
+    regular = cancel(make("det", first), unknown_sign(make("det", second)), positive)
+    inverse = infer("inverse_unique", halves, [undoes])
+    swapped = congruence(lambda u: product(u, first), inverse)
+    swapped = chain(flip(swapped), infer("times_inverse", (first, True), [regular]))
+    scope.sources += [Schema(swapped), Schema(inverse)]
+    return [Schema(regular)]
+
+
+def equal(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
+    if shape(left) != shape(right):
+        return None
+    normal = reduced(scope, difference(left, right))
+    found = _by_coefficients(scope, value(normal), depth)
+    if found is None and depth:
+        rest, nothing = value(normal), combination(shape(left))
+        found = (
+            completing(scope, rest, lambda inner: _by_coefficients(inner, rest, 0))
+            or _by_entries(scope, rest, nothing, depth)
+            or _by_distance(scope, rest, nothing)
+        )
+    return found and add_up(left, right, alone(normal), alone(found))
+
+
+def _by_coefficients(scope: Scope, matrix: Term, depth: int) -> Fact | None:
+    """matrix = 0."""
+    normal = reduced(scope, matrix)
+    words, zeros = expand(value(normal)), {}
+    for word, c in words.parts.items():
+        if c.number is not None or not (zero := scope.equal(c, NIL, depth=depth)):
+            return None
+        zeros[word] = zero
+    return chain(normal, with_coefficients(words, zeros))
+
+
+def _by_entries(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
+    assumed = (source.fact.claim.gap for source in scope.sources)
+    has_entries = any(a.head in ("table", "unit") for a in inside(left, *assumed))
+    is_small = all(n.number for n in shape(left))
+    return letters.entrywise(scope, left, right, depth) if has_entries or is_small else None
+
+
+def _by_distance(scope: Scope, left: Term, right: Term) -> Fact | None:
+    distance = squared_norm(difference(left, right))
+    is_bounded = any(a.head == "trace" for s in scope.sources for a in s.fact.claim.gap.atoms)
+    if is_bounded and scope.has(distance, ZERO):
+        return scope.attempt("norm_zero", left, right)
+    return None
+
+
+def by_completion(scope: Scope, term: Term, depth: int) -> Fact | None:
+    """term = 0, for a number in which matrices stand."""
+    if not any(a.head in OF_MATRICES for a in inside(term)):
+        return None
+    return completing(scope, term, lambda inner: inner.equal(term, NIL, depth=0))
+
+
+def by_writing_out(scope: Scope, term: Term, depth: int) -> Fact | None:
+    """term = 0, entry by entry, where sizes are small numbers."""
+    opened = {a: fact for a in term.atoms if (fact := traces.written_out(scope, a))}
+    if not opened:
+        return None
+    rewritten = replace(term, opened)
+    rest = scope.equal(value(rewritten), NIL, depth=depth)
+    return rest and chain(rewritten, rest)

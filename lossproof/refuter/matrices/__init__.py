@@ -1,0 +1,1 @@
+"""Small exact matrices: their arithmetic, their evaluation, and examples with a structure."""
