@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from scipy.signal import lfilter
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import print_table
@@ -123,6 +124,32 @@ def around_mean(rng: Rng, *, draw, variance, exponential=True) -> Data:
     return Data(x, draw(rng, mean), float(np.mean(variance(mean))))
 
 
+def of_kind(rng: Rng, *, draw, mean, variance, rows=2000, known=False) -> Data:
+    """With `known`, the true mean is given as the prediction, with a time and a test set."""
+    x, line = plane(rng, 2 * rows, 3)
+    truth = mean(line)
+    y = 1.0 * draw(rng, truth)
+    options = {}
+    if known:
+        test = x[rows:], y[rows:], truth[rows:], np.arange(rows)
+        options = {"prediction": truth[:rows], "time": np.arange(rows), "test": test}
+    return Data(x[:rows], y[:rows], float(np.mean(variance(truth[:rows]))), options)
+
+
+def grouped(rng: Rng, *, named: bool, effect=1.0, groups=150, size=10) -> Data:
+    """Two inputs belong to the group, and one to the row."""
+    group = np.repeat(np.arange(groups), size)
+    x = np.column_stack([rng.standard_normal((groups, 2))[group], gaussian(rng, len(group))])
+    y = x.sum(axis=1) + effect * gaussian(rng, groups)[group] + 0.5 * gaussian(rng, len(group))
+    return Data(x, y, effect**2 + 0.25, {"group": group} if named else {})
+
+
+def mistyped(rng: Rng) -> Data:
+    data = linear(rng, rows=500)
+    data.x[rng.integers(500), 0] = 999
+    return data
+
+
 def doubled(rng: Rng) -> Data:
     data = linear(rng, rows=1000, inputs=2)
     return Data(np.tile(data.x, (2, 1)), np.tile(data.y, 2))
@@ -153,6 +180,27 @@ LOG_NORMAL = {
 }
 GAMMA = {"draw": lambda rng, mean: rng.gamma(4, mean / 4), "variance": lambda mean: mean**2 / 4}
 POISSON = {"draw": lambda rng, mean: rng.poisson(mean), "variance": lambda mean: mean}
+RARE_EVENTS = {
+    "draw": lambda rng, mean: rng.random(len(mean)) < mean,
+    "mean": lambda line: expit(line - 3.6),
+    "variance": lambda mean: mean * (1 - mean),
+}
+OVERDISPERSED = {
+    "draw": lambda rng, mean: rng.negative_binomial(1, 1 / (1 + mean)),
+    "mean": lambda line: np.exp(1 + 0.5 * line),
+    "variance": lambda mean: mean + mean**2,
+}
+CLAIMS = {
+    "draw": lambda rng, mean: rng.gamma(2 * rng.poisson(mean / 1000), 500),
+    "mean": lambda line: 1000 * np.exp(0.5 * line - 1.5),
+    "variance": lambda mean: 1500 * mean,
+}
+SHARES = {
+    "draw": lambda rng, mean: rng.beta(5 * mean, 5 * (1 - mean)),
+    "mean": lambda line: expit(0.5 + line),
+    "variance": lambda mean: mean * (1 - mean) / 6,
+}
+STEEP = GAMMA | {"mean": lambda line: np.exp(1.5 * line)}
 SINE = {"mean": lambda a: np.sin(3 * a), "inputs": 1}
 
 CLEAN = {
@@ -168,10 +216,13 @@ CLEAN = {
     "1,000 rows, a trend over a time column": over_time,
     "2,000 rows, a sine and its true predictions": partial(curved, **SINE, known=True),
     "300 rows with predictions, time and a test set": partial(with_test_set, rows=300, full=True),
+    "1,500 rows in named groups that share inputs, but no noise": partial(
+        grouped, named=True, effect=0
+    ),
 }
 
 # Each has 2,000 rows and 3 inputs.
-ROBUST, MULTIPLICATIVE = {"absolute_error", "huber"}, {"log_squared_error", "gamma_deviance"}
+ROBUST, MULTIPLICATIVE = {"absolute_error", "huber"}, {"gamma_deviance"}
 NOISES = {
     "Gaussian": (linear, {"least_squares"}),
     "Laplace": (partial(linear, noise=lambda rng, n: rng.laplace(size=n), variance=2), ROBUST),
@@ -187,6 +238,14 @@ NOISES = {
     "log-normal factor": (partial(around_mean, **LOG_NORMAL), MULTIPLICATIVE),
     "gamma factor, linear mean": (partial(around_mean, **GAMMA, exponential=False), MULTIPLICATIVE),
     "Poisson": (partial(around_mean, **POISSON), {"poisson"}),
+    "negative binomial": (partial(of_kind, **OVERDISPERSED), {"negative_binomial"}),
+    "amounts, 78% of them zero": (partial(of_kind, **CLAIMS), {"tweedie"}),
+    "events in 4% of the rows": (partial(of_kind, **RARE_EVENTS), {"binary_cross_entropy"}),
+    "beta proportions": (partial(of_kind, **SHARES), {"binary_cross_entropy"}),
+    "exponential, added to a line": (
+        partial(linear, noise=lambda rng, n: rng.exponential(size=n) - 21),
+        {"least_squares"},
+    ),
 }
 
 # The assumptions that each fault breaks.
@@ -202,17 +261,33 @@ FAULTS = {
     "predictions that keep 30% of the noise": (partial(memorised, share=0.3), {3}),
     "a target unrelated to the inputs": (unrelated, {2}),
     "every row twice": (doubled, {1}),
+    "one mistyped input in 500 rows": (mistyped, {1}),
+    "150 named groups": (partial(grouped, named=True), {1, 7}),
+    "150 groups, not named": (partial(grouped, named=False), {1, 7}),
     "AR(1) noise, 0.3": (partial(timed, noise=autoregressive(0.3)), {1, 7}),
     "AR(1) noise, 0.8, around a trend": (partial(over_time, noise=autoregressive(0.8)), {1, 7}),
     "a test input moved by 0.5σ": (partial(with_test_set, move=0.5), {9}),
     "a test slope changed": (partial(with_test_set, tilt=0.25), {9}),
     "test noise 1.4 times as large": (partial(with_test_set, louder=1.4), {10}),
 }
-CASES = CLEAN | {name: make for name, (make, _) in (NOISES | FAULTS).items()}
+
+# The noise is not Gaussian, but the predictions are the true mean and the test set is alike.
+TRUE_MEANS = {
+    f"{name}, with true predictions": partial(of_kind, **settings, known=True)
+    for name, settings in {
+        "rare events": RARE_EVENTS,
+        "overdispersed counts": OVERDISPERSED,
+        "amounts with zeros": CLAIMS,
+        "proportions": SHARES,
+        "gamma noise on a steep mean": STEEP,
+    }.items()
+}
+NOISE_ASSUMPTIONS = {5, 6, 7}
+CASES = CLEAN | TRUE_MEANS | {name: make for name, (make, _) in (NOISES | FAULTS).items()}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SimulatedAudit:
     violated: frozenset[int]
     loss: str
     floor: tuple[float, float] | None
@@ -222,11 +297,11 @@ class Outcome:
         return self.floor[0] <= times * self.variance <= self.floor[1]
 
 
-def simulate(case: str, seed: int, run: int) -> Outcome:
+def simulate(case: str, seed: int, run: int) -> SimulatedAudit:
     data = CASES[case](np.random.default_rng([seed, zlib.crc32(case.encode()), run]))
     result = data.audit()
     violated = frozenset(finding.number for finding in result.findings if finding.violated)
-    return Outcome(violated, result.loss, result.noise_floor, data.variance)
+    return SimulatedAudit(violated, result.loss, result.noise_floor, data.variance)
 
 
 def share(flags) -> str:
@@ -234,7 +309,7 @@ def share(flags) -> str:
     return f"{np.mean(flags):.1%}".replace(".0%", "%") if flags else "–"
 
 
-def floor_cells(outcomes: list[Outcome]) -> list[str]:
+def floor_cells(outcomes: list[SimulatedAudit]) -> list[str]:
     given = [each for each in outcomes if each.floor is not None]
     return [
         share(each.floor is not None for each in outcomes),
@@ -261,6 +336,9 @@ def main() -> None:
         def clean_cells(name, done):
             return [share(bool(each.violated) for each in done)]
 
+        def true_mean_cells(name, done):
+            return [share(bool(each.violated - NOISE_ASSUMPTIONS) for each in done)]
+
         def noise_cells(name, done):
             right = NOISES[name][1]
             names = " or ".join(f"`{loss}`" for loss in sorted(right))
@@ -278,6 +356,8 @@ def main() -> None:
         print(f"Seed {arguments.seed}; {2 * runs} runs of each clean case, {runs} of each other.\n")
         print_table(["Clean data", "Flagged", *floor], rows(CLEAN, 2 * runs, clean_cells))
         print_table(["Noise", "Right loss", "Chosen", *floor], rows(NOISES, runs, noise_cells))
+        header = ["Other noise", "Any but 5 to 7 flagged", *floor]
+        print_table(header, rows(TRUE_MEANS, runs, true_mean_cells))
         header = ["Fault", "Breaks", "Found", "Another flagged", *floor]
         print_table(header, rows(FAULTS, runs, fault_cells))
 

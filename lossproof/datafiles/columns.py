@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from lossproof.datafiles.sheet import Sheet, Spelling, folded
 
-MAX_CATEGORIES = 50
+FEW_CATEGORIES = 50
+MAX_CATEGORIES = 1000
+ROWS_A_CATEGORY = 5
 _DAYS = ("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y.%m.%d")
 _NAMED_DAYS = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y")
 _MONTHS = ("%Y-%m", "%m/%Y", "%b %Y", "%b-%Y")
@@ -19,6 +21,8 @@ _DATE_LIKE = (
     r"(?i)(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d{4}-(\d\d|q\d)|\d\d?/\d{4}|\d\d?:\d\d.*"
     r"|(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]\d.*)"
 )
+# A zone is an offset or a place. An abbreviation is refused: BST is in Britain, or in Bangladesh.
+_ISO = r"\d{4}[-/][-+/:.\d T]*(Z|(UTC|GMT)[-+:\d]*|[A-Z][a-z]+/\S+)?"
 _DECORATED = r"[^\pL\d]{0,3}\d[\d.,' ]*\D{0,8}"  # such as $12, 12 kg, 12% or (12)
 
 
@@ -52,10 +56,23 @@ class Columns:
             return "numbers"
         if 2 * self._matching(j, _DATE_LIKE) >= tally.present:
             return "dates"
-        (levels,) = self.sheet.ask(f"SELECT count(DISTINCT lower(c{j})) FROM cells").fetchone()
-        if levels <= min(MAX_CATEGORIES, max(len(self.lines) / 5, 2)):
+        levels = self.levels(j)
+        filled = levels <= max(len(self.lines) / ROWS_A_CATEGORY, 2)
+        if filled and levels <= FEW_CATEGORIES:
             return "categories"
-        return "numbers" if 2 * self._matching(j, _DECORATED) >= tally.present else "text"
+        if 2 * self._matching(j, _DECORATED) >= tally.present:
+            return "numbers"
+        return "categories" if filled and levels <= MAX_CATEGORIES else "text"
+
+    def levels(self, j: int) -> int:
+        return self.sheet.ask(f"SELECT count(DISTINCT lower(c{j}::VARCHAR)) FROM cells").fetchone()[
+            0
+        ]
+
+    def fixed_by(self, j: int, key: int) -> bool:
+        """Whether rows that agree in column `key` agree in column j."""
+        query = f"SELECT 1 FROM cells GROUP BY c{key} HAVING min(c{j}) <> max(c{j}) LIMIT 1"
+        return self.sheet.ask(query).fetchone() is None
 
     def _numbers(self, j: int) -> NDArray[np.float64]:
         """NaN where a value is missing."""
@@ -76,7 +93,10 @@ class Columns:
         complete = [readings[form] for form, count in counts.items() if count == present]
         if not complete:
             best = readings[max(counts, key=counts.__getitem__)] if counts else "NULL"
-            why = "which is not read as a date; write 2024-01-31, or pass --date-format"
+            why = (
+                "which is not read as a date; write 2024-01-31, with any zone as in "
+                "2024-01-31 09:00+01:00, or pass --date-format"
+            )
             raise self._refuse(j, f"{cell} NOT NULL AND {best} IS NULL", why)
         differ = f"{complete[0]} <> {complete[-1]}"
         if self.sheet.ask(f"FROM cells WHERE {differ} LIMIT 1").fetchone():
@@ -91,6 +111,18 @@ class Columns:
         cells = self.sheet.ask(query).fetchnumpy()["v"]
         names = {text: folded(text) for text in Counter(cells)}
         return np.array([names[text] for text in cells], dtype=object)
+
+    def missing(self, j: int) -> NDArray[np.bool_]:
+        return self._fetch(f"({self.sheet.present(j)} IS NULL)::DOUBLE") > 0
+
+    def is_one_of(self, j: int, pair: tuple[str, str]) -> NDArray[np.float64]:
+        """0 or 1 for each of two words, and NaN where a value is missing."""
+        cells = self.categories(j)
+        given = ~self.missing(j)
+        if len(other := np.flatnonzero(given & (cells != pair[0]) & (cells != pair[1]))):
+            why = f"which is neither {pair[0]!r} nor {pair[1]!r}"
+            raise self._refuse(j, f"line = {self.lines[other[0]]}", why)
+        return np.where(given, cells == pair[1], np.nan)
 
     def _fetch(self, value: str) -> NDArray[np.float64]:
         # DuckDB keeps a table's rows in the order that they were inserted.
@@ -175,6 +207,8 @@ class Columns:
             return f"try_strptime(c{j}, {duckdb.ConstantExpression(form)})"
 
         if form := self._spelling.date_format:
+            if "%Z" in form:
+                raise self.sheet.error("--date-format: %Z is ambiguous; use offsets, with %z")
             try:
                 self.sheet.ask(f"SELECT {parsed(form)} FROM cells LIMIT 1")
             except duckdb.Error:
@@ -189,7 +223,7 @@ class Columns:
             day: rf"CASE WHEN regexp_matches(c{j}, '\d{{4}}') THEN try_strptime(c{j}, {each}) END"
             for day, each in forms.items()
         }
-        iso = rf"regexp_matches(c{j}, '^\d{{4}}[-/]')"
+        iso = f"regexp_full_match(c{j}, '{_ISO}')"
         readings["ISO 8601"] = f"CASE WHEN {iso} THEN TRY_CAST(c{j} AS TIMESTAMPTZ) END"
         counts = ", ".join(f"count({sql})" for sql in readings.values())
         top = self.sheet.ask(f"SELECT {counts} FROM (FROM cells WHERE c{j} NOT NULL LIMIT 100)")

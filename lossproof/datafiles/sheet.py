@@ -2,6 +2,9 @@
 
 import glob
 import re
+import shutil
+import sys
+import tempfile
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +16,7 @@ from lossproof.errors import InputError
 
 HEADER_ROWS = 50  # the header is sought among this many
 MAX_COLUMNS = 2000
+STANDARD_INPUT = Path("-")
 SEPARATORS = (",", ";", "\t", "|")
 _MISSING = r"(?i)na|n/a|n\.a\.|<na>|nan|nat|null|none|[-–—?.]|#n/a|#[a-z/0]+[!?]"
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?")
@@ -61,10 +65,18 @@ class Sheet:
         return f"CASE WHEN NOT regexp_full_match(c{j}::VARCHAR, '{_MISSING}') THEN c{j} END"
 
     def error(self, message: str) -> InputError:
-        return InputError(f"{self.path}: {message}")
+        return _error(self.path, message)
 
     def note(self, message: str) -> None:
-        self.notes.append(f"{self.path.name}: {message}")
+        self.notes.append(f"{display_name(self.path)}: {message}")
+
+
+def display_name(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else path.name
+
+
+def _error(path: Path, message: str) -> InputError:
+    return InputError(f"{display_name(path) if path == STANDARD_INPUT else path}: {message}")
 
 
 def folded(name: str) -> str:
@@ -72,25 +84,58 @@ def folded(name: str) -> str:
 
 
 def open_sheet(path: Path, target: str, encoding: str) -> Sheet:
-    if not path.is_file():
-        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if path != STANDARD_INPUT and (path.is_dir() or not path.exists()):
+        raise _error(path, "not a regular file" if path.exists() else "no such file")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".zip"):
-        raise InputError(f"{path}: only CSV, TSV and Parquet are read; save it as one of those")
+        raise _error(path, "only CSV, TSV and Parquet are read; save it as one of those")
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    source = glob.escape(str(path.resolve()))  # DuckDB reads a name as a pattern
-    try:
-        if path.suffix.lower() in (".parquet", ".pq", ".parq"):
-            sheet = _parquet(path, source, database)
-        else:
-            sheet = _delimited(path, source, database, target, encoding)
-    except duckdb.Error as error:
-        cause = re.split(r"\n\s*(?:Possible|file =|LINE)", str(error))[0]
-        if re.search("unicode|utf-8|encod", cause, re.IGNORECASE):
-            cause = f"not {encoding} text; save it as UTF-8, or pass --encoding latin-1 or utf-16"
-        raise InputError(f"{path}: {' '.join(cause.split())[:400]}") from None
+    with tempfile.TemporaryDirectory() as folder:
+        stored = _stored(path, Path(folder) / "piped")
+        with stored.open("rb") as file:
+            is_parquet = file.read(4) == b"PAR1"
+        if not is_parquet and encoding != "utf-8":
+            stored = _as_utf8(path, stored, encoding, Path(folder) / "decoded")
+        source = glob.escape(str(stored.resolve()))  # DuckDB reads a name as a pattern
+        try:
+            if is_parquet:
+                sheet = _parquet(path, source, database)
+            else:
+                sheet = _delimited(path, source, database, target)
+        except duckdb.Error as error:
+            if not is_parquet:  # if the encoding is at fault, this raises a better message
+                _as_utf8(path, stored, "utf-8", Path(folder) / "checked")
+            cause = re.split(r"\n\s*(?:Possible|file =|LINE)", str(error))[0]
+            raise _error(path, " ".join(cause.split())[:400]) from None
     _drop_rows_that_are_not_data(sheet, sheet.column(target))
     return sheet
+
+
+def _stored(path: Path, copy: Path) -> Path:
+    """A pipe can be read only once, so copy it."""
+    if path != STANDARD_INPUT and path.is_file():
+        return path
+    if path == STANDARD_INPUT:
+        with copy.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+    else:
+        copy.write_bytes(path.read_bytes())
+    return copy
+
+
+def _as_utf8(path: Path, stored: Path, encoding: str, copy: Path) -> Path:
+    try:
+        with (
+            stored.open(encoding=encoding, newline="") as text,
+            copy.open("w", encoding="utf-8", newline="") as file,
+        ):
+            shutil.copyfileobj(text, file)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not a known text encoding") from None
+    except UnicodeError:
+        others = "cp1252, which Excel writes on Windows, or utf-16"
+        raise _error(path, f"not {encoding} text; pass --encoding, such as {others}") from None
+    return copy
 
 
 def _parquet(path: Path, source: str, database: duckdb.DuckDBPyConnection) -> Sheet:
@@ -104,21 +149,30 @@ def _parquet(path: Path, source: str, database: duckdb.DuckDBPyConnection) -> Sh
         for j in range(len(table.columns))
     )
     table.project(f"{', '.join(cells)}, row_number() OVER () AS line").create("cells")
-    return Sheet(path, database, [name.strip() for name in table.columns], None, typed)
+    return Sheet(path, database, _parquet_names(source, database), None, typed)
 
 
-def _delimited(
-    path: Path, source: str, database: duckdb.DuckDBPyConnection, target: str, encoding: str
-) -> Sheet:
+def _parquet_names(source: str, database: duckdb.DuckDBPyConnection) -> list[str]:
+    """As the file has them. DuckDB renames a column that differs from another only in case."""
+    schema = database.execute("SELECT name, num_children FROM parquet_schema(?)", [source])
+    names, nested = [], 0
+    for name, children in schema.fetchall()[1:]:
+        if not nested:
+            names.append(name.strip())
+        nested = max(nested - 1, 0) + (children or 0)
+    return names
+
+
+def _delimited(path: Path, source: str, database: duckdb.DuckDBPyConnection, target: str) -> Sheet:
     reader = (
-        "read_csv($source, delim = $separator, encoding = $encoding, columns = $columns, "
+        "read_csv($source, delim = $separator, columns = $columns, "
         "auto_detect = false, header = false, quote = '\"', escape = '\"', null_padding = true, "
         "strict_mode = false, parallel = false, hive_partitioning = false)"
     )
 
     def options(separator: str, width: int) -> dict[str, object]:
         columns = {f"c{j}": "VARCHAR" for j in range(width)}
-        return {"source": source, "separator": separator, "encoding": encoding, "columns": columns}
+        return {"source": source, "separator": separator, "columns": columns}
 
     # The header is the row that names the target, and its separator is the file's.
     lines = database.execute(f"FROM {reader} LIMIT {HEADER_ROWS}", options("\x1f", 1)).fetchall()
@@ -126,7 +180,7 @@ def _delimited(
     for separator in SEPARATORS:
         width = max(((line or "").count(separator) + 1 for (line,) in lines), default=1)
         if width > MAX_COLUMNS:
-            raise InputError(f"{path}: a row has more than {MAX_COLUMNS} fields")
+            raise _error(path, f"a row has more than {MAX_COLUMNS} fields")
         top = database.execute(f"FROM {reader} LIMIT {HEADER_ROWS}", options(separator, width))
         for above, row in enumerate(top.fetchall()):
             names = [(cell or "").strip() for cell in row]
@@ -135,31 +189,36 @@ def _delimited(
                 (folded(target) in map(folded, names), words, -above, separator, names)
             )
     if not candidates:
-        raise InputError(f"{path}: the file is empty")
+        raise _error(path, "the file is empty")
     named, _, above, separator, names = max(candidates, key=lambda each: each[:3])
-    width = len(names) + 1  # one more, to see a row that overflows
     while names and not names[-1]:
         names.pop()
     if not named:
         raise _no_column(path, target, names)
 
-    cells = ", ".join(f"nullif(trim(c{j}), '') AS c{j}" for j in range(width))
+    # DuckDB drops the fields beyond those asked for, so ask for as many as any row could have.
+    most = f"SELECT max(strlen(c0) - strlen(replace(c0, '{separator}', ''))) FROM {reader}"
+    (separators,) = database.execute(most, options("\x1f", 1)).fetchall()[0]
+    width = max(min(separators, MAX_COLUMNS), len(names)) + 1
+    fields = [f"nullif(trim(c{j}), '')" for j in range(width)]
+    cells = ", ".join(f"{fields[j]} AS c{j}" for j in range(len(names)))
+    extra = ", ".join(fields[len(names) :])
     database.execute(
-        f"CREATE TABLE cells AS SELECT {cells}, row_number() OVER () AS line "
+        f"CREATE TABLE cells AS SELECT {cells}, coalesce({extra}) AS extra, "
+        "row_number() OVER () AS line "
         f"FROM (FROM {reader} OFFSET {1 - above})",
         options(separator, width),
     )
     sheet = Sheet(path, database, names, separator)
     if above:
         sheet.note(f"skipped {counted(-above, 'row')} above the header.")
-    _refuse_broken_rows(sheet, separator, width)
+    _refuse_broken_rows(sheet, separator)
     return sheet
 
 
-def _refuse_broken_rows(sheet: Sheet, separator: str, width: int) -> None:
+def _refuse_broken_rows(sheet: Sheet, separator: str) -> None:
     named = len(sheet.names)
-    extra = f"coalesce({', '.join(f'c{j}' for j in range(named, width))})"
-    if hit := sheet.ask(f"SELECT line, {extra} FROM cells WHERE {extra} NOT NULL").fetchone():
+    if hit := sheet.ask("SELECT line, extra FROM cells WHERE extra NOT NULL").fetchone():
         raise sheet.error(
             f"data row {hit[0]} has more fields than the header's {named}, first {hit[1]!r}; "
             f"name every column, and quote any value that holds {separator!r}"
@@ -201,9 +260,9 @@ def _drop_rows_that_are_not_data(sheet: Sheet, target: int) -> None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _no_column(path: Path, name: str, names: list[str]) -> InputError:
     listed = ", ".join(repr(each[:60]) for each in names if each)
-    return InputError(f"{path}: no column is named {name!r}. The columns are {listed or 'unnamed'}")
+    return _error(path, f"no column is named {name!r}. The columns are {listed or 'unnamed'}")

@@ -1,6 +1,6 @@
 """Test the assumptions behind least squares on a data set. `procedure.py` is the place to start."""
 
 from numerics.auditing.procedure import audit
-from numerics.auditing.result import Audit, Finding, Status
+from numerics.auditing.result import Audit, Finding, FindingStatus, Plot
 
-__all__ = ["Audit", "Finding", "Status", "audit"]
+__all__ = ["Audit", "Finding", "FindingStatus", "Plot", "audit"]

@@ -3,19 +3,26 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
-from numerics.auditing.terms import Term
-from numerics.inputs import Array
+from numerics.auditing.rows import Rows
+from numerics.auditing.serial import p_despite_memory
+from numerics.auditing.terms import ModelTerm, Products
+from numerics.auditing.thresholds import Evidence
+from numerics.inputs import Array, Indices
+
+SELF_FITTED = 0.9  # the leverage from which a residual says nothing of the noise
+COLLINEAR = 1e-11
 
 
 @dataclass(frozen=True)
 class Basis:
     """`columns` is `raw @ mixing`, where `raw` holds the terms' weighted columns side by side."""
 
-    terms: tuple[Term, ...]
+    terms: tuple[ModelTerm, ...]
     mixing: Array
     earlier: Array
     latest: Array  # the last term's columns, kept apart because most trial terms are dropped
@@ -26,6 +33,13 @@ class Basis:
     def empty(cls, weight: Array) -> "Basis":
         none = np.empty((len(weight), 0))
         return cls((), np.empty((0, 0)), none, none, np.zeros(len(weight)), np.sqrt(weight))
+
+    @classmethod
+    def of(cls, terms: tuple[ModelTerm, ...], z: Array, weight: Array) -> "Basis":
+        basis = cls.empty(weight)
+        for term in terms:
+            basis = basis.extended(term, z)
+        return basis
 
     @cached_property
     def columns(self) -> Array:
@@ -38,7 +52,10 @@ class Basis:
     def raw_at(self, z: Array) -> Array:
         return np.hstack([term.columns(z) for term in self.terms])
 
-    def extended(self, term: Term, z: Array) -> "Basis":
+    def spanning(self, columns: Array) -> "Basis":
+        return self.extended(Products.lines(columns.shape[1]), columns)
+
+    def extended(self, term: ModelTerm, z: Array) -> "Basis":
         """Add whatever the term spans that the basis does not."""
         raw = term.columns(z) * self.root_weight[:, None]
         norms = np.sqrt(np.einsum("ij,ij->j", raw, raw))
@@ -46,7 +63,7 @@ class Basis:
         overlap = self.columns.T @ raw
         rest = raw - self.columns @ overlap
         sizes, directions = np.linalg.eigh(rest.T @ rest / np.outer(norms, norms))
-        kept = sizes > 1e-11
+        kept = sizes > COLLINEAR
         mixing = directions[:, kept] / np.sqrt(sizes[kept]) / norms[:, None]
         new = rest @ mixing
         below = np.zeros((len(mixing), self.rank))
@@ -61,7 +78,7 @@ class Basis:
 
 
 @dataclass(frozen=True)
-class Gain:
+class TermTest:
     """What a basis's latest term does for a residual."""
 
     p: float
@@ -70,12 +87,8 @@ class Gain:
     left: Array
 
     @classmethod
-    def of(cls, larger: Basis, residual: Array) -> "Gain":
-        """An F test that unequal variances and a few far-out rows do not fool.
-
-        Each row's variance is taken from its leave-one-out residual, and both degrees of
-        freedom are cut, as Satterthwaite did, to what those variances leave.
-        """
+    def of(cls, larger: Basis, residual: Array, rows: Rows | None = None) -> "TermTest":
+        """An F test that is robust to unequal variances, and to the groups and time in `rows`."""
         new = larger.latest
         freedom, spare = new.shape[1], len(residual) - larger.rank
         residual = residual - larger.earlier @ (residual @ larger.earlier)
@@ -83,18 +96,14 @@ class Gain:
         left = residual - explained
         if not freedom or spare < 3 or not residual.any():
             return cls(1.0, freedom, explained, left)
-        # A row that fits itself says nothing of its own variance; assume the worst.
-        alone = larger.leverage > 0.9
-        errors = np.where(alone, residual, left / np.maximum(1 - larger.leverage, 0.1))
-        unit = np.abs(residual).max()  # fourth powers follow, which must not underflow
-        scaled = new * np.maximum(np.abs(errors) / unit, 1e-15)[:, None]
-        covariance = scaled.T @ scaled
-        shares = np.einsum("ij,ij->i", scaled, scaled)
-        variance = max(shares.sum() * unit**2 / freedom, left @ left / spare)
-        above = shares.sum() ** 2 / np.sum(covariance**2)
-        below = min(spare, 3 * shares.sum() ** 2 / (shares @ shares))
-        p = special.fdtrc(above, below, explained @ explained / freedom / variance)
-        return cls(float(p), freedom, explained, left)
+        p = _sandwich_test(new, _left_out(residual, left, larger.leverage), explained, left, spare)
+        if rows is None or p > 2 * Evidence.LATER_TERM:
+            return cls(p, freedom, explained, left)
+        if rows.group is not None:
+            p = max(p, _p_between_groups(larger, residual, left, rows.group))
+        if rows.by_time is not None:
+            p = max(p, p_despite_memory(explained[rows.by_time], left[rows.by_time], freedom))
+        return cls(p, freedom, explained, left)
 
     @property
     def score(self) -> float:
@@ -102,3 +111,41 @@ class Gain:
         rows = len(self.left)
         ratio = self.explained @ self.explained / (self.left @ self.left + 1e-300)
         return rows * math.log1p(ratio) - self.freedom * math.log(rows)
+
+
+def _left_out(before: Array, after: Array, leverage: Array) -> Array:
+    """Leave-one-out residuals. Where the term fits a row by itself, assume that it is all noise."""
+    return np.where(leverage > SELF_FITTED, before, after / (1 - np.minimum(leverage, SELF_FITTED)))
+
+
+def _sandwich_test(
+    new: Array, errors: Array, explained: Array, left: Array, spare: int, sums: Any = None
+) -> float:
+    """Both degrees of freedom are cut, as Satterthwaite did, to what the errors' sizes leave.
+
+    `sums` is a matrix that adds up the scores of each group's rows.
+    """
+    unit = np.abs(errors).max() or 1.0  # fourth powers follow, which must not underflow
+    scores = new * (errors / unit)[:, None]
+    scores = scores if sums is None else sums @ scores
+    shares = np.einsum("ij,ij->i", scores, scores)
+    total, freedom = shares.sum(), new.shape[1]
+    variance = max(total * unit**2 / freedom, left @ left / spare, 1e-300)
+    above, below = float(freedom), float(spare)
+    if total > 1e-60:
+        above = total**2 / np.sum((scores.T @ scores) ** 2)
+        below = min(spare, len(shares) - 1, 3 * total**2 / (shares @ shares))
+    statistic = explained @ explained / freedom
+    return float(special.fdtrc(above, below, statistic / max(variance, 1e-100 * statistic)))
+
+
+def _p_between_groups(larger: Basis, residual: Array, left: Array, group: Indices) -> float:
+    """The cluster-robust test, with each group's mean residual as if the group were left out."""
+    rows, group = np.arange(len(group)), np.unique(group, return_inverse=True)[1]
+    root = larger.root_weight / np.sqrt(np.bincount(group, larger.root_weight**2))[group]
+    means = sparse.csr_array((root, (group, rows)))
+    leverage = np.sum((means @ larger.columns) ** 2, axis=1)
+    fitted_away = _left_out(means @ residual, means @ left, leverage) - means @ left
+    sums = sparse.csr_array((np.ones(len(rows)), (group, rows)))
+    errors, spare = left + fitted_away @ means, len(rows) - larger.rank
+    return _sandwich_test(larger.latest, errors, residual - left, left, spare, sums)

@@ -1,66 +1,237 @@
-"""Assumptions 1 and 5 to 7, and the loss that they call for."""
+"""Assumptions 1 and 5 to 7: the noise's dependence, shape and spread, and the loss for it."""
 
-from dataclasses import dataclass, replace
+import numpy as np
+from scipy import special, stats
 
-from numerics.auditing.evidence import Departure, judge
-from numerics.auditing.exposed import Exposed
-from numerics.auditing.lattice import dithered, lattice_step
-from numerics.auditing.recommend import DEFAULT, TIED_TO_MEAN, compare
-from numerics.auditing.reference import Reference
-from numerics.auditing.result import Finding, Status
-from numerics.auditing.rows import Rows
-from numerics.auditing.shape import judge_additivity, judge_shape, unequal_spread
+from numerics.auditing.diagnostics import Diagnostics
+from numerics.auditing.evidence import (
+    Departure,
+    dominant,
+    judge,
+    p_of_positive_mean,
+    percent,
+    quantile,
+    unequal_variance_cost,
+    untestable,
+)
+from numerics.auditing.losses import LOSSES
+from numerics.auditing.recommend import Advice, LossComparison
+from numerics.auditing.reference import ReferenceModel
+from numerics.auditing.result import Finding, FindingStatus, Plot
+from numerics.auditing.rows import Rows, chunks
+from numerics.auditing.target import TargetKind
+from numerics.auditing.thresholds import Evidence, Level, Material, RowCount
 from numerics.inputs import Array
 
-COARSEST_ROUNDING = 1.5  # in standard deviations of the noise; a coarser grid is the noise's shape
-NO_TIME = "Row order was not used, so dependence between rows needs a time column."
+SAMPLING_BIAS = 20  # rows × the information that Gaussian samples seem to have in excess
+SHAPIRO_ROWS = 5000  # SciPy's p-value is accurate up to here
+FOLLOWS_THE_MEAN = 0.9  # the rank correlation of the spread with it
+UNKNOWN_DEPENDENCE = "Row order was not used, so dependence between rows needs a time or a group."
+NO_NOISE = "The data have no noise beyond rounding."
+HIDDEN = "What the model misses cannot be told from the noise: mend the mean (3) first."
 
 
-@dataclass(frozen=True)
-class NoiseVerdict:
-    findings: list[Finding]  # 1, 5, 6 and 7
-    loss: str
-    advice: str
-    gains: dict[str, float]
-
-
-def judge_noise(rows: Rows, noise: Exposed, repeats: Departure) -> NoiseVerdict:
-    reference, in_time = noise.reference, noise.in_time
-    hidden = ""
+def judge_noise(
+    rows: Rows, noise: Diagnostics, odd_rows: list[Departure]
+) -> tuple[list[Finding], Advice]:
+    """`odd_rows` are the departures from assumption 1 that need no model."""
+    reference, target = noise.reference, noise.reference.target
+    unseen = NO_NOISE if noise.noiseless else HIDDEN if noise.misses(Material.HIDDEN_NOISE) else ""
+    dependence = [*noise.in_groups, *([] if unseen else noise.in_time)]
+    tested = _dependence_tested(rows)
+    words = f"No material share of the rows are copies. {tested}"
+    one = judge(1, [*odd_rows, *dependence], rows=noise.spare_rows, otherwise=words)
+    if one.status is FindingStatus.NO_DEPARTURE and (unseen or tested is UNKNOWN_DEPENDENCE):
+        one = untestable(1, unseen or tested)
+    untested = [untestable(number, unseen) for number in (5, 6, 7)]
     if noise.noiseless:
-        hidden = "The data have no noise beyond rounding."
-    elif noise.missed is not None and noise.missed.exceeds(0.1):
-        hidden = "What the model misses cannot be told from the noise: mend the mean (3) first."
-    calm = "No material share of the rows are copies, and the noise has no memory or drift in time."
-    one = judge(1, [repeats, *([] if hidden else in_time)], rows=noise.spare_rows, calm=calm)
-    if not one.violated and (hidden or rows.time is None):
-        one = Finding(1, Status.UNTESTABLE, NO_TIME if rows.time is None else hidden)
-    if hidden:
-        unseen = [Finding(number, Status.UNTESTABLE, hidden) for number in (5, 6, 7)]
-        return NoiseVerdict([one, *unseen], DEFAULT, f"No other loss was tried. {hidden}", {})
+        return [one, *untested], Advice(None, f"No losses were compared. {NO_NOISE}")
 
-    contest = compare(rows, reference)
-    loss, spread = contest.winner, unequal_spread(reference)
-    if loss in TIED_TO_MEAN and reference.spread.varies:
-        spread = replace(spread, material=True)  # the likelihood has shown that it is
-    six = judge_shape(
-        _unrounded(rows, reference),
-        spare_rows=noise.spare_rows,
-        independent_share=noise.independent_share,
-    )
-    rest = NO_TIME if rows.time is None else "The noise has no memory or drift in time."
-    seven = judge(7, [spread, *in_time], rows=noise.spare_rows, calm=f"{spread.words} {rest}")
-    if not (six.violated or spread.established):
-        loss = DEFAULT
-    five = judge_additivity(reference, spread, seven, loss)
-    advice = contest.stay() if loss == DEFAULT else contest.switch(loss)
+    comparison = LossComparison.of(rows, reference, noise.independent_share)
+    values = _unrounded(reference)
+    skewed = _skewed(values, bounded_below=target.kind is not TargetKind.REAL)
+    why_not_robust = ""
+    if unseen:
+        why_not_robust = "the heavy tails may be what the mean misses."
+    elif skewed:
+        why_not_robust = "the noise is skewed, so it would miss the mean."
+    best = comparison.best(symmetric=not why_not_robust)
+    remarks = [target.censoring]
     if noise.independent_share < 1:
-        advice += " Every loss here takes the rows as independent, so model the memory too."
-    return NoiseVerdict([one, five, six, seven], loss, advice, contest.gains)
+        remarks.append(
+            "Every loss here takes the rows as independent, so model their dependence too."
+        )
+    shape, spread = _shape(rows, noise, values, skewed), _unequal_spread(rows, reference)
+    reason = shape.established or spread.established
+    # The likelihood may show that departures are material together, where neither is alone.
+    words = f"Gaussian noise is far less likely than {LOSSES[best].noise}."
+    material = comparison.gain(best) >= Material.GAIN_ALONE
+    jointly = Departure(Level.BETTER_LOSS, comparison.p(best), material, words, shape.plots)
+    loss = comparison.choice(best, reason=reason or jointly.suspected)
+    if unseen:
+        remarks.append("The audit's own mean misses something, so audit a better model's too.")
+        return [one, *untested], comparison.advice(loss, why_not_robust, remarks)
+
+    independent = noise.spare_rows * noise.independent_share
+    six = judge(6, [shape] if reason else [shape, jointly], rows=independent, otherwise=shape.words)
+    words = (
+        spread.words if reference.spread.varies else "The spread shows no pattern in the inputs."
+    )
+    seven = judge(7, [spread, *dependence], rows=noise.spare_rows, otherwise=f"{words} {tested}")
+    five = _judge_additivity(reference, spread, seven, loss)
+    return [one, five, six, seven], comparison.advice(loss, why_not_robust, remarks)
 
 
-def _unrounded(rows: Rows, reference: Reference) -> Array:
-    mean, step = reference.mean, lattice_step(rows.y)
-    if not 0 < step <= COARSEST_ROUNDING * mean.noise.std():
+def _dependence_tested(rows: Rows) -> str:
+    absent = []
+    if rows.time is not None:
+        absent.append("no memory or drift in time")
+    if rows.group is not None and not rows.grouped_by:
+        absent.append("no part that a group shares")
+    return f"The noise has {', and '.join(absent)}." if absent else UNKNOWN_DEPENDENCE
+
+
+def _unrounded(reference: ReferenceModel) -> Array:
+    mean, target = reference.mean, reference.target
+    if not 0 < target.step <= Material.ROUNDING * mean.noise.std():
         return reference.standardised
-    return dithered(mean.noise, step) / reference.scale[mean.informative]
+    return target.dithered(mean.noise) / reference.scale[mean.informative]
+
+
+def _skewed(noise: Array, *, bounded_below: bool) -> int:
+    """1 or -1 if the noise's mean lies to the right or the left of its robust centre, else 0.
+
+    The mean is taken without the pull of the farthest 1%, so a few wild rows are not a skew.
+    """
+    noise = noise[: RowCount.SAMPLE] - quantile(noise[: RowCount.SAMPLE], 0.5)
+    size = np.abs(noise)
+    near, far = quantile(size, 0.68) or size.mean(), quantile(size, min(0.99, 1 - 2 / len(size)))
+    # Each row's influence on the difference between the two estimates.
+    influence = np.clip(noise, -far, far) - np.clip(noise, -near, near) / np.mean(size <= near)
+    if abs(influence.mean()) < Material.SKEW * near:
+        return 0
+    side = int(np.sign(influence.mean()))
+    level = Evidence.EXPECTED_SKEW if bounded_below and side > 0 else Evidence.SKEW
+    return side if 2 * p_of_positive_mean(side * influence) < level else 0
+
+
+def inefficiency(noise: Array) -> float:
+    """The share of the rows that least squares wastes, against the best loss for this noise.
+
+    That is 1 − 1/(σ²·I), for the noise's Fisher information I. For any functions ψ,
+    I ≥ E[ψ']ᵀ Cov[ψ]⁻¹ E[ψ'], and a few smooth ones come close without estimating a density.
+    """
+    centre = quantile(noise[: RowCount.SAMPLE], 0.5)
+    unit = quantile(np.abs(noise[: RowCount.SAMPLE] - centre), 0.68) or noise.std()
+    products, sums, slopes = np.zeros((6, 6)), np.zeros(6), np.zeros(6)
+    for part in chunks(len(noise)):
+        z = (noise[part] - centre) / unit
+        steep, gentle, wide = np.tanh(2 * z), np.tanh(z), np.tanh(z / 2)
+        psi = np.array([z, steep, gentle, wide, gentle**2, wide**2])
+        slope = [np.ones_like(z), 2 - 2 * steep**2, 1 - gentle**2, (1 - wide**2) / 2]
+        slopes += np.sum([*slope, 2 * gentle * slope[2], 2 * wide * slope[3]], axis=1)
+        products += psi @ psi.T
+        sums += psi.sum(axis=1)
+    covariance = (products - np.outer(sums, sums) / len(noise)) / len(noise)
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
+    slopes /= len(noise) * deviations
+    # The ridge stops a small sample from finding information in its own accidents.
+    ridge = np.diag([0, 1, 1, 1, 1, 1]) * (1 / len(noise) + 1e-6)
+    correlation = covariance / np.outer(deviations, deviations) + ridge
+    information = slopes @ np.linalg.lstsq(correlation, slopes)[0]
+    return float(1 - 1 / max(covariance[0, 0] * information - SAMPLING_BIAS / len(noise), 1))
+
+
+def _shape(rows: Rows, noise: Diagnostics, values: Array, skewed: int) -> Departure:
+    z = (values - values.mean()) / values.std()
+    squares = z * z
+    fourth = squares * squares
+    drivers = dominant(fourth)
+    plot = Plot.of(
+        "The noise's quantiles, with its mean and spread mended. A Gaussian follows the line.",
+        ("Gaussian quantile", z),
+        ("standardised noise", z),
+        marked=drivers,
+        form="quantiles",
+    )
+    kind = noise.reference.target.kind
+    if kind in (TargetKind.BINARY, TargetKind.ZEROS):
+        why = "takes only two values" if kind is TargetKind.BINARY else "is often exactly zero"
+        words = f"The target {why}, which Gaussian noise never allows."
+        return Departure(Level.SHAPE, 0.0, True, words, [plot])
+
+    skewness, kurtosis = float(np.mean(squares * z)), float(fourth.mean()) - 3
+    # The rows are shuffled, so the first few are a thinned, nearly independent sample.
+    thinned = z[: max(int(len(z) * noise.independent_share), RowCount.ANY_TEST)]
+    if len(thinned) <= SHAPIRO_ROWS:
+        p = float(stats.shapiro(thinned).pvalue)
+    else:  # Jarque and Bera's test
+        p = float(special.chdtrc(2, len(thinned) * (skewness**2 / 6 + kurtosis**2 / 24)))
+    lost = inefficiency(values)
+    if skewed * skewness > 0:
+        form = f"is skewed to the {'right' if skewed > 0 else 'left'} (skewness {skewness:.2f})"
+    else:
+        form = f"has {'heavy' if kurtosis > 0 else 'light'} tails (excess kurtosis {kurtosis:.2f})"
+    words = f"The noise {form}, which costs least squares {percent(lost)} of its efficiency."
+    material = lost >= Material.INEFFICIENCY
+    if p >= Evidence.HINT * Level.SHAPE or not material:
+        figures = f"skewness {skewness:z.2f}, excess kurtosis {kurtosis:z.2f}"
+        cost = f"costs least squares {percent(lost)} of its efficiency"
+        cost = "is within what chance gives" if p >= Evidence.HINT * Level.SHAPE else cost
+        words = f"The departure from a Gaussian ({figures}) {cost}."
+    named = rows.index[noise.reference.mean.informative][drivers]
+    return Departure(Level.SHAPE, p, material, words, [plot], named)
+
+
+def _unequal_spread(rows: Rows, reference: ReferenceModel) -> Departure:
+    spread, mean = reference.spread, reference.mean
+    sample = np.flatnonzero(mean.informative[: RowCount.SAMPLE])
+    along = "the predicted mean", mean.fitted[sample]
+    if len(inputs := spread.smooth.leading_inputs(len(spread.names))) != 1 and spread.varies:
+        along = "the predicted spread", reference.scale[sample]
+    elif inputs and inputs[0] < len(rows.names):
+        along = rows.names[inputs[0]], rows.inputs(sample)[:, inputs[0]]
+    caption = "With equal variance, the running mean of the noise's size is level."
+    plots = [Plot.of(caption, along, ("size of the noise", np.abs(mean.residual[sample])))]
+    if not spread.varies:
+        p, weak = max(spread.smooth.p_terms, Level.SPREAD), len(sample) < RowCount.POWER
+        return Departure(Level.SPREAD, p, weak, "The spread changes with the inputs.", plots)
+    scale = np.sort(reference.scale[sample])
+    low, high = scale[len(scale) // 20], scale[-1 - len(scale) // 20]
+    few = max(len(scale) // 200, 2)
+    lost = unequal_variance_cost(np.clip(scale, scale[few], scale[-1 - few]) ** 2)
+    if high < Material.SPREAD_RATIO * low:  # the change is confined to a few rows
+        low, high = scale[0], scale[-1]
+    fold = f"{high / low:.1f}" if high < 100 * low else "over 100"
+    words = (
+        f"The variance is unequal: the spread changes {fold}-fold with "
+        f"{spread.smooth.leading_names(spread.names)}, which costs least squares "
+        f"{percent(lost)} of its efficiency."
+    )
+    material = lost >= Material.INEFFICIENCY
+    return Departure(Level.SPREAD, spread.smooth.p_terms, material, words, plots)
+
+
+def _judge_additivity(
+    reference: ReferenceModel, spread: Departure, seven: Finding, loss: str
+) -> Finding:
+    """Noise that is not additive shows only as noise that depends on the inputs, which is 7."""
+    if not spread.established:
+        if seven.status is FindingStatus.TOO_LITTLE_DATA:
+            return Finding(5, seven.status, "It can be tested only together with 7.")
+        words = "Tested with 7: the spread does not follow the mean to a material degree."
+        return Finding(5, FindingStatus.NO_DEPARTURE, words)
+    sample = slice(RowCount.SAMPLE)
+    mean, scale = reference.mean, reference.scale[sample]
+    fitted, size = mean.fitted[sample], np.abs(mean.residual[sample])
+    varies = np.ptp(fitted) > 0 and np.ptp(scale) > 0
+    follows = varies and abs(stats.spearmanr(fitted, scale).statistic) > FOLLOWS_THE_MEAN
+    if not (follows or LOSSES[loss].tied):
+        words = "Additive noise of unequal spread cannot be told from noise that is not: see 7."
+        return untestable(5, words)
+    words = "Tested with 7: the spread follows the mean, as when noise multiplies it."
+    if reference.target.discrete or reference.target.kind is TargetKind.PROPORTION:
+        words = "Tested with 7: the spread follows the mean, as it does for this kind of target."
+    caption = "With additive noise, the running mean of its size is level."
+    plot = Plot.of(caption, ("the predicted mean", fitted), ("size of the noise", size))
+    return Finding(5, FindingStatus.VIOLATED, words, plots=(plot,))

@@ -1,22 +1,26 @@
 """The order of the checks. The mean goes first: a wrong one would set off all the others."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from numerics.auditing import relation
-from numerics.auditing.copies import copied, copies
-from numerics.auditing.evidence import Departure, judge, too_few
-from numerics.auditing.exposed import Exposed
-from numerics.auditing.floor import Floor
+from numerics.auditing.diagnostics import Diagnostics, rounding_error
+from numerics.auditing.evidence import Departure, judge, rms, too_few, untestable
+from numerics.auditing.floor import (
+    Floor,
+    against_predictions,
+    below_floor,
+    noise_floor,
+    worse_on_test_set,
+)
+from numerics.auditing.independence import copied, copies, identifier, isolated_rows
 from numerics.auditing.noise import judge_noise
-from numerics.auditing.overfit import challenged
-from numerics.auditing.predictions import corrected, judge_model
-from numerics.auditing.recommend import DEFAULT
-from numerics.auditing.reference import Reference
-from numerics.auditing.result import Audit, Finding, Residuals, Status
+from numerics.auditing.recommend import Advice
+from numerics.auditing.reference import ReferenceModel
+from numerics.auditing.result import Audit, Finding, FindingStatus
 from numerics.auditing.rows import (
-    SAMPLE_ROWS,
     Fingerprint,
     Rows,
     checked_rows,
@@ -26,23 +30,27 @@ from numerics.auditing.rows import (
     with_extremes_first,
 )
 from numerics.auditing.shift import judge_test_set
-from numerics.inputs import Array
+from numerics.auditing.target import Target
+from numerics.auditing.thresholds import RowCount
+from numerics.inputs import Array, Indices
 from numerics.linear import fit_linear
 from numerics.parallel import borrow_blas_threads
 
-MIN_SPARE_ROWS = 8
-PLOTTED_ROWS = 3000
-ONE_SOURCE = Finding(4, Status.UNTESTABLE, "Several sources add up to one; data show only the sum.")
+ONE_SOURCE = untestable(4, "Several sources add up to one; data show only the sum.")
+NO_TEST_SET = [untestable(number, "No test set was given.") for number in (8, 9, 10)]
 
 
-def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any = None) -> Audit:
-    """Ask whether squared error suits these data, and whether a model has reached the noise floor.
+def audit(
+    x: Any, y: Any, prediction: Any = None, *, time: Any = None, group: Any = None, test: Any = None
+) -> Audit:
+    """Ask which loss suits these data, and whether a model has reached the noise floor.
 
     Args:
         x: The inputs: (rows,), (rows, inputs), a data frame or a dict of columns.
         y: The targets, (rows,).
         prediction: Any model's predictions of `y`. By default, those of a linear model.
         time: When each row was observed, as numbers or dates. Without it, order is ignored.
+        group: A label for each row, equal for rows that belong together, as one patient's do.
         test: A test set, as `(x, y)`, `(x, y, prediction)`, `(x, y, prediction, time)` or a
             dict with those keys.
 
@@ -52,7 +60,7 @@ def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any
     >>> result.ok, result.loss, [finding.number for finding in result.findings if finding.violated]
     (False, 'student_t', [6])
     """
-    given = checked_rows(x, y, prediction, time)
+    given = checked_rows(x, y, prediction, time, group)
     test_rows = None if test is None else checked_test_rows(test, given, by_name=has_names(x))
     if np.ptp(given.y) == 0:
         raise ValueError(f"y is {given.y[0]:g} in every row, so there is no noise to audit")
@@ -64,92 +72,104 @@ def audit(x: Any, y: Any, prediction: Any = None, *, time: Any = None, test: Any
         return _audited(given, test_rows)
 
 
-def _audited(given: Rows, test_rows: Rows | None) -> Audit:
-    predicted, test_mse = _predictions(given, test_rows)
-    mse = float(np.mean((given.y - predicted) ** 2))
-
+def _audited(given: Rows, test: Rows | None) -> Audit:
+    errors, test_errors = _errors(given, test)
+    mse = float(np.mean(errors**2))
     fingerprint = Fingerprint(given)
-    rows, x_keys = shuffled(given, fingerprint)
-    repeats = copies(x_keys, rows.y)
-    rows = with_extremes_first(rows.take(~repeats))
-    if len(rows) - len(fingerprint.varying) - 1 < MIN_SPARE_ROWS:
-        return _too_small(len(given), copied(repeats, "other rows"), mse, test_mse)
+    inputs = fingerprint.varying
+    rows, target, odd_rows = _prepared(given, fingerprint)
+    overfitting: list[Departure] = []
 
-    inputs_only = Exposed.of(Reference.from_inputs(rows), rows, fingerprint.varying)
-    floor = challenged(inputs_only.floor(rows), rows, test_rows, inputs_only, fingerprint.varying)
-    if rows.prediction is None:
-        noise, faults = inputs_only, [relation.curvature(rows, inputs_only.reference.mean)]
+    if len(rows) - len(inputs) - 1 < RowCount.ANY_TEST:
+        findings = [judge(1, odd_rows, rows=0, otherwise=""), *map(too_few, (2, 3, 5, 6, 7))]
+        findings += NO_TEST_SET if test is None else map(too_few, (8, 9, 10))
+        advice = Advice(None, "There are too few rows to compare losses.")
+        floor = Floor(None, "there are too few rows for this many inputs.")
     else:
-        noise, faults = corrected(rows, inputs_only, fingerprint.varying, floor.is_above(mse))
-    three = judge_model(rows, noise, inputs_only, faults, floor, mse)
-    verdict = judge_noise(rows, noise, copied(repeats, "other rows"))
-    trusted_mse = np.inf if rows.prediction is None or floor.is_above(mse) else mse
-    findings = [
-        relation.judge_information(rows, inputs_only.reference, inputs_only.missed, trusted_mse),
-        three,
-        ONE_SOURCE,
-        *verdict.findings,
-        *_NO_TEST_SET,
-    ]
-    if test_rows is not None:
-        noisy = not inputs_only.noiseless
-        findings[-3:] = judge_test_set(
-            rows, test_rows, inputs_only.reference, fingerprint, noisy=noisy
+        errors = errors[rows.index]
+        inputs_only = Diagnostics.of(ReferenceModel.from_inputs(rows, target), rows, inputs)
+        related = relation.relation_found(rows, inputs_only)
+        floor = noise_floor(rows, inputs_only, related=bool(related))
+        floor = against_predictions(floor, rows, test, inputs_only.reference, inputs)
+        if test is not None and test_errors is not None and len(test) >= RowCount.TEST_SET:
+            overfitting.append(worse_on_test_set(errors, test_errors, test, inputs_only))
+        if floor.is_above(mse):
+            overfitting.append(below_floor(errors, inputs_only.reference, mse))
+        three, noise = _judge_model(rows, errors, inputs_only, inputs, floor, overfitting)
+        findings, advice = judge_noise(rows, noise, odd_rows)
+        trusted = rows.prediction is not None and not any(each.established for each in overfitting)
+        two = relation.judge_information(rows, inputs_only, related, mse if trusted else np.inf)
+        findings += [two, three]
+        findings += (
+            NO_TEST_SET if test is None else judge_test_set(rows, test, inputs_only, fingerprint)
         )
     return Audit(
-        findings=tuple(sorted(findings, key=lambda finding: finding.number)),
-        loss=verdict.loss,
-        advice=verdict.advice,
-        gains=verdict.gains,
+        findings=tuple(sorted([*findings, ONE_SOURCE], key=lambda finding: finding.number)),
+        kind=str(target.kind),
+        loss=advice.loss,
+        advice=advice.words,
+        formula=advice.formula,
+        calls=advice.calls,
+        gains=advice.gains,
         noise_floor=floor.interval,
         floor_evidence=floor.beside(mse),
         mse=mse,
-        test_mse=test_mse,
-        overfit=floor.is_above(mse),
+        test_mse=None if test_errors is None else float(np.mean(test_errors**2)),
+        overfit=any(each.established for each in overfitting),
         rows=len(given),
-        residuals=_for_plots(rows, predicted, noise.reference),
     )
 
 
-_NO_TEST_SET = [
-    Finding(number, Status.UNTESTABLE, "No test set was given.") for number in (8, 9, 10)
-]
-
-
-def _predictions(given: Rows, test: Rows | None) -> tuple[Array, float | None]:
-    """The predictions under audit, and their MSE on the test set if that can be known."""
+def _errors(given: Rows, test: Rows | None) -> tuple[Array, Array | None]:
+    """Those of the predictions under audit, and on the test set if they can be known."""
     predicted, on_test = given.prediction, None if test is None else test.prediction
     if predicted is None:
         if on_test is not None:
             raise ValueError("the test set has predictions, but the training set has none")
         fit = fit_linear(given.x, given.y, intercept=True)
         predicted, on_test = fit.predict(given.x), None if test is None else fit.predict(test.x)
-    if test is None or on_test is None:
-        return predicted, None
-    return predicted, float(np.mean((test.y - on_test) ** 2))
+    return given.y - predicted, None if test is None or on_test is None else test.y - on_test
 
 
-def _too_small(rows: int, repeats: Departure, mse: float, test_mse: float | None) -> Audit:
-    findings = [judge(1, [repeats], rows=0, calm=""), *map(too_few, range(2, 11))]
-    findings[3] = ONE_SOURCE
-    if test_mse is None:
-        findings[-3:] = _NO_TEST_SET
-    floor = Floor(None, "there are too few rows for this many inputs.").beside(mse)
-    advice = "There are too few rows to compare losses."
-    return Audit(
-        tuple(findings), DEFAULT, advice, {}, None, floor, mse, test_mse, False, rows, None
-    )
+def _prepared(given: Rows, fingerprint: Fingerprint) -> tuple[Rows, Target, list[Departure]]:
+    """Shuffle the rows, leave out copies and isolated ones, and look for groups."""
+    rows, x_keys = shuffled(given, fingerprint)
+    repeats = copies(x_keys, rows.y)
+    odd_rows = [copied(rows, repeats, "other rows")]
+    rows, target = rows.take(~repeats), Target.of(given.y)
+    ordered = np.sort(rows.inputs(slice(RowCount.SAMPLE)).T.copy()).T
+    isolated, departures = isolated_rows(rows, ordered)
+    if isolated.any() and np.ptp(rows.y[~isolated]):
+        rows = rows.take(~isolated)
+    if rows.group is None and (j := identifier(rows, ordered, target)) is not None:
+        group = np.unique(rows.x[rows.index, j], return_inverse=True)[1]
+        rows = replace(rows, group=group, grouped_by=rows.names[j])
+    return with_extremes_first(rows), target, odd_rows + departures
 
 
-def _for_plots(rows: Rows, predicted: Array, reference: Reference) -> Residuals:
-    mean, spread = reference.mean, reference.spread
-    which = np.flatnonzero(mean.informative[:SAMPLE_ROWS])[:PLOTTED_ROWS]
-    prediction = predicted[rows.index[which]]
-    along, name = prediction, "the prediction"
-    if spread.varies and len(leading := spread.smooth.found[0].inputs) == 1:
-        along = np.column_stack([rows.inputs(which), mean.fitted[which]])[:, leading[0]]
-        name = spread.names[leading[0]]
-    standardised = reference.standardised[: len(which)]
-    return Residuals(
-        prediction, rows.y[which] - prediction, mean.residual[which], standardised, along, name
-    )
+def _judge_model(
+    rows: Rows,
+    errors: Array,
+    inputs_only: Diagnostics,
+    inputs: Indices,
+    floor: Floor,
+    overfitting: list[Departure],
+) -> tuple[Finding, Diagnostics]:
+    """Assumption 3, and the clearest view of the noise: the audit's own, or the predictions'."""
+    if found := [each for each in overfitting if each.established]:
+        return judge(3, found[:1], rows=0, otherwise=""), inputs_only
+    if inputs_only.noiseless and rms(errors) <= rounding_error(rows.y):
+        return Finding(3, FindingStatus.NO_DEPARTURE, "The model fits exactly."), inputs_only
+    if rows.prediction is None:
+        curvature = relation.curvature(rows, inputs_only.reference, errors)
+        return relation.judge_mean([curvature, *overfitting], inputs_only), inputs_only
+    noise, faults = relation.corrected(rows, inputs_only, inputs)
+    finding = relation.judge_mean([*faults, *overfitting], noise)
+    far_better = np.mean(errors**2) < inputs_only.reference.mean.variance / 2
+    if not faults or (not finding.violated and (floor.beaten or far_better)):
+        words = (
+            "The predictions beat every smooth fit of the inputs. With no floor to compare "
+            "with, only held-out rows can show whether they follow the relation or the noise."
+        )
+        finding = untestable(3, words)
+    return finding, noise

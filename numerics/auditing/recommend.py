@@ -1,150 +1,222 @@
-"""Choose a loss by held-out likelihood."""
+"""Compare by likelihood the losses that suit the kind of target, and choose one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import special
 
 from numerics.auditing import likelihoods
-from numerics.auditing.evidence import clipped, percent, rms
-from numerics.auditing.lattice import is_multiple, lattice_step
-from numerics.auditing.likelihoods import Part
-from numerics.auditing.reference import Reference
+from numerics.auditing.evidence import percent
+from numerics.auditing.likelihoods import HeldOut, NoiseFit
+from numerics.auditing.losses import LOSSES
+from numerics.auditing.reference import ReferenceModel
 from numerics.auditing.rows import Rows
-from numerics.auditing.search import Coordinates
+from numerics.auditing.target import TargetKind
+from numerics.auditing.thresholds import Evidence, Material, RowCount
 from numerics.inputs import Array, Indices
 
-MATERIAL_GAIN = 0.01  # nats a row
-FOLDS = 4
-COMPARED_ROWS = 10_000
-FAR_ROWS = 200
 DEFAULT = "least_squares"
-# Under these, the mean fixes the spread.
-TIED_TO_MEAN = ("log_squared_error", "gamma_deviance", "poisson", "binary_cross_entropy")
-# In a near tie, a loss gives way to a simpler one that it can imitate.
-PREFERRED = {"huber": ("absolute_error",), "learned_variance": TIED_TO_MEAN}
-NEAR_TIE = 0.015
-NOISE = {
-    "absolute_error": "Laplace noise",
-    "huber": "Gaussian noise with exponential tails",
-    "student_t": "Student-t noise",
-    "learned_variance": "Gaussian noise whose spread depends on the inputs",
-    "log_squared_error": "Multiplicative log-normal noise",
-    "gamma_deviance": "Multiplicative gamma noise",
-    "poisson": "A Poisson count",
-    "binary_cross_entropy": "A yes-or-no outcome",
+FAR_ROWS = 200
+POISSON_LIKE = (0.5, 2)  # the ratio of variance to mean at which large whole numbers may be counts
+
+NoiseModels = dict[str, Callable[[HeldOut], NoiseFit]]
+ROBUST: NoiseModels = {
+    "absolute_error": likelihoods.laplace,
+    "huber": likelihoods.huber,
+    "student_t": likelihoods.student_t,
 }
-NOT_THE_MEAN = " It follows the bulk of the rows, which is not their mean if the noise is skewed."
-CAUTIONS = dict.fromkeys(("absolute_error", "huber", "student_t"), NOT_THE_MEAN) | {
-    "log_squared_error": " It predicts the median; gamma_deviance predicts the mean."
+MULTIPLICATIVE: NoiseModels = {
+    "gamma_deviance": likelihoods.gamma,
+    "log_squared_error": likelihoods.log_normal,
+}
+# For these kinds, Gaussian noise is impossible. The first loss stands unless another beats it.
+DISCRETE: dict[TargetKind, NoiseModels] = {
+    TargetKind.BINARY: {"binary_cross_entropy": likelihoods.bernoulli},
+    TargetKind.COUNT: {
+        "poisson": likelihoods.poisson,
+        "negative_binomial": likelihoods.negative_binomial,
+    },
+    TargetKind.ZEROS: {"tweedie": likelihoods.tweedie},
+}
+TIED = tuple(name for name, loss in LOSSES.items() if loss.tied)
+# In a tie, a loss gives way to a simpler one that it can imitate, or to one that keeps the mean.
+GIVES_WAY = {
+    "negative_binomial": ("poisson",),
+    "learned_variance": TIED,
+    "absolute_error": TIED,
+    "student_t": TIED,
+    "huber": ("absolute_error", *TIED),
 }
 
 
 @dataclass(frozen=True)
-class Contest:
-    """Each loss's held-out log-likelihood, row by row."""
+class Advice:
+    loss: str | None
+    words: str
+    formula: str | None = None
+    calls: dict[str, str] = field(default_factory=dict)
+    gains: dict[str, float] = field(default_factory=dict)
 
+
+@dataclass(frozen=True)
+class LossComparison:
+    """Each loss's held-out log-likelihood, row by row, less a nat for each parameter."""
+
+    reference: ReferenceModel
     scores: dict[str, Array]
-    settings: dict[str, str]
+    settings: dict[str, dict[str, float]]
     weight: Array
+    independent_share: float
+
+    @classmethod
+    def of(
+        cls, rows: Rows, reference: ReferenceModel, independent_share: float
+    ) -> "LossComparison":
+        """Score each noise model that could have made this target, around its best mean."""
+        around = _held_out(rows, reference)
+        held_out = around[0]
+        fits = {
+            name: max(map(fit, around), key=lambda each: held_out.average(each.log_density))
+            for name, fit in _noise_models(held_out, reference).items()
+        }
+        count = len(held_out.y)
+        scores = {name: fit.log_density - fit.parameters / count for name, fit in fits.items()}
+        settings = {name: fit.settings for name, fit in fits.items()}
+        weight = held_out.weight / held_out.weight.sum()
+        return cls(reference, scores, settings, weight, independent_share)
 
     def gain(self, loss: str, over: str = DEFAULT) -> float:
-        return float(np.average(self.scores[loss] - self.scores[over], weights=self.weight))
+        return float((self.scores[loss] - self.scores[over]) @ self.weight)
 
     def error(self, loss: str, over: str = DEFAULT) -> float:
         scatter = self.scores[loss] - self.scores[over] - self.gain(loss, over)
-        return float(np.linalg.norm(scatter * self.weight) / self.weight.sum())
+        return float(np.linalg.norm(scatter * self.weight) / np.sqrt(self.independent_share))
 
-    @property
-    def gains(self) -> dict[str, float]:
-        return {loss: self.gain(loss) for loss in sorted(self.scores, key=self.gain, reverse=True)}
+    def p(self, loss: str) -> float:
+        """A likelihood ratio exceeds k with a chance of at most 1/k, if the noise is Gaussian."""
+        total = max(self.gain(loss), 0) * len(self.weight) * self.independent_share
+        return float(np.exp(-total)) * (len(self.scores) - 1)
 
-    @property
-    def winner(self) -> str:
-        best = max(self.scores, key=self.gain)
-        close = [
-            loss
-            for loss in PREFERRED.get(best, ())
-            if loss in self.scores
-            and self.gain(best, loss) <= min(1.5 * self.error(best, loss), NEAR_TIE)
+    def best(self, *, symmetric: bool) -> str:
+        """The likeliest noise model. Robust losses estimate the mean only of symmetric noise."""
+        allowed = [name for name in self.scores if symmetric or name not in ROBUST]
+        if "gamma_deviance" in allowed and self.gain("gamma_deviance") < Material.GAIN:
+            allowed.remove("log_squared_error")
+        best = max(allowed, key=self.gain)
+        tied = [
+            name for name in GIVES_WAY.get(best, ()) if name in allowed and self.ties(name, best)
         ]
-        choice = max(close, key=self.gain, default=best)
-        return choice if self.gain(choice) >= MATERIAL_GAIN else DEFAULT
+        return max(tied, key=self.gain, default=best)
 
-    def switch(self, loss: str) -> str:
-        gain, settings = self.gain(loss), self.settings[loss]
-        return (
-            f"{NOISE[loss]}{f' ({settings})' if settings else ''} fits best. Against least squares "
-            f"it gains {gain:.3g} nats a row of held-out log-likelihood, as much as prediction "
-            f"intervals {percent(-np.expm1(-gain))} narrower would.{CAUTIONS.get(loss, '')}"
+    def ties(self, simpler: str, better: str) -> bool:
+        # A variance that is free to follow anything always finds a little more.
+        if better == "learned_variance" and self.gain(simpler) >= Material.TIED_SHARE * self.gain(
+            better
+        ):
+            return True
+        chance = min(Evidence.TIE_SIGMAS * self.error(better, simpler), Material.TIE)
+        return self.gain(better, simpler) <= max(Material.GAIN, chance)
+
+    def choice(self, best: str, *, reason: bool) -> str:
+        """Leave least squares only for the kind of target, or if there is a `reason`."""
+        kind = self.reference.target.kind
+        if kind in DISCRETE:
+            natural = next(iter(DISCRETE[kind]))
+            stands = kind is TargetKind.BINARY or self.ties(natural, DEFAULT)
+            return natural if best == DEFAULT and stands else best
+        if not reason or self.gain(best) < Material.GAIN:
+            return DEFAULT
+        # Log-normal noise has the variance of gamma noise, whose loss does not give up the mean.
+        return "gamma_deviance" if LOSSES[best].estimates == "median" else best
+
+    def advice(self, loss: str, why_not_robust: str, remarks: list[str]) -> Advice:
+        target, gain = self.reference.target, self.gain(loss)
+        ranked = sorted(self.scores, key=self.gain, reverse=True)
+        other = next(name for name in ranked if name != loss)
+        words = [f"The target is {_KINDS[target.kind]}."]
+        if loss != DEFAULT and gain > 0:
+            words.append(
+                f"This loss's model, {LOSSES[loss].noise}, gains {gain:.3g} nats a row of held-out "
+                "log-likelihood over least squares, as much as prediction intervals "
+                f"{percent(-np.expm1(-gain))} narrower would."
+            )
+        elif loss != DEFAULT:
+            words.append("This is the usual loss for one, and least squares fits no better.")
+        lead = self.gain(other, loss)
+        ahead = f"{other} is ahead by {lead:.2g} ± {self.error(other, loss):.1g} nats a row, but"
+        if lead < Material.GAIN:
+            if loss == DEFAULT:
+                words.append(f"No other loss gains {Material.GAIN} nats a row of log-likelihood.")
+        elif LOSSES[other].estimates == "median":
+            words.append(f"{ahead} it predicts the median, which is below the mean.")
+        elif other in ROBUST and why_not_robust:
+            words.append(f"{ahead} {why_not_robust}")
+        else:
+            words.append(f"{ahead} that is too little, or too unsure, to leave a simpler loss.")
+        settings = {name: f"{value:.3g}" for name, value in self.settings[loss].items()}
+        if (link := target.link) is not None:
+            shifted = f"(y - {link.origin:.15g})" if link.origin else "y"
+            settings["y"] = shifted if link.unit == 1 else f"{shifted} / {link.unit:.15g}"
+        return Advice(
+            loss,
+            " ".join(filter(None, [*words, *remarks])),
+            LOSSES[loss].formula.format_map(settings),
+            LOSSES[loss].calls(settings),
+            {name: self.gain(name) for name in ranked},
         )
 
-    def stay(self) -> str:
-        rival = max((loss for loss in self.scores if loss != DEFAULT), key=self.gain)
-        if self.gain(rival) < MATERIAL_GAIN:
-            return f"No other loss gains {MATERIAL_GAIN} nats a row of held-out log-likelihood."
-        return (
-            f"The best other loss, {rival}, gains {self.gain(rival):.2g} ± {self.error(rival):.1g} "
-            "nats a row of held-out log-likelihood, but the noise's shape and spread show no "
-            "material departure that calls for it."
-        )
+
+_KINDS = {
+    TargetKind.BINARY: "binary",
+    TargetKind.COUNT: "a count",
+    TargetKind.PROPORTION: "a proportion",
+    TargetKind.ZEROS: "an amount with many zeros",
+    TargetKind.POSITIVE: "a positive amount",
+    TargetKind.REAL: "a real number",
+}
 
 
-def compare(rows: Rows, reference: Reference) -> Contest:
-    """Score every noise model that could have made this target, all around the same mean."""
+def _noise_models(rows: HeldOut, reference: ReferenceModel) -> NoiseModels:
+    target = reference.target
+    models: NoiseModels = {DEFAULT: likelihoods.gaussian}
+    if target.kind in DISCRETE:
+        return models | DISCRETE[target.kind]
+    if not target.discrete:  # a heavy tail would shrink onto the commonest value
+        models |= ROBUST
+    if reference.spread.varies:
+        models["learned_variance"] = likelihoods.gaussian_of_varying_spread
+    if target.kind is TargetKind.REAL:
+        return models
+    models |= MULTIPLICATIVE if rows.y.min() > 0 else DISCRETE[TargetKind.ZEROS]
+    if target.kind is TargetKind.PROPORTION:
+        models["binary_cross_entropy"] = likelihoods.beta
+    elif target.step == 1:
+        dispersion = reference.mean.variance / rows.average(rows.y)
+        if POISSON_LIKE[0] < dispersion < POISSON_LIKE[1]:
+            models["poisson"] = likelihoods.poisson
+    return models
+
+
+def _held_out(rows: Rows, reference: ReferenceModel) -> list[HeldOut]:
     which, weight = _compared(reference)
-    y = rows.y[which]
-    count = _count_unit(rows.y)
-    lowest = rows.y.min()
-    # Only the models with a logarithm want a unit; for the others it is undone in the settings.
-    unit = count or (float(np.median(y)) if lowest > 0 else 1.0)
-    mean = y - reference.mean.held_out[which]
-    design = _log_design(rows.inputs(which), mean / unit, y / unit) if lowest >= 0 else y[:, None]
-    natural = Part(y, mean, reference.scale[which], design, weight)
-    scaled = Part(y / unit, mean / unit, natural.scale, design, weight)
-
-    models = ["least_squares", "absolute_error", "huber", "student_t"]
-    models += ["learned_variance"] * reference.spread.varies
-    models += ["log_squared_error", "gamma_deviance"] * bool(lowest > count / 2)
-    # Any rounded number is a count of something; a Poisson count's variance is near its mean.
-    variance = clipped(y - mean).var() or np.var(y - mean)
-    models += ["poisson"] * bool(0.1 * variance < count * clipped(y).mean() < 20 * variance)
-    models += ["binary_cross_entropy"] * bool(0 < np.ptp(rows.y) < 1.5 * count)
-    smallest = count / np.sqrt(12) if count else 1e-6 * rms(y - mean)
-    # A density is comparable with a count's probability once it is averaged over the count's cell.
-    offsets = count * np.linspace(-0.4, 0.4, 5)[:, None] if count else np.zeros((1, 1))
-    fold = np.arange(len(y)) % FOLDS
-    scores, settings = {model: np.empty(len(y)) for model in models}, {}
-    for model in models:
-        part, divisor = (scaled, unit) if model in TIED_TO_MEAN else (natural, 1.0)
-        for held in (fold == k for k in range(FOLDS)):
-            fitted = getattr(likelihoods, model)(part.take(~held), smallest / divisor)
-            cell = fitted.log_density(part.take(held), part.y[held] + offsets / divisor)
-            scores[model][held] = special.logsumexp(cell, axis=0) - np.log(len(cell) * divisor)
-        settings[model] = fitted.settings
-    return Contest(scores, settings, weight)
+    y, link, step = rows.y[which], reference.target.link, reference.target.step
+    resolution = step
+    if link is not None and not step:
+        gaps = np.minimum(y, link.unit - y) if link.power is None else y
+        resolution = float(gaps[gaps > 0].min(initial=link.unit / 2))
+    scale, parameters = reference.scale[which], reference.spread.smooth.basis.rank
+    return [
+        HeldOut(y, y - mean.held_out[which], scale, parameters, weight, link, step, resolution)
+        for mean in (reference.mean, *reference.other_means)
+    ]
 
 
-def _compared(reference: Reference) -> tuple[Indices, Array]:
+def _compared(reference: ReferenceModel) -> tuple[Indices, Array]:
     """A sample, and at a lower weight the farthest of the other rows, which it would miss."""
-    usable = np.flatnonzero(reference.mean.informative)
-    if len(usable) <= COMPARED_ROWS + FAR_ROWS:
+    usable, most = np.flatnonzero(reference.mean.informative), RowCount.COMPARISON
+    if len(usable) <= most + FAR_ROWS:
         return usable, np.ones(len(usable))
     far = np.zeros(len(usable), bool)
     far[np.argpartition(-np.abs(reference.mean.noise), FAR_ROWS)[:FAR_ROWS]] = True
-    weight = np.repeat([1, COMPARED_ROWS / (len(usable) - FAR_ROWS)], [COMPARED_ROWS, FAR_ROWS])
-    return np.concatenate([usable[~far][:COMPARED_ROWS], usable[far]]), weight
-
-
-def _count_unit(y: Array) -> float:
-    """The size of one count, if the target is a count in some unit, and otherwise 0."""
-    step = lattice_step(y)
-    return step if step and y.min() >= 0 and is_multiple(y, step) else 0.0
-
-
-def _log_design(x: Array, mean: Array, y: Array) -> Array:
-    """Lines in the inputs suit an exponential mean, and the flexible mean's logarithm any other."""
-    z = Coordinates.of(x)(x)
-    least = max(np.quantile(y, 0.01), 0.02 * y.mean()) or 1.0
-    lines = z[:, z.any(axis=0)] if z.shape[1] < len(z) / 10 else z[:, :0]
-    return np.column_stack([np.ones(len(x)), np.log(np.maximum(mean, least)), lines])
+    weight = np.repeat([1, most / (len(usable) - FAR_ROWS)], [most, FAR_ROWS])
+    return np.concatenate([usable[~far][:most], usable[far]]), weight

@@ -3,44 +3,97 @@
 import numpy as np
 from scipy import special, stats
 
-from numerics.auditing.basis import Basis, Gain
-from numerics.auditing.evidence import Departure, clipped, judge, percent
-from numerics.auditing.neighbours import Leftover
-from numerics.auditing.reference import Mean, Reference
-from numerics.auditing.result import Finding, Status
+from numerics.auditing.basis import Basis, TermTest
+from numerics.auditing.diagnostics import Diagnostics, rounding_error
+from numerics.auditing.evidence import (
+    Departure,
+    dominant,
+    judge,
+    p_of_positive_mean,
+    percent,
+    untestable,
+    winsorised,
+)
+from numerics.auditing.reference import Mean, ReferenceModel, weights
+from numerics.auditing.result import Finding, FindingStatus, Plot
 from numerics.auditing.rows import Rows
-from numerics.auditing.search import tested
-from numerics.auditing.terms import Products
-from numerics.inputs import Array
+from numerics.auditing.selection import Smooth
+from numerics.auditing.terms import CONSTANT
+from numerics.auditing.thresholds import Evidence, Level, Material, RowCount
+from numerics.inputs import Array, Indices
 
-MATERIAL_EXCESS = 0.05  # the share of the MSE that a better mean would remove
+CLEARLY_EXPLAINED = 0.2  # of the variance, on held-out rows
+NEARLY_AS_LARGE = 0.7
 
 
-def curvature(rows: Rows, mean: Mean) -> Departure:
-    """How far the flexible mean is from the nearest linear one."""
-    smooth = mean.smooth
-    if not smooth.found:
-        return Departure(1.0, False, "")
-    lines = Basis.empty(np.ones(len(mean.weight)))
-    for term in smooth.start.terms:
-        lines = lines.extended(term, smooth.coordinates(rows.inputs(slice(len(mean.weight)))))
-    bend = smooth.fitted - lines.columns @ (smooth.fitted @ lines.columns)
-    share = _excess(bend, smooth.basis.rank - lines.rank, mean)
+def curvature(rows: Rows, reference: ReferenceModel, errors: Array) -> Departure:
+    """How far the flexible mean is from the nearest linear one, which left these errors."""
+    mean, additive = reference.mean, reference.additive
+    sample = rows.take(slice(RowCount.SAMPLE))
+    errors, fitted = errors[: len(sample)], mean.fitted[: len(sample)]
+    if not additive.found:
+        plot = _error_plot(("prediction", sample.y - errors), errors)
+        words = "The mean is not linear in the inputs."
+        weak = len(rows) < RowCount.POWER
+        return Departure(
+            Level.CURVATURE, max(additive.p_terms, Level.CURVATURE), weak, words, [plot]
+        )
+    z = additive.coordinates(sample.inputs())[:, : len(rows.names)]
+    lines = Basis.of(additive.start.terms, z, np.ones(len(sample)))
+    bend = fitted - lines.columns @ (fitted @ lines.columns)
+    share = _excess(bend, mean.smooth.basis.rank - lines.rank, mean)
     words = (
-        f"The mean is not linear in {smooth.leading_names(rows.names)}: "
+        f"The mean is not linear in {additive.leading_names(rows.names)}: "
         f"a curved fit removes {percent(share)} of the MSE."
     )
-    return Departure(smooth.p_terms, share >= MATERIAL_EXCESS, words, share)
+    along = _guilty(additive, sample.inputs(), rows.names, ("what the curved fit adds", bend))
+    drivers = dominant(bend**2)
+    plots = [_error_plot(along, errors, drivers)]
+    material = share >= Material.EXCESS_ERROR
+    return Departure(
+        Level.CURVATURE, additive.p_terms, material, words, plots, rows.index[drivers], share
+    )
 
 
-def correction(rows: Rows, errors: Array, mean: Mean, names: tuple[str, ...]) -> Departure:
+def corrected(
+    rows: Rows, inputs_only: Diagnostics, inputs: Indices
+) -> tuple[Diagnostics, list[Departure]]:
+    """Try to correct the predictions. Return the clearest view of the noise, and their faults."""
+    prediction, reference = np.asarray(rows.prediction), inputs_only.reference
+    errors, target, weight = rows.y - prediction, reference.target, weights(reference.scale)
+    if np.abs(errors).max() <= rounding_error(rows.y):
+        return inputs_only, []
+    # One at a time: together they would rebuild whatever noise the predictions have absorbed.
+    means, faults = [], []
+    for level, features, names in (
+        (Level.CORRECTION_BY_INPUTS, rows.inputs, rows.names),
+        (Level.CORRECTION_BY_PREDICTION, lambda part: prediction[part, None], ("the prediction",)),
+    ):
+        means.append(Mean.additive(rows, target, features, prediction, weight))
+        faults.append(_correction(level, rows, means[-1], features(slice(len(weight))), names))
+    faults.append(_better_model(errors, inputs_only))
+
+    usable = np.all([mean.informative for mean in (reference.mean, *means)], axis=0)
+    own, *losses = (reference.loss(rows, mean)[usable] for mean in (reference.mean, *means))
+    best = int(losses[1].sum() < losses[0].sum())
+    saved = own - losses[best]
+    # What the audit's own model misses must not be blamed on predictions that are as good.
+    sigmas = -1 if inputs_only.misses(Material.EXCESS_ERROR) else 1
+    if saved.sum() <= sigmas * Evidence.SIGMAS * saved.std() * np.sqrt(len(saved)):
+        return inputs_only, faults
+    return Diagnostics.of(reference.around(means[best], rows), rows, inputs), faults
+
+
+def _correction(
+    level: float, rows: Rows, mean: Mean, x: Array, names: tuple[str, ...]
+) -> Departure:
     """How much of the predictions' error `mean`, which was fitted to that error, can foresee."""
-    smooth, sample = mean.smooth, rows.take(slice(len(mean.weight)))
-    raw = errors[: len(sample)] * smooth.basis.root_weight
-    level = Basis.empty(mean.weight).extended(Products(((),)), np.empty((len(sample), 0)))
-    p_level = tested(level, clipped(raw), sample.by_time()).p
-    # Clipping moves the mean of skewed noise, so a bias must show in the raw errors too.
-    p_level = max(p_level, Gain.of(level, raw).p)
+    smooth, sample = mean.smooth, rows.take(slice(len(x)))
+    errors, root = sample.y - np.asarray(sample.prediction), smooth.basis.root_weight
+    constant = Basis.of((CONSTANT,), x, root**2)
+    # Winsorising moves the mean of skewed noise, so a bias must show in the raw errors too.
+    both = errors * root, winsorised(errors * root)
+    p_bias = max(TermTest.of(constant, each, sample).p for each in both)
     share = _excess(smooth.fitted, smooth.basis.rank, mean)
     if smooth.fitted.mean() ** 2 > 4 * smooth.fitted.var():
         side = "low" if smooth.fitted.mean() > 0 else "high"
@@ -49,87 +102,120 @@ def correction(rows: Rows, errors: Array, mean: Mean, names: tuple[str, ...]) ->
         fault = f"The errors follow a pattern in {smooth.leading_names(names)}"
     else:
         fault = f"The errors trend with {names[0] if len(names) == 1 else 'the inputs'}"
-    # Two corrections are tried, of three parts each, beside `outdone`.
-    p = 7 * min(p_level, smooth.p_lines, smooth.p_terms)
+    p = 3 * min(p_bias, smooth.p_lines, smooth.p_terms)
     words = f"{fault}: correcting that removes {percent(share)} of the MSE."
-    return Departure(p, share >= MATERIAL_EXCESS, words, share)
+    plot = _error_plot(_guilty(smooth, x, names, ("the correction", smooth.fitted)), errors)
+    return Departure(level, p, share >= Material.EXCESS_ERROR, words, [plot], size=share)
 
 
-def outdone(errors: Array, mean: Mean, independent_share: float) -> Departure:
+def _better_model(errors: Array, inputs_only: Diagnostics) -> Departure:
     """Whether the audit's own model does better, on rows that it did not see, than `errors`."""
+    reference = inputs_only.reference
+    mean, trimmed = reference.mean, reference.target.trimmed
+    scale = reference.scale[mean.informative]
     theirs, ours = errors[mean.informative], mean.held_out[mean.informative]
-    saved = clipped(theirs**2 - ours**2)
-    share = float(saved.mean() / (max(saved.mean(), 0) + mean.tame_variance or 1.0))
-    z = saved.mean() / (saved.std() or np.inf) * np.sqrt(len(saved) * independent_share)
+    saved = trimmed(theirs / scale) ** 2 - trimmed(ours / scale) ** 2
+    gain = max(float(np.mean(saved * scale**2)), 0)
+    share = float(gain / (gain + mean.variance or 1.0))
+    p = p_of_positive_mean(saved, inputs_only.independent_share)
     words = f"A smooth fit of the inputs has a held-out MSE that is lower by {percent(share)}."
-    return Departure(7 * float(special.ndtr(-z)), share >= MATERIAL_EXCESS, words, share)
+    plot = _error_plot(("a smooth fit − prediction", theirs - ours), theirs)
+    material = share >= Material.EXCESS_ERROR
+    return Departure(Level.BETTER_MODEL, p, material, words, [plot], size=share)
 
 
-def judge_mean(departures: list[Departure], leftover: Leftover | None, *, rows: int) -> Finding:
+def _guilty(
+    smooth: Smooth, x: Array, names: tuple[str, ...], otherwise: tuple[str, Array]
+) -> tuple[str, Array]:
+    """The one input that a fault lies in, if it does lie in one."""
+    inputs = (0,) if len(names) == 1 else smooth.leading_inputs(len(names))
+    return (names[inputs[0]], x[:, inputs[0]]) if len(inputs) == 1 else otherwise
+
+
+def _error_plot(along: tuple[str, Array], errors: Array, marked: Indices | None = None) -> Plot:
+    caption = "With the right mean, the errors' running mean stays near zero."
+    return Plot.of(caption, along, ("target − prediction", errors), marked=marked)
+
+
+def _excess(change: Array, freedom: int, mean: Mean) -> float:
+    """The share of the MSE that a change of mean removes, less what fitting noise would give."""
+    excess = max(np.mean(change**2) - max(freedom, 0) * mean.variance / len(change), 0)
+    return float(excess / (excess + mean.variance or 1.0))
+
+
+def judge_mean(departures: list[Departure], noise: Diagnostics) -> Finding:
     """Give one established departure: the first large one, as later ones are less specific."""
-    if leftover is not None:
+    if (near := noise.missed) is not None:
         words = (
             "Rows with similar inputs have similar errors: the model misses structure worth "
-            f"{percent(leftover.share)} of the MSE or more."
+            f"{percent(near.share)} of the MSE or more."
         )
-        departures = [
-            *departures,
-            Departure(5 * leftover.p, leftover.share >= MATERIAL_EXCESS, words),
-        ]
-    largest = max((each.size for each in departures if each.established), default=0)
-    established = [each for each in departures if each.established and each.size >= 0.7 * largest]
-    calm = (
+        plot = Plot.of(
+            "Each row's residual against those of its neighbours. For noise, the line is level.",
+            ("its neighbours' mean residual", near.pairs[0]),
+            ("standardised residual", near.pairs[1]),
+        )
+        material = near.share >= Material.EXCESS_ERROR
+        departures = [*departures, Departure(Level.NEIGHBOURS, near.p, material, words, [plot])]
+    established = [each for each in departures if each.established]
+    largest = max((each.size for each in established), default=0)
+    large = [each for each in established if each.size >= NEARLY_AS_LARGE * largest]
+    nothing = (
         "No curve, interaction or local pattern was found that would remove "
-        f"{MATERIAL_EXCESS:.0%} of the MSE."
+        f"{Material.EXCESS_ERROR:.0%} of the MSE."
     )
-    return judge(3, established[:1] or departures, rows=rows, calm=calm)
+    rows = noise.spare_rows * noise.group_share
+    return judge(3, large[:1] or departures, rows=rows, otherwise=nothing)
 
 
-def judge_information(
-    rows: Rows, reference: Reference, leftover: Leftover | None, mse: float
-) -> Finding:
-    """`reference` saw the inputs only. `mse` is the user's, or infinite if it cannot be trusted."""
-    mean, smooth = reference.mean, reference.mean.smooth
-    target = clipped(rows.y - np.median(rows.y))
-    held_out = clipped(mean.held_out[mean.informative])
-    explained = 1 - held_out.var() / (target.var() or rows.y.var())
-    if min(smooth.p_lines, smooth.p_terms) < 0.01 or explained > 0.2:
-        words = f"They explain {percent(explained)} of its variance on held-out rows."
-        return Finding(2, Status.NO_DEPARTURE, words)
+def relation_found(rows: Rows, inputs_only: Diagnostics) -> str:
+    """Say what the inputs tell of the target, if anything."""
+    reference = inputs_only.reference
+    mean, additive, trimmed = reference.mean, reference.additive, reference.target.trimmed
+    sample = rows.take(slice(RowCount.SAMPLE))
+    held_out = mean.held_out[: len(sample)][mean.informative[: len(sample)]]
+    variance = trimmed(sample.y - np.median(sample.y)).var() or rows.y.var()
+    explained = 1 - trimmed(held_out).var() / variance
+    p = min(additive.p_lines, additive.p_terms)
+    if p < Evidence.RELATION or (explained > CLEARLY_EXPLAINED and inputs_only.group_share == 1):
+        return f"They explain {percent(explained)} of its variance on held-out rows."
     # Under very heavy tails, ranks show a relation that the values hide.
-    ranks = stats.rankdata(rows.y[: len(mean.weight)])
-    by_time = rows.take(slice(len(ranks))).by_time()
-    if tested(smooth.start, (ranks - ranks.mean()) * smooth.start.root_weight, by_time).p < 0.001:
-        return Finding(2, Status.NO_DEPARTURE, "They tell its rank, though little of its variance.")
+    ranks = stats.rankdata(sample.y)
+    centred = (ranks - ranks.mean()) * additive.start.root_weight
+    if TermTest.of(additive.start, centred, sample).p < Evidence.RELATION / 10:
+        return "They tell its rank, though little of its variance."
     if reference.spread.varies:
-        return Finding(2, Status.NO_DEPARTURE, "They tell its spread, though not its mean.")
-    if leftover is not None and leftover.exceeds(0):
-        return Finding(2, Status.NO_DEPARTURE, "Rows with similar inputs have similar targets.")
+        return "They tell its spread, though not its mean."
+    return "Rows with similar inputs have similar targets." if inputs_only.misses(0) else ""
+
+
+def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: float) -> Finding:
+    """`mse` is that of the user's predictions, or infinite if there is none to be trusted."""
+    if found:
+        return Finding(2, FindingStatus.NO_DEPARTURE, found)
+    smooth = inputs_only.reference.additive
     if mse < 0.9 * rows.y.var() * (1 - 2 * smooth.basis.rank / len(rows)):
         words = "The predictions beat a constant, though no smooth fit of the inputs does."
-        return Finding(2, Status.UNTESTABLE, words)
-    most = _most_explained(smooth.p_lines, smooth.start.rank - 1, len(mean.weight))
+        return untestable(2, words)
+    most = _most_explained(smooth.p_lines, smooth.start.rank - 1, len(smooth.fitted))
     # Noise with a memory may be hiding a trend or a curve in time.
-    hidden = rows.time is not None and (leftover is None or smooth.fitted.var() > target.var() / 50)
-    if most > MATERIAL_EXCESS or smooth.p_lines < 0.03 or hidden:
+    trend = smooth.fitted.var() > rows.y.var() / 50
+    hidden = rows.time is not None and (inputs_only.missed is None or trend)
+    weak = most > Material.EXCESS_ERROR or smooth.p_lines < Evidence.WEAK_RELATION
+    if weak or hidden or inputs_only.neighbours.sparse or inputs_only.group_share < 1:
         words = "No relation shows clearly, but these rows are too few to rule one out."
-        return Finding(2, Status.TOO_LITTLE_DATA, words)
+        return Finding(2, FindingStatus.TOO_LITTLE_DATA, words)
     words = (
         "No line, curve or interaction predicts the target better than a constant does: "
         f"a linear model explains {percent(most)} of its variance at most."
     )
-    return Finding(2, Status.VIOLATED, words)
+    caption = "The target against the best fit of the inputs, which hardly moves it."
+    plot = Plot.of(caption, ("best fit", smooth.fitted), ("target", rows.y[: RowCount.SAMPLE]))
+    return Finding(2, FindingStatus.VIOLATED, words, plots=(plot,))
 
 
 def _most_explained(p: float, inputs: int, rows: int) -> float:
     """An upper 99% bound on R², from the χ² that has this p-value."""
     if not inputs:
         return 0.0
-    statistic = stats.chi2.isf(min(p, 0.5), inputs)
-    return float(special.chndtrinc(statistic, inputs, 0.01) / rows)
-
-
-def _excess(change: Array, freedom: int, mean: Mean) -> float:
-    """The share of the MSE that a change of mean removes, less what fitting noise would give."""
-    excess = max(np.mean(change**2) - freedom * mean.tame_variance / len(change), 0)
-    return float(excess / (excess + mean.tame_variance or 1.0))
+    return float(special.chndtrinc(special.chdtri(inputs, min(p, 0.5)), inputs, 0.01) / rows)

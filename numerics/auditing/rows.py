@@ -1,11 +1,13 @@
-"""The audit's door: check the arguments, and put rows in an order that owes nothing to theirs."""
+"""Check the arguments, and put the rows in an order that owes nothing to the one they came in."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from numerics.auditing.thresholds import RowCount
 from numerics.inputs import (
     Array,
     Indices,
@@ -18,7 +20,7 @@ from numerics.inputs import (
 
 MAX_INPUTS = 1000
 MAX_MAGNITUDE = 1e50
-SAMPLE_ROWS = 20_000  # ample to choose a model; its residuals are then taken on every row
+CHUNK_ROWS = 8192
 _PARTS = ("x", "y", "prediction", "time")
 
 
@@ -32,6 +34,8 @@ class Rows:
     y: Array
     prediction: Array | None
     time: Array | None
+    group: Indices | None
+    grouped_by: str | None = None  # the input that gave the groups, if the caller gave none
 
     def __len__(self) -> int:
         return len(self.y)
@@ -46,15 +50,18 @@ class Rows:
             y=self.y[which],
             prediction=None if self.prediction is None else self.prediction[which],
             time=None if self.time is None else self.time[which],
+            group=None if self.group is None else self.group[which],
         )
 
+    @cached_property
     def by_time(self) -> Indices | None:
         return None if self.time is None else np.argsort(self.time, kind="stable")
 
 
-def checked_rows(x: Any, y: Any, prediction: Any = None, time: Any = None, *, of: str = "") -> Rows:
-    require_aligned(x=x, y=y, prediction=prediction, time=time)
-    require_aligned(y=y, prediction=prediction, time=time)
+def checked_rows(
+    x: Any, y: Any, prediction: Any, time: Any, group: Any = None, *, of: str = ""
+) -> Rows:
+    require_aligned(x=x, y=y, prediction=prediction, time=time, group=group)
     inputs, names = _named_inputs(f"{of}x", x)
     rows, width = inputs.shape
     if not inputs.size:
@@ -69,6 +76,7 @@ def checked_rows(x: Any, y: Any, prediction: Any = None, time: Any = None, *, of
         _one_a_row(f"{of}y", y, rows),
         None if prediction is None else _one_a_row(f"{of}prediction", prediction, rows),
         None if time is None else _one_a_row(f"{of}time", time, rows),
+        None if group is None else _group_numbers(group, rows),
     )
 
 
@@ -144,18 +152,18 @@ def shuffled(rows: Rows, fingerprint: Fingerprint) -> tuple[Rows, Array]:
 
 def with_extremes_first(rows: Rows) -> Rows:
     """Move each input's least and greatest rows into the sample, which then spans all the rest."""
-    if len(rows) <= SAMPLE_ROWS:
+    if len(rows) <= RowCount.SAMPLE:
         return rows
     ends = np.zeros(len(rows), bool)
     for end in (rows.x.min(axis=0), rows.x.max(axis=0)):
         ends[(rows.x == end)[rows.index].argmax(axis=0)] = True
     order = np.argsort(~ends, kind="stable")
-    np.random.default_rng(0).shuffle(order[:SAMPLE_ROWS])
+    np.random.default_rng(0).shuffle(order[: RowCount.SAMPLE])
     return rows.take(order)
 
 
 def chunks(rows: int, *, start: int = 0) -> list[slice]:
-    return [slice(first, first + 8192) for first in range(start, rows, 8192)]
+    return [slice(first, first + CHUNK_ROWS) for first in range(start, rows, CHUNK_ROWS)]
 
 
 def _named_inputs(name: str, x: Any) -> tuple[Array, tuple[str, ...]]:
@@ -186,6 +194,26 @@ def _one_a_row(name: str, value: Any, rows: int) -> Array:
         )
     _require_in_range(name, array.reshape(rows))
     return array.reshape(rows)
+
+
+def _group_numbers(group: Any, rows: int) -> Indices:
+    labels = np.asarray(group)
+    if labels.shape not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"group has shape {labels.shape}, but must have one label a row: ({rows},)"
+        )
+    labels = labels.reshape(rows)
+    if labels.dtype == object:
+        labels = labels.astype(str)
+        missing = np.isin(labels, ("None", "nan", "<NA>", "NaT"))
+    else:
+        missing = labels != labels
+    if missing.any():
+        raise ValueError(f"group is missing at row {missing.argmax()}")
+    distinct, numbers = np.unique(labels, return_inverse=True)
+    if len(distinct) == 1:
+        raise ValueError("group is the same in every row, so there are no groups to compare")
+    return numbers
 
 
 def _require_in_range(name: str, array: Array) -> None:

@@ -1,4 +1,4 @@
-"""The vocabulary of flexible models, and a quick screen for the terms worth testing."""
+"""The terms of a flexible regression, and a quick screen for those worth testing."""
 
 import math
 from collections.abc import Iterator
@@ -16,14 +16,14 @@ PAIRED = 10  # inputs among which surfaces and triple products are sought
 
 
 @dataclass(frozen=True)
-class Axis:
+class QuantileAxis:
     """An input's own scale: its quantiles, stretched a little so that the tails get knots too."""
 
     values: Array
     positions: Array
 
     @classmethod
-    def with_positions(cls, z: Array) -> tuple["Axis", Array]:
+    def with_positions(cls, z: Array) -> tuple["QuantileAxis", Array]:
         """The axis of these values, and where each of them lies on it."""
         values, level, counts = np.unique(z, return_inverse=True, return_counts=True)
         positions = np.zeros(1)
@@ -53,6 +53,10 @@ class Products:
 
     factors: tuple[tuple[int, ...], ...]
 
+    @classmethod
+    def lines(cls, inputs: int) -> "Products":
+        return cls(tuple((j,) for j in range(inputs)))
+
     @property
     def inputs(self) -> tuple[int, ...]:
         return tuple(sorted({j for product in self.factors for j in product}))
@@ -70,7 +74,7 @@ class Spline:
     """A curve in one input, or a surface over two."""
 
     inputs: tuple[int, ...]
-    axes: tuple[Axis, ...]
+    axes: tuple[QuantileAxis, ...]
     pieces: int
 
     def columns(self, z: Array) -> Array:
@@ -82,11 +86,11 @@ class Spline:
 
 
 @dataclass(frozen=True)
-class Rings:
+class RadialSpline:
     """A curve in the distance from the inputs' centre, such as a bump."""
 
     inputs: tuple[int, ...]
-    axis: Axis
+    axis: QuantileAxis
     pieces: int
 
     def columns(self, z: Array) -> Array:
@@ -94,7 +98,7 @@ class Rings:
 
 
 @dataclass(frozen=True)
-class Step:
+class Jump:
     """A jump, which a spline would surround with ripples that look like noise."""
 
     inputs: tuple[int]
@@ -104,23 +108,24 @@ class Step:
         return (z[:, self.inputs] > self.at).astype(float)
 
 
-Term = Products | Spline | Rings | Step
+ModelTerm = Products | Spline | RadialSpline | Jump
+CONSTANT = Products(((),))
 
 
 class Screen:
-    """Proposes the terms that a residual points to, each with the number it was picked from."""
+    """Proposes the terms that a residual points to, each with the number of its alternatives."""
 
     def __init__(self, z: Array, *, inputs: int, lines: bool, max_columns: int) -> None:
         self._z, self._lines, self._max_columns = np.asfortranarray(z), lines, max_columns
         # The best mix of the inputs, if it is there, is no direction of its own.
         self._round = tuple(range(inputs))
         columns = [*z.T, *([_radius(z[:, :inputs])] if inputs > 1 else [])]
-        placed = [Axis.with_positions(column) for column in columns]
+        placed = [QuantileAxis.with_positions(column) for column in columns]
         self._axes = [axis for axis, _ in placed]
         # The offset keeps a symmetric design's middle level off a bin's edge.
         self._bins = [(positions * (FINEST - 1e-4)).astype(np.intp) for _, positions in placed]
 
-    def propose(self, residual: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+    def propose(self, residual: Array, weight: Array) -> Iterator[tuple[ModelTerm, float]]:
         """`residual` is already multiplied by the square root of `weight`."""
         pull = residual * np.sqrt(weight) / residual.std()
         width = self._z.shape[1]
@@ -136,20 +141,22 @@ class Screen:
                     FINEST, self._max_columns - 3
                 ):
                     yield Spline((j,), (self._axes[j],), pieces), width * 6
-        yield from self._step(ranked[0], pull, weight)
+        yield from self._jump(ranked[0], pull, weight)
         promise = [max(curves[j][0], products[j].max()) for j in range(width)]
         paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
         yield from self._surfaces(paired, pull, weight)
         yield from self._triple(paired, pull, weight)
-        yield from self._rings(*curves[-1])
+        yield from self._radial(*curves[-1])
 
-    def _products(self, scores: Array, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+    def _products(
+        self, scores: Array, pull: Array, weight: Array
+    ) -> Iterator[tuple[ModelTerm, float]]:
         width = len(scores)
         if self._lines:
             lines = _standardised(pull @ self._z, weight @ self._z**2)
             yield Products(((int(lines.argmax()),),)), width
             if 1 < width <= self._max_columns:
-                yield Products(tuple((j,) for j in range(width))), 1
+                yield Products.lines(width), 1
         best = int(scores.diagonal().argmax())
         yield Products(((best, best),)), width
         if width > 1:
@@ -161,7 +168,7 @@ class Screen:
             if len(pairs) <= 100 and np.mean(scores**2) > 1.5:
                 yield Products((*squares, *pairs)), 2
 
-    def _step(self, j: int, pull: Array, weight: Array) -> Iterator[tuple[Term, float]]:
+    def _jump(self, j: int, pull: Array, weight: Array) -> Iterator[tuple[ModelTerm, float]]:
         values = self._axes[j].values
         if len(values) < 20:
             return
@@ -169,14 +176,14 @@ class Screen:
         sums, below = (np.bincount(level, each).cumsum() for each in (pull, weight))
         scores = _standardised(sums, below * (1 - below / below[-1]))[5:-5]
         best = int(scores.argmax()) + 5
-        yield Step((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
+        yield Jump((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
 
-    def _rings(self, score: float, bins: int) -> Iterator[tuple[Term, float]]:
+    def _radial(self, score: float, bins: int) -> Iterator[tuple[ModelTerm, float]]:
         if len(self._round) < 2:
             return
         for pieces in (bins // 2, bins):
             if score > PROMISING and pieces <= self._max_columns - 3:
-                yield Rings(self._round, self._axes[-1], pieces), 12
+                yield RadialSpline(self._round, self._axes[-1], pieces), 12
 
     def _curve_scores(self, pull: Array, weight: Array) -> list[tuple[float, int]]:
         """For each axis, the best of the binned scores along it, and its number of bins."""
@@ -194,7 +201,7 @@ class Screen:
 
     def _surfaces(
         self, inputs: list[int], pull: Array, weight: Array
-    ) -> Iterator[tuple[Term, float]]:
+    ) -> Iterator[tuple[ModelTerm, float]]:
         coarse = {j: self._bins[j] * 16 // FINEST for j in inputs if len(self._axes[j].values) > 1}
         pairs = list(combinations(coarse, 2))
         if not pairs:
@@ -217,7 +224,7 @@ class Screen:
 
     def _triple(
         self, inputs: list[int], pull: Array, weight: Array
-    ) -> Iterator[tuple[Term, float]]:
+    ) -> Iterator[tuple[ModelTerm, float]]:
         if len(inputs) < 3:
             return
         z = self._z[:, inputs]

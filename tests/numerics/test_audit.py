@@ -1,7 +1,5 @@
 """The audit on fixed data sets, one behaviour each. Its rates are in test_audit_calibration.py."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +8,9 @@ from statsmodels import datasets
 
 from benchmarks.calibration import CASES, FAULTS, NOISES, autoregressive
 from numerics import audit
-from numerics.auditing import Status, neighbours, procedure
-from numerics.auditing.shape import inefficiency
+from numerics.auditing import FindingStatus as Status
+from numerics.auditing import neighbours
+from numerics.auditing.noise import inefficiency
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -35,10 +34,6 @@ def statuses(result):
     return {finding.number: finding.status for finding in result.findings}
 
 
-def test_the_docstring():
-    assert doctest.testmod(procedure) == (0, 4)
-
-
 def test_each_assumption_has_one_line_with_evidence_and_an_equation(line):
     result = audit(*line)
     assert [finding.number for finding in result.findings] == list(range(1, 11))
@@ -59,8 +54,9 @@ def test_each_noise_gets_its_loss_and_the_gain_is_stated(name, rng):
     make, right = NOISES[name]
     result = make(rng).audit()
     assert result.loss in right
-    assert result.ok == (result.loss == "least_squares")
-    assert result.ok or f"gains {result.gains[result.loss]:.3g} nats" in result.advice
+    assert result.ok == (name == "Gaussian")
+    if result.loss != "least_squares":
+        assert f"gains {result.gains[result.loss]:.3g} nats" in result.advice
 
 
 def test_the_gain_is_the_divergence_from_the_best_gaussian(rng):
@@ -351,12 +347,13 @@ def test_a_long_memory_around_a_trend_is_not_a_curved_mean(rng):
     assert violated(audit(t, waves, time=t)) == {1, 3, 7}
 
 
-def test_neighbours_by_matrix_product_are_those_of_a_tree(rng):
-    places = rng.standard_normal((300, 9))
-    distances, nearest = neighbours._by_every_distance(places, 5)
+def test_neighbours_by_matrix_product_begin_with_the_nearest(rng):
+    places = rng.standard_normal((303, 9))
+    distances, nearest = neighbours._nearest_of_each_part(places, 5)
     expected = KDTree(places).query(places, 6)
-    assert np.array_equal(nearest, expected[1][:, 1:])
-    assert np.allclose(distances, expected[0][:, 1:])
+    assert np.array_equal(nearest[:, 0], expected[1][:, 1])
+    assert np.allclose(distances, np.linalg.norm(places[nearest] - places[:, None], axis=2))
+    assert expected[0][:, 1:].mean() <= distances.mean() < 1.1 * expected[0][:, 1:].mean()
 
 
 def test_rings_in_many_inputs_are_a_mean_and_not_noise(rng):

@@ -2,22 +2,22 @@
 
 import json
 import shutil
-import sys
 import textwrap
 
 from lossproof.notation.terminal import paint, plain
-from lossproof.report.audit import Subject, derivation_command, headline
-from numerics.auditing import Audit, Status
+from lossproof.report.audit import AuditSubject, derivation_command, headline, tone
+from numerics.auditing import Audit, FindingStatus
 
+_TONES = {"good": "green", "unsure": "yellow", "bad": "red"}
 _STYLES = {
-    Status.VIOLATED: "red",
-    Status.NO_DEPARTURE: "green",
-    Status.TOO_LITTLE_DATA: "yellow",
-    Status.UNTESTABLE: "dim",
+    FindingStatus.VIOLATED: "red",
+    FindingStatus.NO_DEPARTURE: "green",
+    FindingStatus.TOO_LITTLE_DATA: "yellow",
+    FindingStatus.UNTESTABLE: "dim",
 }
 
 
-def summary(result: Audit, subject: Subject) -> str:
+def summary(result: Audit, subject: AuditSubject) -> str:
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 100), 40)
 
     def wrapped(text: str, first: str = "", indent: int = 0) -> str:
@@ -35,19 +35,17 @@ def summary(result: Audit, subject: Subject) -> str:
         lines.append(f"{finding.number:>2}  {finding.assumption}: {status}  {equation}")
         lines.append(wrapped(finding.evidence, indent=6))
     on_test = "" if result.test_mse is None else f" On the test set it is {result.test_mse:.4g}."
-    lines += [
-        "",
-        wrapped(f"{result.loss}. {result.advice}", "Loss", 7),
-        wrapped(f"Its derivation: {derivation_command(result)}", indent=7),
-        wrapped(result.floor_evidence + on_test, "Floor", 7),
-        "",
-        paint(headline(result), "green" if result.ok else "red"),
-    ]
-    encoding = sys.stdout.encoding or "utf-8"
-    return "\n".join(lines).encode(encoding, "backslashreplace").decode(encoding)
+    lines += ["", wrapped(f"{result.loss or 'None'}. {result.advice}", "Loss", 7)]
+    if result.loss:
+        lines.append(wrapped(f"For one row: {result.formula}", indent=7))
+        # Not wrapped, so that they can be pasted.
+        lines += [f"       {library}: {call}" for library, call in result.calls.items()]
+        lines.append(wrapped(f"Its derivation: {derivation_command(result)}", indent=7))
+    lines += [wrapped(result.floor_evidence + on_test, "Floor", 7), ""]
+    return "\n".join([*lines, paint(headline(result), _TONES[tone(result)])])
 
 
-def as_json(result: Audit, subject: Subject) -> str:
+def as_json(result: Audit, subject: AuditSubject) -> str:
     findings = [
         {
             "number": finding.number,
@@ -55,6 +53,7 @@ def as_json(result: Audit, subject: Subject) -> str:
             "status": finding.status,
             "evidence": finding.evidence,
             "equation": finding.equation,
+            "rows": finding.rows,
         }
         for finding in result.findings
     ]
@@ -67,8 +66,11 @@ def as_json(result: Audit, subject: Subject) -> str:
         "notes": subject.notes,
         "ok": result.ok,
         "findings": findings,
+        "kind": result.kind,
         "loss": result.loss,
         "advice": result.advice,
+        "formula": result.formula,
+        "calls": result.calls,
         "derivation": derivation_command(result),
         "gains": result.gains,
         "mse": result.mse,

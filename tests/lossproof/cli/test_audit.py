@@ -7,7 +7,7 @@ import pytest
 
 from examples.make_deliveries import deliveries
 from lossproof.cli import main
-from numerics.auditing.recommend import DEFAULT, NOISE
+from numerics.auditing.losses import LOSSES
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "deliveries.csv"
 HOSTILE = "<script>alert(1)</script>$\\x$\x1b[2J"
@@ -39,7 +39,7 @@ def test_the_example_fails_the_gate_and_points_at_a_derivation(capsys):
 
 def test_every_loss_that_can_be_recommended_is_a_bundled_derivation():
     bundled = {path.stem for path in (EXAMPLE.parents[1] / "derivations").glob("*.py")}
-    assert {*NOISE, DEFAULT} <= bundled
+    assert set(LOSSES) - {"negative_binomial", "tweedie"} <= bundled
 
 
 def test_json_and_a_test_set(tmp_path, capsys):
