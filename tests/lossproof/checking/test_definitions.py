@@ -1,0 +1,134 @@
+"""A name that an equation gives to an expression moves with it, or the step is unknown."""
+
+import pytest
+from sympy import Derivative, Eq, IndexedBase, Integral, Product, Subs, Sum, exp, log
+
+from lossproof import ArgMax, ArgMin, Derivation, ForAll, prove, verify
+from tests.lossproof.checking.symbols import (
+    N,
+    a,
+    b,
+    classes,
+    e,
+    f,
+    g,
+    h,
+    i,
+    j,
+    q,
+    rows,
+    sizes,
+    squares,
+    t,
+    u,
+    v,
+    w,
+    x,
+    y,
+)  # fmt: skip
+
+residual = Eq(e[i], y[i] - w * x[i])
+errors = Sum(e[i] ** 2, rows)
+D = Derivative
+c = IndexedBase("c", positive=True)
+
+MOVES = {
+    "residuals in a ranking": (
+        ArgMax(Product(exp(-e[i] ** 2), rows), w), ArgMin(squares(w * x[i]), w), residual,
+    ),
+    "the name on the right": (ArgMin(2 * u, w), ArgMin(squares(w), w), Eq(squares(w), u)),
+    "a name for a name": (ArgMin(u, w), ArgMin(squares(w * x[i]), w), Eq(u, errors), residual),
+    "a declared sign comes along": (ArgMin(log(q), w), ArgMin(squares(w), w), Eq(q, squares(w))),
+    "in a conjunction": (D(u * u, w), 2 * u * a, Eq(u, a * w) & (a > 0)),
+    "a gradient": (D(errors, w), -2 * Sum(e[i] * x[i], rows), residual),
+    "at another index, uncaptured": (
+        D(Sum(e[j], (j, 1, N)), w), N * Sum(x[i], rows) + Sum(y[i], rows),
+        Eq(e[i], w * (Sum(x[j], (j, 1, N)) + y[i])),
+    ),
+    "under Subs": (Subs(u + 1, w, 2), 5, Eq(u, w**2)),
+    "a function everywhere": (D(g(2 * a), a), 2 * exp(2 * a), ForAll(t, Eq(g(t), exp(t)))),
+}  # fmt: skip
+
+HELD_FIXED = {
+    "another loss": (ArgMin(errors, w), ArgMin(sizes(w * x[i]), w), residual),
+    "a named loss drops out": (ArgMin(u + w**2, w), ArgMin(w**2, w), Eq(u, squares(w) + b)),
+    "a loss that is named but not used": (
+        ArgMin(squares(w) + b**2, w, b), ArgMin(b**2, w, b), Eq(u, squares(w)),
+    ),
+    "a square is named": (
+        ArgMin(squares(w) + b**2, w, b), ArgMin(b**2, w, b), Eq(q**2, squares(w)),
+    ),
+    "solved for the target": (ArgMin(errors, f), ArgMax(sizes(f[i]), f), Eq(y[i], f[i] + e[i])),
+    "written as a constraint": (
+        ArgMin(squares(f[i]), f), ArgMax(squares(f[i]), f), Eq(e[i] + f[i] - y[i], 0),
+    ),
+    "pinned by inequalities": (ArgMin(w**2, w), ArgMax(w**2, w), w >= a, w <= a),
+    "a zero slope": (D(errors, w), 0, residual),
+    "the noise stays put": (D(errors + w**2, w), 2 * w, Eq(y[i], w * x[i] + e[i])),
+    "a variance and its root": (D(log(q) + a / v, v), -a / v**2, Eq(v, q**2)),
+    "under an integral": (Integral(u, (t, 0, 1)), u, Eq(u, t**2)),
+    "two curves that cross": (D(g(w), w), D(h(w), w), Eq(g(w), h(w))),
+    "one entry of several": (D(errors, w), 0, Eq(e[1], w)),
+}  # fmt: skip
+
+CONSTRAINTS = {
+    "weights that sum to 1": (
+        ArgMin(Sum(c[j] * (x[j] + a), classes), c), ArgMin(Sum(c[j] * x[j], classes), c),
+        Eq(Sum(c[j], classes), 1),
+    ),
+    "a budget, written as the message says": (
+        ArgMin(Sum(c[j] * (x[j] + a), classes), c), ArgMin(Sum(c[j] * x[j], classes), c),
+        Eq(Sum(c[j], classes) - q, 0),
+    ),
+    "one parameter by another": (ArgMin(a - b, a, b), ArgMin(a, a, b), Eq(b, 1 - a)),
+    "a stationary point": (D(squares(w), w), 0, Eq(w, Sum(y[j], (j, 1, N)) / N)),
+    "at another symbol's value": (D((w - a) ** 2, w), 0, Eq(w, a)),
+}  # fmt: skip
+
+
+def judge(lhs, rhs, *given):
+    return prove(lhs, rhs, given)
+
+
+@pytest.mark.parametrize("name", MOVES)
+def test_a_name_moves_with_the_variable(name):
+    verdict = judge(*MOVES[name])
+    assert verdict.status == "proved", verdict
+    assert MOVES[name][2] in verdict.uses
+
+
+@pytest.mark.parametrize("name", HELD_FIXED)
+def test_nothing_is_proved_by_holding_a_name_fixed(name):
+    assert judge(*HELD_FIXED[name]).status != "proved"
+
+
+@pytest.mark.parametrize("name", CONSTRAINTS)
+def test_a_constraint_still_constrains(name):
+    verdict = judge(*CONSTRAINTS[name])
+    assert verdict.status == "proved", verdict
+
+
+def test_a_doubt_says_how_to_write_each_meaning():
+    reason = judge(*HELD_FIXED["a zero slope"]).reason
+    assert "Named(" in reason and "Eq(a - b, 0)" in reason
+
+
+def test_what_is_false_under_both_readings_is_refuted():
+    assert judge(D(u * u, w), 3 * u * a, Eq(u, a * w)).status == "refuted"
+
+
+def test_an_earlier_step_does_not_bring_the_constraint_back():
+    d = Derivation("named")
+    d.assume("loss", Eq(u, squares(w)))
+    d.step("twice", 2 * u, 2 * squares(w))
+    d.step("wrong", ArgMin(squares(w) + w**2, w), ArgMin(w**2, w))
+    assert [step.status for step in verify(d).steps[1:]] == ["proved", "unknown"]
+
+
+def test_a_step_from_before_a_definition_is_not_read_through_it():
+    d = Derivation("late")
+    d.step("constant", D(u * a, w), 0)
+    d.assume("name", Eq(u, w))
+    d.then("on", 0 * a)
+    d.step("wrong", a, 0)
+    assert verify(d)["wrong"].status == "refuted"
