@@ -63,10 +63,11 @@ def dispute(search: Search, smallest: Found, first: Found) -> Dispute | None:
         drawn = map(search.draw, range(DRAWN_WORLDS))
         with suppress(*NO_VALUE):
             for world in chain([smallest[0]], small, [first[0]], drawn):
-                for side in (0, 1) if meter.left > 0 else ():
-                    with suppress(*NO_VALUE), meter.at_most(WORK_A_WORLD):
-                        if found := _Landscape(search, world.copy()).dispute(side):
-                            return found
+                if meter.left <= 0:
+                    break
+                with suppress(*NO_VALUE), meter.at_most(WORK_A_WORLD):
+                    if found := _Landscape(search, world.copy()).any_dispute():
+                        return found
     return None
 
 
@@ -122,6 +123,12 @@ class _Landscape:
         self.conditions = [each for each in search.doubtful(world) if each.second]
         self.has_equations = any(each.is_equation for each in self.conditions)
         self.scores: dict[tuple[int, Values], Real | None] = {}
+
+    def any_dispute(self) -> Dispute | None:
+        with suppress(*NO_VALUE):
+            if found := self.dispute(0):
+                return found
+        return self.dispute(1)
 
     def dispute(self, side: int) -> Dispute | None:
         other = 1 - side

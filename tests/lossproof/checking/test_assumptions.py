@@ -88,7 +88,7 @@ def test_pythons_own_comparisons_are_refused(condition):
 
 def test_an_integer_declaration_is_shown_when_it_is_used():
     assert prove(floor(a + n, evaluate=False), floor(a) + n).declarations == ("n ∈ ℤ",)
-    assert prove(n**2, n, relation=">=").declarations == ("n ∈ ℤ",)
+    assert prove(n >= 1, [n > 0]).declarations == ("n ∈ ℤ",)
     assert prove((n + 1) ** 2, n**2 + 2 * n + 1).declarations == ()
 
 
