@@ -296,7 +296,4 @@ OPTIMA = [
 ]
 
 CLAIMS = [*PRODUCTS, *TRACES, *INVERSES, *DETERMINANTS, *GRADIENTS, *ENTRIES, *SIGNS, *OPTIMA]
-GAPS = {
-    "sherman_morrison", "leverage_after_an_update", "woodbury", "cauchy_schwarz",
-    "projection_shortens",
-}
+GAPS = set()

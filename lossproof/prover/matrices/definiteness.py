@@ -31,9 +31,13 @@ from lossproof.prover.facts import (
     unknown_sign,
     value,
 )
-from lossproof.prover.matrices.reduction import reduced
+from lossproof.prover.matrices.reduction import PLAIN, reduced
 from lossproof.prover.matrices.words import is_letter, within
 from lossproof.prover.polynomials import NIL, ONE
+
+
+def is_test_vector(name: Atom) -> bool:
+    return name.head == "map" and name.label.tag == "vector"
 
 
 def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
@@ -43,13 +47,13 @@ def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
         return None
     if (normal := reduced(scope, atom.args[0])).claim.gap:
         equation = within(atom.head, normal)
-        return backward(equation, scope.sign(value(equation), POS))
+        return backward(equation, scope.sign(value(equation), POS, effort))
     return _of_det(scope, atom) if atom.head == "det" else _of_lowest(scope, atom)
 
 
 def form_sign(scope: Scope, middle: Term, outer: Term, norm: Fact | None = None) -> Fact | None:
     """The sign of tr PᵀMP, if M is semidefinite."""
-    lowest = scope.sign(make("lowest", middle), POS)
+    lowest = scope.sign(make("lowest", middle), POS, PLAIN)
     if signs(lowest) & NEG:
         return None
     bound = infer("form_bound", (middle, outer))
@@ -112,7 +116,8 @@ def _of_det(scope: Scope, atom: Atom) -> Fact | None:
         square = chain(flip(infer("det_of_product", (matrix, matrix))), within("det", squared))
         whole = backward(square, scope.sign(value(square), NONZERO))
         best = meet(best, cancel(atom.term, unknown_sign(atom.term), whole))
-    lowest = scope.sign(make("lowest", matrix), POS)
+    is_symmetric = value(reduced(scope, transpose(matrix))) == matrix
+    lowest = scope.sign(make("lowest", matrix), POS, PLAIN if is_symmetric else 0)
     if not signs(lowest) & NEG:
         best = meet(best, infer("definite_det", (matrix, signs(lowest) == POS), [lowest]))
     return best
@@ -143,33 +148,34 @@ def _of_lowest(scope: Scope, atom: Atom) -> Fact | None:
     return found
 
 
-def _on_a_vector(scope: Scope, matrix: Term) -> Fact | None:
-    """Find the sign of zᵀMz for a new vector z."""
+def _test_vector(scope: Scope, matrix: Term) -> tuple[Atom, Term]:
     names = (leaf("map", Name(f"z#{k}", False, "vector")) for k in count())
     name = next(name for name in names if name not in scope.taken | matrix.free)
-    z = make("matrix", name.term, side(matrix), 1)
-    inner = scope.assume([Claim(squared_norm(z), POS)], [name])
-    normal = inner.form(make("trace", product(transpose(z), matrix, z)))
-    found = inner.sign(value(normal), POS)
-    if signs(found) & NEG:
-        found = inner.sign(value(normal), NONNEG)
-    if signs(found) & NEG:
-        return _as_projection(scope, matrix)
-    return infer("definite", (matrix, name, signs(found) == POS), [backward(normal, found)])
+    return name, make("matrix", name.term, side(matrix), 1)
 
 
-def _as_projection(scope: Scope, matrix: Term) -> Fact | None:
-    """M = MᵀM is semidefinite."""
-    gram = product(transpose(matrix), matrix)
-    if not (same := scope.equal(matrix, gram, depth=0)):
-        return None
-    name = leaf("map", Name(f"z#{len(scope.taken)}", False, "projected"))
-    z = make("matrix", name.term, side(matrix), 1)
+def _on_a_vector(scope: Scope, matrix: Term) -> Fact | None:
+    """Find the sign of zᵀMz for a new vector z."""
+    if ("on a vector", matrix) not in scope.memo and not any(map(is_test_vector, matrix.free)):
+        scope.memo["on a vector", matrix] = None
+        name, z = _test_vector(scope, matrix)
+        inner = scope.assume([Claim(squared_norm(z), POS)], [name])
+        normal = inner.form(make("trace", product(transpose(z), matrix, z)))
+        found = inner.sign(value(normal), POS, PLAIN)
+        if signs(found) & NEG:
+            found = _as_projection(inner, matrix, z, normal) or inner.sign(value(normal), NONNEG)
+        if signs(found) == NONNEG and len(value(normal).parts) > 1:
+            found = meet(found, inner.sign(value(normal), POS))
+        if not signs(found) & NEG:
+            arguments = matrix, name, signs(found) == POS
+            scope.memo["on a vector", matrix] = infer(
+                "definite", arguments, [backward(normal, found)]
+            )
+    return scope.memo.get(("on a vector", matrix))
+
+
+def _as_projection(scope: Scope, matrix: Term, z: Term, normal: Fact) -> Fact | None:
+    """zᵀMz = ‖Mz‖² if M = MᵀM."""
     square = infer("norm_sign", (product(matrix, z),))
-    form = make("trace", product(transpose(z), gram, z))
-    link = chain(
-        infer("trace_of_words", form.atoms[0].args),
-        flip(infer("trace_of_words", square.claim.gap.atoms[0].args)),
-    )
-    found = infer("definite", (gram, name, False), [combine(form, NIL, (1, link), (1, square))])
-    return backward(within("lowest", same), found)
+    same = scope.equal(value(normal), square.claim.gap, depth=0)
+    return same and backward(same, square)

@@ -20,7 +20,7 @@ from lossproof.kernel.terms import NONZERO, Atom, Term, fresh, make
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import chain, combine, flip, infer, replace, same, value
 from lossproof.prover.matrices.letters import is_diagonal
-from lossproof.prover.matrices.reduction import leading, reduced
+from lossproof.prover.matrices.reduction import PLAIN, leading, reduced
 from lossproof.prover.matrices.words import add_up, multiple, square_halves, within
 from lossproof.prover.polynomials import NIL, ONE
 
@@ -94,7 +94,9 @@ def _of_one_word(scope: Scope, matrix: Term, words: Words) -> Fact | None:
 def _pivoted(scope: Scope, matrix: Term, words: Words, word: Word) -> Iterator[Option]:
     """det(P + Q) = det P · det(I + P⁻¹Q), with the last factor in each of its spellings."""
     pivot = multiple(words.parts[word], spelt(word, words.rows))
-    if not scope.has(words.parts[word], NONZERO) or not _is_invertible(scope, word, words.rows):
+    if not scope.has(words.parts[word], NONZERO, PLAIN) or not _is_invertible(
+        scope, word, words.rows
+    ):
         return
     quotient = value(reduced(scope, product(make("inverse", pivot), matrix)))
     split = (
@@ -110,7 +112,7 @@ def _pivoted(scope: Scope, matrix: Term, words: Words, word: Word) -> Iterator[O
 
 
 def _is_invertible(scope: Scope, word: Word, n: Term) -> bool:
-    return not word or scope.has(make("det", spelt(word, n)), NONZERO)
+    return not word or scope.has(make("det", spelt(word, n)), NONZERO, PLAIN)
 
 
 def _commuted(scope: Scope, fact: Fact, matrix: Term) -> Iterator[Option]:

@@ -27,6 +27,8 @@ from lossproof.prover.matrices.words import (
 )
 from lossproof.prover.polynomials import NIL, ONE, inside
 
+PLAIN = 2  # the effort at a sign that stops short of completing squares
+
 
 class Relation(NamedTuple):
     """word = rest."""
@@ -213,7 +215,7 @@ def leading(scope: Scope, words: Words) -> Word | None:
     """The largest of the longest words whose coefficient is known not to be zero."""
     ranked = sorted(words.parts, key=order, reverse=True)
     longest = (word for word in ranked if len(word) == len(ranked[0]))
-    return next((word for word in longest if scope.has(words.parts[word], NONZERO)), None)
+    return next((word for word in longest if scope.has(words.parts[word], NONZERO, PLAIN)), None)
 
 
 def solved(scope: Scope, zero: Fact, word: Word | None = None) -> Relation | None:

@@ -1,9 +1,10 @@
-"""The sign of a sum of traces, by completing squares."""
+"""The sign of a sum of traces, by taking squares out of it until what is left has a plain sign."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import (
@@ -16,61 +17,57 @@ from lossproof.kernel.matrices import (
     shape,
     spelt,
     squared_norm,
-    transpose,
     transposed,
 )
-from lossproof.kernel.terms import NEG, NONNEG, NONPOS, POS, Atom, Term, make
+from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Monomial, Term, make
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import (
-    combine,
-    infer,
-    is_settled,
-    meet,
-    scaled,
-    signs,
-    times,
-    unknown_sign,
-    value,
+from lossproof.prover.facts import backward, combine, infer, scaled, signs, times, value
+from lossproof.prover.matrices.definiteness import form_sign, is_test_vector, norm_sign
+from lossproof.prover.matrices.reduction import PLAIN, reduced
+from lossproof.prover.matrices.words import (
+    base,
+    columns_of,
+    mentions,
+    multiple,
+    order,
+    rows_of,
+    word_of,
 )
-from lossproof.prover.matrices.definiteness import form_sign, norm_sign
-from lossproof.prover.matrices.reduction import reduced
-from lossproof.prover.matrices.words import base, columns_of, mentions, order, rows_of, word_of
-from lossproof.prover.polynomials import NIL, ONE, by_factors
+from lossproof.prover.polynomials import NIL, ONE, by_factors, inside
 
-MAX_NESTED_SQUARES = 6
-MAX_PIVOTS = 3
+MAX_SQUARES = 4
+MAX_PIVOTS = 2
 _HALF = Fraction(1, 2)
 
 
 def by_squares(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    best = unknown_sign(term)
-    depth = scope.memo.get("nested squares", 0)
-    if depth >= MAX_NESTED_SQUARES:
-        return None
-    scope.memo["nested squares"] = depth + 1
-    for direction, possible in ((1, POS), (-1, NEG)):
-        for found in (
-            _lower_bounds(scope, term * direction, effort)
-            if not wanted or wanted & possible
-            else ()
-        ):
-            best = meet(best, scaled(found, direction))
-            if is_settled(best, wanted) or (signs(best) in (NONNEG, NONPOS) and not wanted):
-                break
-    scope.memo["nested squares"] = depth
-    return best
+    for direction, side in ((1, POS), (-1, NEG)):
+        if wanted & side:
+            for found in _lower_bounds(scope, term * direction, MAX_SQUARES):
+                if wanted & ZERO or not signs(found) & ZERO:
+                    return scaled(found, direction)
+    return None
 
 
-def _lower_bounds(scope: Scope, term: Term, effort: int) -> Iterator[Fact]:
-    """Facts that the term is at least 0, or more."""
-    for square in _at_a_distance(scope, term):
+def _lower_bounds(scope: Scope, term: Term, squares: int) -> Iterator[Fact]:
+    """Facts that a term in normal form is at least 0, or more."""
+    # A matrix's own sign is found with a test vector, so that search must not ask for another.
+    is_inner = any(map(is_test_vector, term.free))
+    for square in _at_a_distance(scope, term) if squares == MAX_SQUARES and not is_inner else ():
         if same := scope.equal(term, square.claim.gap):
             yield combine(term, NIL, (1, same), (1, square))
-    for squares in (_around_a_word, _in_a_symbol, _cauchy_schwarz):
-        for square in squares(scope, term):
-            rest = scope.sign(term - square.claim.gap, NONNEG, effort)
-            if not signs(rest) & NEG:
-                yield combine(term, NIL, (1, square), (1, rest))
+    methods = [_cauchy_schwarz, _around_a_word] + ([] if is_inner else [_in_a_symbol])
+    for square in (square for method in methods for square in method(scope, term)):
+        normal = scope.form(term - square.claim.gap)
+        plain = scope.sign(value(normal), NONNEG, PLAIN)
+        if not signs(plain) & NEG:
+            rests = iter([plain])
+        elif squares > 1 and signs(plain) & POS:
+            rests = _lower_bounds(scope, value(normal), squares - 1)
+        else:
+            continue
+        for rest in islice(rests, 1):
+            yield combine(term, NIL, (1, square), (1, backward(normal, rest)))
 
 
 def _traces(term: Term) -> Iterator[tuple[Word, Term]]:
@@ -82,49 +79,39 @@ def _traces(term: Term) -> Iterator[tuple[Word, Term]]:
 
 def _readings(scope: Scope, word: Word) -> list[Word]:
     """The words with the same trace."""
-    mirror = (
-        word_of(value(reduced(scope, transpose(spelt(word, ONE)))))
-        if rows_of(word[0]) != ONE
-        else None
-    )
-    if rows_of(word[0]) == ONE:
-        return [word, _mirror(scope, word)]
-    return rotations(word) + rotations(mirror or ())
+    both = [word, _mirror(scope, word)]
+    return both if rows_of(word[0]) == ONE else [turn for u in both for turn in rotations(u)]
 
 
 def _mirror(scope: Scope, word: Word) -> Word:
-    """The transposed word, with symmetric letters left as they are."""
-    return tuple(
-        a if scope.tidy(b.term) == a.term else b
-        for a, b in zip(word[::-1], transposed(word), strict=True)
-    )
+    """The transposed word, with each letter in normal form where that is a letter."""
+    normal = ((a, word_of(scope.tidy(a.term)) or ()) for a in transposed(word))
+    return tuple(letters[0] if len(letters) == 1 else a for a, letters in normal)
 
 
 def _around_a_word(scope: Scope, term: Term) -> Iterator[Fact]:
     """Take a term c·hᵀMh, and draw in every term gᵀMh."""
     traces = sorted(_traces(term), key=lambda trace: order(trace[0]), reverse=True)
-    pivots = [
-        (
-            word,
-            c,
-            reading[len(reading) // 2 : -(len(reading) // 2)],
-            reading[-(len(reading) // 2) :],
-        )
+    pivots = (
+        (word, c, reading)
         for word, c in traces
-        if len(word) > 1 and scope.has(c, POS, 2)
         for reading in dict.fromkeys(_readings(scope, word))
-        if _mirror(scope, reading) == reading
-    ]
-    for pivot, c, middle, half in pivots[:MAX_PIVOTS]:
-        size, parts, ending = (rows_of(half[0]), columns_of(half[-1])), [(half, ONE)], middle + half
+        if len(word) > 1 and _mirror(scope, reading) == reading and scope.has(c, POS, PLAIN)
+    )
+    for pivot, c, reading in islice(pivots, MAX_PIVOTS):
+        ending = reading[len(reading) // 2 :]
+        middle, half = ending[: len(reading) % 2], ending[len(reading) % 2 :]
+        parts = [(half, ONE)]
         for word, d in traces:
             fits = (u for u in _readings(scope, word) if u[-len(ending) :] == ending)
-            if word != pivot and (reading := next(fits, None)):
-                parts.append((transposed(reading[: -len(ending)]), d * make("inv", c * 2)))
-        outer = Words.of(size, parts).term
-        square = form_sign(scope, spelt(middle, ONE), outer) if middle else norm_sign(scope, outer)
-        if square and len(parts) > 1:
-            yield times((scope.sign(c, POS, 2), 1), (square, 1))
+            if word != pivot and (other := next(fits, None)):
+                parts.append((transposed(other[: -len(ending)]), d * make("inv", c * 2)))
+        if len(parts) == 1:
+            continue
+        outer = Words.of((rows_of(half[0]), columns_of(half[-1])), parts).term
+        square = form_sign(scope, middle[0].term, outer) if middle else norm_sign(scope, outer)
+        if square:
+            yield times((scope.sign(c, POS, PLAIN), 1), (square, 1))
 
 
 def _quadratic(scope: Scope, term: Term, symbol: Atom) -> tuple[Term, Term] | None:
@@ -132,50 +119,42 @@ def _quadratic(scope: Scope, term: Term, symbol: Atom) -> tuple[Term, Term] | No
     (rows, columns), name = shape(symbol.term), symbol.args[0].atoms[0]
     square, linear = [], []
     for monomial, c in by_factors(term, lambda a: name in a.free).items():
-        words = [
-            word_of(a.args[0]) if a.head == "trace" and n <= 2 else None
-            for a, n in monomial
-            for _ in range(min(2, max(1, int(n))))
-        ]
-        ends = [
-            next((u[:-1] for u in _readings(scope, word) if u[-1] is symbol), None)
-            if word
-            else None
-            for word in words
-        ]
-        if None in ends or len(ends) > 2 or (len(ends) == 2 and columns != ONE):
+        word = _before(scope, monomial, symbol) if monomial else ()
+        if word is None:
             return None
-        if not ends:
-            continue
-        word = (
-            (ends[0] or ())
-            if len(ends) == 1
-            else transposed((symbol,)) + transposed(ends[0] or ()) + (ends[1] or ())
-        )
-        if not mentions(word, name):
-            linear.append((transposed(word), c * _HALF))
-        elif word[:1] == transposed((symbol,)) and not mentions(word[1:], name):
+        if word[:1] == transposed((symbol,)) and not mentions(word[1:], name):
             square += [(word[1:], c * _HALF), (transposed(word[1:]), c * _HALF)]
-        else:
+        elif mentions(word, name):
             return None
+        elif monomial:
+            linear.append((transposed(word), c * _HALF))
     if not square:
         return None
     parts = Words.of((rows, rows), square), Words.of((rows, columns), linear)
     return value(reduced(scope, parts[0].term)), value(reduced(scope, parts[1].term))
 
 
-def _symbols(term: Term) -> list[Atom]:
-    words = (word_of(a.args[0]) or () for a in term.atoms if a.head == "trace")
-    return list(dict.fromkeys(base(a) for word in words for a in word if base(a).head == "matrix"))
+def _before(scope: Scope, monomial: Monomial, symbol: Atom) -> Word | None:
+    """W, where one trace or the product of two is tr WV for the symbol V."""
+    if any(a.head != "trace" for a, _ in monomial) or sum(n for _, n in monomial) > 2:
+        return None
+    found = []
+    for word in (word_of(a.args[0]) for a, n in monomial for _ in range(int(n))):
+        readings = _readings(scope, word) if word else []
+        found += [u for u in readings if u[-1] is symbol][:1] or [()]
+    if not all(found) or (found[1:] and columns_of(symbol) != ONE):
+        return None
+    return (transposed(found[1]) if found[1:] else ()) + found[0][:-1]
 
 
 def _in_a_symbol(scope: Scope, term: Term) -> Iterator[Fact]:
     """vᵀHv + 2gᵀv = (v + H⁻¹g)ᵀH(v + H⁻¹g) - gᵀH⁻¹g."""
-    for symbol in _symbols(term):
+    letters = dict.fromkeys(base(letter) for word, _ in _traces(term) for letter in word)
+    for symbol in (letter for letter in letters if letter.head == "matrix"):
         if found := _quadratic(scope, term, symbol):
             (middle, linear), outer = found, symbol.term
             if expand(linear).parts:
-                if not scope.has(make("lowest", middle), POS):
+                if not scope.has(make("lowest", middle), POS, PLAIN):
                     continue
                 shift = product(make("inverse", middle), linear)
                 outer = combination(shape(outer), (1, outer), (1, shift))
@@ -185,46 +164,42 @@ def _in_a_symbol(scope: Scope, term: Term) -> Iterator[Fact]:
 
 def _at_a_distance(scope: Scope, term: Term) -> Iterator[Fact]:
     """tr DᵀHD > 0, where D is assumed not to be 0 and H is the term's curvature in it."""
-    for fact in _distances(scope):
-        gap = fact.claim.gap.atoms[0].args[0].atoms[0].args[1]
+    for gap, fact in _distances(scope):
         for word in expand(gap).parts:
             found = len(word) == 1 and word[0].head == "matrix" and _quadratic(scope, term, word[0])
             if found and (square := form_sign(scope, found[0], gap, fact)):
                 yield square
 
 
-def _distances(scope: Scope) -> Iterator[Fact]:
+def _distances(scope: Scope) -> Iterator[tuple[Term, Fact]]:
+    """The matrices that are assumed not to be 0."""
     for fact, variables, _ in scope.sources:
         norm = fact.claim.gap.atom
         inner = norm.args[0].atoms[0] if norm and norm.head == "trace" else None
-        is_norm = (
-            inner and inner.head == "product" and fact.claim.gap == squared_norm(inner.args[-1])
-        )
-        if is_norm and signs(fact) == POS and not variables:
-            yield fact
+        if inner and inner.head == "product" and signs(fact) == POS and not variables:
+            yield from [(u, fact) for u in inner.args[-1:] if fact.claim.gap == squared_norm(u)]
 
 
 def _cauchy_schwarz(scope: Scope, term: Term) -> Iterator[Fact]:
-    """Bound an inner product that stands squared, alone, or by its size."""
-    for monomial, c in by_factors(term, lambda a: _inner_product(a) is not None).items():
-        if len(monomial) != 1 or monomial[0][1] > 2:
+    """Bound an inner product that stands squared, or beside roots: alone or by its size."""
+    has_roots = any(a.head in ("pow", "exp") for a in inside(term))
+    for monomial, c in by_factors(term, lambda a: bool(_inner_product(scope, a))).items():
+        if len(monomial) != 1 or monomial[0][1] not in ((1, 2) if has_roots else (2,)):
             continue
         ((atom, n),) = monomial
-        word, weight = _inner_product(atom) or (), scope.sign(c, 0, 2)
-        if signs(weight) & POS and (n == 2 or atom.head == "abs" or signs(weight) & NEG):
-            continue
+        form, weight = "squared" if n == 2 else atom.head, scope.sign(c, 0, PLAIN)
         direction = 1 if signs(weight) & POS else -1
+        if direction > 0 and (form != "trace" or signs(weight) & NEG):
+            continue
+        word = _inner_product(scope, atom)
         for at in range(1, len(word)):
-            first = combination(
-                shape(spelt(word[at:], ONE)), (-direction, transpose(spelt(word[:at], ONE)))
-            )
-            bound = infer(
-                "cauchy_schwarz", (first, spelt(word[at:], ONE), "squared" if n == 2 else atom.head)
-            )
+            first, second = spelt(transposed(word[:at]), ONE), spelt(word[at:], ONE)
+            bound = infer("cauchy_schwarz", (multiple(-direction, first), second, form))
             yield times((scaled(weight, direction), 1), (bound, 1))
 
 
-def _inner_product(atom: Atom) -> Word | None:
+def _inner_product(scope: Scope, atom: Atom) -> Word:
+    """The word of a trace or of its size, unless it reads the same both ways."""
     inner = atom.args[0].atom if atom.head == "abs" else atom
     word = word_of(inner.args[0]) if inner and inner.head == "trace" else None
-    return word if word and len(word) > 1 and word != transposed(word) else None
+    return word if word and len(word) > 1 and word != _mirror(scope, word) else ()

@@ -16,10 +16,10 @@ from lossproof.kernel.matrices import (
     transpose,
     transposed,
 )
-from lossproof.kernel.terms import Atom, Term, fresh
+from lossproof.kernel.terms import NONZERO, Atom, Term, fresh, make
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, flip, infer, isolate, value
-from lossproof.prover.matrices.reduction import Relations
+from lossproof.prover.facts import chain, combine, flip, infer, value
+from lossproof.prover.matrices.reduction import PLAIN, Relations
 from lossproof.prover.matrices.words import (
     base,
     columns_of,
@@ -28,7 +28,7 @@ from lossproof.prover.matrices.words import (
     within,
     word_of,
 )
-from lossproof.prover.polynomials import ONE, by_power
+from lossproof.prover.polynomials import NIL, ONE, by_power, inside
 
 MAX_WRITTEN_OUT = 16  # rows
 
@@ -40,12 +40,28 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
         return listed
     plain = _by_words(relations.reduce(matrix, split=False))
     if plain.claim.gap or word is None:
-        return plain
+        return _solved_for(scope, atom, plain)
     if not word:
         return scope.attempt("trace_of_identity", side(matrix))
     if len(word) == 2 and base(word[0]).head == word[1].head == "unit" and rows_of(word[0]) == ONE:
         return scope.attempt("identity_entry", *base(word[0]).args, word[1].args[1])
     return _respelt(relations, atom, word) or _table_opened(scope, atom, word)
+
+
+def _solved_for(scope: Scope, atom: Atom, equation: Fact) -> Fact | None:
+    """The trace may come back on the right, as in s = (1 - s)·t."""
+    if atom not in inside(value(equation)):
+        return equation
+    powers = by_power(equation.claim.gap, atom)
+    slope, rest = powers.get(1, NIL), powers.get(0, NIL)
+    if (
+        powers.keys() - {0, 1}
+        or atom in inside(slope, rest)
+        or not scope.has(slope, NONZERO, PLAIN)
+    ):
+        return None
+    inverse, unit = make("inv", slope), scope.by("inverse", slope)
+    return combine(atom.term, -rest * inverse, (inverse, equation), (-atom.term, unit))
 
 
 def _by_words(equation: Fact) -> Fact:
@@ -76,9 +92,8 @@ def _respelt(relations: Relations, atom: Atom, word: Word) -> Fact | None:
                 else _same_trace(matrix, start)
             )
             equation = chain(first, _by_words(relations.reduce(start, split=False)))
-            slope = by_power(equation.claim.gap, atom).get(1)
-            if slope and slope.number:
-                return isolate(atom.term, equation)
+            if equation.claim.gap and (found := _solved_for(relations.scope, atom, equation)):
+                return found
     return None
 
 
