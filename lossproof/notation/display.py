@@ -67,9 +67,10 @@ def of_step(step: Any) -> Display:
 def of_verdict(verdict: Any) -> Display:
     stated = verdict.statement
     formula = _claim(stated) if stated else boxes.row()
-    rows = [DisplayRow("", verdict.status, formula, str(verdict.counterexample or verdict.reason))]
+    rows = [DisplayRow("", verdict.status, formula, verdict.reason)]
     given = stated.given if stated else ()
-    for word, conditions in ("given", given), ("uses", (*verdict.uses, *verdict.declarations)):
+    uses = *verdict.uses, *verdict.declarations
+    for word, conditions in ("given", given), ("uses", uses), ("granted", verdict.granted):
         if conditions:
             rows.append(DisplayRow("", word, _all_of(conditions)))
     return Display("", rows)
@@ -80,7 +81,8 @@ def _title(derivation: Any) -> str:
 
 
 def _checked(step: Any) -> DisplayRow:
-    remark = step.reason or (f"uses {', '.join(step.uses)}" if step.uses else "")
+    uses = f"uses {', '.join(step.uses)}" if step.uses and step.status.holds else ""
+    remark = "\n".join(filter(None, (uses, step.reason)))
     return DisplayRow(step.label, step.status, _formula(step.line, step.given), remark)
 
 

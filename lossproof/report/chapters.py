@@ -113,7 +113,7 @@ class Chapter:
         return outline(verdict.theorem, verdict.statement)
 
     def where(self, location: Location) -> str:
-        return f"{_shown(Path(location.file))}:{location.line}"
+        return str(location._replace(file=_shown(Path(location.file))))
 
 
 def _as_read(step: Step) -> tuple:

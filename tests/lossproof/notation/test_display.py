@@ -57,6 +57,7 @@ def test_in_a_notebook_formulas_are_typeset_and_a_users_text_stays_text():
         assert {"math", "mfrac", "msup"} <= page.tags and "script" not in page.tags
         assert MARKUP in page.text
     assert "\x1b" not in repr(result) + repr(result.derivation)
+    assert "left:" in Page(result["2"].verdict._repr_html_()).text
     assert "proved" in Page(prove(Abs(b), b, [b > 0])._repr_html_()).text
 
 

@@ -171,3 +171,13 @@ def test_a_rerun_command_checks_the_file_that_the_page_shows(report, monkeypatch
     assert [main(words) for words in reruns] == [0, 1]
     out = capsys.readouterr().out
     assert out.startswith("remarks") and "more is refuted" in out
+
+
+def test_a_caveat_is_shown_and_a_counterexample_is_in_the_formulas_notation(report):
+    source = HEADER + (
+        'd, theta = Derivation("mine"), IndexedBase("theta", real=True)\n'
+        "d.step(1, a + a, 2*a)\nd.step(2, theta[1], theta[1]**2)\n"
+    )
+    page = report({"mine.py": source}, "mine.py").page.read_text("utf-8")
+    assert "Note: SymPy had already" in page and "Uses no assumption" not in page
+    assert "θ₁ = " in page
