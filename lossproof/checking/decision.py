@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sympy import false
 
+from lossproof.checking.moments import granted_moments, missing_moment
 from lossproof.checking.premises import declarations, granted
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.errors import InternalError
@@ -106,6 +107,8 @@ def _emptiness(statement: Statement, theorem: Theorem) -> str:
     """Why a theorem may hold only for want of cases, or nothing."""
     if not has_example(statement):
         return _why_no_example(statement)
+    if reason := missing_moment(statement, theorem):
+        return reason
     is_ranking = isinstance(statement.lhs, Optimum)
     if (is_ranking or statement.where_defined) and not has_substance(statement):
         if is_ranking:
@@ -129,7 +132,7 @@ def _proved(statement: Statement, theorem: Theorem) -> Verdict:
         ALREADY_IDENTICAL if statement.lhs == statement.rhs else "",
         uses=tuple(source for source in sources if isinstance(source, Given)),
         declarations=declarations(statement, theorem),
-        granted=granted(theorem.problem),
+        granted=granted(theorem.problem) + granted_moments(theorem),
         theorem=theorem,
     )
 

@@ -28,7 +28,7 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
-from lossproof.language import Given, Named, Optimum, Random, Statement, is_whole
+from lossproof.language import Given, Moment, Named, Optimum, Random, Statement, is_random, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 
@@ -120,7 +120,9 @@ def _conjuncts(given: Given) -> Iterator[Given]:
 def _equation(given: Given) -> Eq | None:
     condition = given.condition
     condition = condition.args[1] if isinstance(condition, Implies) else condition
-    return condition if isinstance(condition, Eq) and not condition.has(Random) else None
+    if not isinstance(condition, Eq) or not condition.has(Random):
+        return condition if isinstance(condition, Eq) else None
+    return condition if condition.has(Moment) and not is_random(condition) else None
 
 
 def _sides(given: Given) -> tuple[Any, ...]:

@@ -1,7 +1,7 @@
 """The trusted part: it alone can make a proved fact, and imports only our language.
 
 Read it in this order: terms, primitives, logic, rules, domains, calculus, integrals,
-probability, reading.
+probability, expectation, reading.
 """
 
 from lossproof.kernel import integrals as integrals  # for its rules

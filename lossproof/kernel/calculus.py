@@ -49,7 +49,7 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
     (base,) = variable.args[0].free if entry else (variable,)
     require(not base.integer, f"{base.label.text} is an integer, so it has no derivative")
     require(
-        all(a.head != "random" for a in term.free),
+        all(a.head != "density" for a in _inside(term)),
         "a density must be replaced by its formula before it is differentiated",
     )
     goals: list[Goal] = []
@@ -107,6 +107,8 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
             return bind("sum", index, low, high, change)
         if a.head in ("integral", "series"):
             return of_total(a, place, kinks)
+        if a.head == "mean":
+            return of_mean(a, place, kinks)
         known = a.head in (*_SLOPES, "test", "floor", "pow")
         require(known, "{} has no derivative", a.head)
         u = a.args[0]
@@ -127,6 +129,15 @@ def differentiate(term: Term, variable: Atom, taken: frozenset[Atom]) -> tuple[l
         if smooth != ANY and not (kinks and a.head == "abs"):
             need(Claim(u, smooth), place)
         return formula(a, u) * slope(u)
+
+    def of_mean(a: Atom, place: Goal, kinks: bool) -> Term:
+        """As for an integral, that the derivative passes inside is a goal which no rule meets."""
+        outcome, at, given, body = unbind(a, taken | variable.free | set(place.fresh))
+        require(base not in at.free | given.free, "what is given depends on the variable")
+        change = of_term(body, place._replace(fresh=(*place.fresh, outcome)), kinks)
+        goals.append(place._replace(claim=equal(make("passes", variable.term, a.term), 1)))
+        goals.append(place._replace(claim=Claim(bind("finite", outcome, at, given, change), POS)))
+        return bind("mean", outcome, at, given, change)
 
     def of_total(a: Atom, place: Goal, kinks: bool) -> Term:
         """Leibniz's rule. That the derivative passes inside is a goal, which no rule meets."""

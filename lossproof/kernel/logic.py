@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from lossproof.kernel.terms import ANY, BOUND, Atom, Number, Term, lift, require, substitute
+from lossproof.kernel.terms import ANY, BOUND, POS, Atom, Number, Term, lift, require, substitute
 
 
 class Claim:
@@ -194,10 +194,26 @@ def derive(name: str, arguments: tuple, facts: Callable[[Goal], Fact] | Sequence
 
 def conclude(problem: Problem, facts: Sequence[Fact]) -> Theorem:
     used = _discharge(problem.goals, facts)
-    require(used <= set(problem.assumptions), "the proof rests on something that was not assumed")
+    moments = (a for a in used if isinstance(a, Assumption) and _is_finite_mean(a))
+    allowed = dict.fromkeys([*problem.assumptions, *sorted(moments, key=lambda a: a.terms[0].key)])
+    require(used <= allowed.keys(), "the proof rests on something that was not assumed")
     # Of two assumptions that say the same, the first is the one reported.
-    uses = (a for a in dict.fromkeys(problem.assumptions) if a in used)
+    uses = (a for a in allowed if a in used)
     return Theorem(_SEAL, problem, tuple(uses), tuple(facts))
+
+
+def finite_mean(atom: Atom, every: tuple[Atom, ...]) -> Assumption:
+    """That a mean exists is the one thing that a proof may take for granted by itself."""
+    goal = Goal(Claim(atom.term, POS), (), every)
+    return Assumption("claim", every, (), (atom.term, lift(0)), POS, Granted(goal))
+
+
+def _is_finite_mean(used: Assumption) -> bool:
+    atom = used.terms[0].atom
+    if atom is None or atom.head != "finite":
+        return False
+    proper = finite_mean(atom, used.every)
+    return used == proper and used.source == proper.source
 
 
 def replay(problem: Problem, proof: Proof) -> Theorem:

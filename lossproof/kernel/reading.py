@@ -14,13 +14,16 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from lossproof import language
+from lossproof.kernel import moment_reading
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.domains import CONVERGENCE, Domain, converges, is_taken_for_granted, total
+from lossproof.kernel.expectation import value_at
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem, granting
 from lossproof.kernel.matrix_reading import MatrixReader, is_of_matrices
+from lossproof.kernel.moment_reading import ANY_OUTCOME, OUTCOME
 from lossproof.kernel.primitives import PRIMITIVES
-from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, settled
+from lossproof.kernel.probability import INDEX, OTHER, distinct, joint, values_of
 from lossproof.kernel.rules import equal, in_order, within
 from lossproof.kernel.terms import (
     ANY,
@@ -63,6 +66,7 @@ def read(statement: Statement) -> Problem:
     """The goals that prove a statement. A `Given` may hold an earlier `Statement`."""
     over, reader = _parameters(statement), _Reader()
     claim = reader.statement(statement)
+    moment_reading.require_fixed_laws(statement)
     assumptions, declared = [], dict(reader.declared)
     for given in statement.given:
         require(_parameters(given.condition) in (over, set()), "a ranking of other parameters")
@@ -78,9 +82,10 @@ def read(statement: Statement) -> Problem:
             declared |= declarations
             for thing in names.values():
                 reader.note(thing)
-    goals = (*dict.fromkeys(reader.matrices.fitting + reader.smooth + reader.defined), Goal(claim))
+    needs = reader.matrices.fitting + reader.possible + reader.smooth + reader.defined
+    goals = (*dict.fromkeys(needs), Goal(claim))
     problem = Problem((*declared, *assumptions), goals)
-    return granting(problem, filter(is_taken_for_granted, goals[:-1]))
+    return granting(problem, [*reader.possible, *filter(is_taken_for_granted, goals[:-1])])
 
 
 def _parameters(statement: Any) -> frozenset:
@@ -94,6 +99,7 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
     reader, condition, premise = _Reader(primed), given.condition, sp.true
     if isinstance(condition, sp.Implies):
         premise, condition = condition.args
+    reader.outcome = None
     every = tuple(reader.variable(s, language.is_whole(s), "every") for s in given.every)
     guards = [Goal(Claim(v.term, _signs(s))) for v, s in zip(every, given.every, strict=True)]
     guards = [guard for guard in guards if guard.claim.signs != ANY]
@@ -106,7 +112,14 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
         # An assumption says that its sides are defined, but our derivative may still be wrong
         # at a kink. An earlier step was shown to be smooth.
         smooth = [] if isinstance(condition, Statement) else reader.smooth
-        return Assumption(kind, every, (*guards, *support, *smooth), terms, signs, given)
+        needs = *guards, *support, *smooth, *reader.possible
+        if any(ANY_OUTCOME in part.free for part in terms) or any(
+            ANY_OUTCOME in g.free for g in needs
+        ):
+            countable = all(variable.integer for variable in every)
+            require(countable, "what holds almost surely cannot be assumed for every real number")
+            return Assumption(kind, (*every, ANY_OUTCOME), needs, terms, signs, given)
+        return Assumption(kind, every, needs, terms, signs, given)
 
     def listed(variables: Sequence[Random]) -> Term:
         return multiply(map(reader.term, variables))
@@ -116,6 +129,9 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
         require(stated, "a Law needs a variable that is declared 'continuous' or 'discrete'")
         terms = *map(reader.term, condition.args[:2]), listed(condition.given)
         found = [assumed("law", *terms, where=condition.where)]
+        reader.outcome, reader.smooth = ANY_OUTCOME.term, []
+        if all(variable.integer for variable in every) and not premise.has(Random):
+            found += moment_reading.distribution(reader, condition, assumed("claim"))
     elif isinstance(condition, language.Independent):
         found = [assumed("independent", *map(listed, condition.args[:3]), where=condition.where)]
     elif isinstance(condition, language.MutuallyIndependent):
@@ -128,13 +144,15 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
             reader.bound |= {u: INDEX if u == condition.index else OTHER for u in own}
         names = [variable.name for variable in condition.variables]
         require(len(set(names)) == len(names), "a random variable is listed twice")
-        found = [assumed("mutual", listed(condition.variables), conditions)]
-    elif isinstance(condition, sp.Eq) and isinstance(condition.lhs, Random):
+        kinds = ("mutual", "identical") if isinstance(condition, language.IID) else ("mutual",)
+        found = [assumed(kind, listed(condition.variables), conditions) for kind in kinds]
+    elif moment_reading.is_equation(condition):
         found = [assumed("equation", *map(reader.term, condition.args))]
+        reader.outcome, reader.smooth = ANY_OUTCOME.term, []
+        found.append(assumed("claim", *map(reader.term, condition.args), signs=ZERO))
     else:
-        earlier = isinstance(condition, Statement)
+        earlier, reader.outcome = isinstance(condition, Statement), ANY_OUTCOME.term
         claims = [reader.statement(condition)] if earlier else reader.claims(condition)
-        require(not reader.loose, "write a random variable's equation as Eq(Y[i], ...)")
         # Both sides of a relation are defined, so the integrals in them converge.
         defined = reader.defined[:] if earlier or isinstance(condition, Relational) else []
         found = [assumed("claim", c.left, c.right, signs=c.signs) for c in claims or [equal(0, 0)]]
@@ -142,7 +160,7 @@ def _read_given(given: Given, primed: frozenset) -> tuple[list[Assumption], dict
             if claim.left.atom and claim.left.atom.head in CONVERGENCE:
                 where = (*found[0].guards, *map(Goal, hypotheses))
                 terms = claim.left, claim.right
-                found.append(Assumption("claim", every + fresh, where, terms, ZERO, given))
+                found.append(Assumption("claim", found[0].every + fresh, where, terms, ZERO, given))
     return found, reader.declared, reader.names
 
 
@@ -169,7 +187,10 @@ class _Reader:
         self.smooth: list[Goal] = []
         self.declared: dict[Assumption, None] = {}
         self.names: dict[str, Any] = {}
-        self.loose = False  # was a random variable met outside a density?
+        self.possible: list[Goal] = []  # that the events which a moment is given can happen
+        # At which a random variable has its value. With None it stands for itself, as in a law.
+        self.outcome: Term | None = OUTCOME.term
+        self.averaging = False  # whether this is inside a moment
         self.given: Term | None = None  # the conditions of the density being read
         self.matrices = MatrixReader(self)
 
@@ -184,7 +205,6 @@ class _Reader:
             claim = equal(*map(self.ranking, sides))
             moves = any(a.label.tag == "'" for a in claim.left.free | claim.right.free)
             require(moves, "neither objective depends on what is optimised")
-        require(not self.loose, "a random variable stands outside a density")
         return claim
 
     def ranking(self, optimum: Optimum) -> Term:
@@ -275,10 +295,7 @@ class _Reader:
             base = self.named(e.func, e, len(e.args))
             return make("apply", base, *map(self.argument, e.args), label=())
         if isinstance(e, Random):
-            # Substitution of what is given: within p(... | X = x), X is x.
-            self.loose |= self.given is None
-            require(self.given is None or not self.varying, "a given variable is differentiated")
-            return self.random(e) if self.given is None else settled(self.random(e), self.given)
+            return self.value(e)
         if isinstance(e, language.Defined):
             return self.term(e.expansion)
         if is_of_matrices(e):
@@ -292,10 +309,22 @@ class _Reader:
         )
         return _FUNCTIONS[type(e)](self, *map(self.term, e.args))
 
+    def value(self, e: Random) -> Term:
+        """Within p(... | X = x), X is x. Elsewhere it is its value at the outcome."""
+        variable = self.random(e)
+        if self.given is not None:
+            require(not self.varying, "a given variable is differentiated")
+            if (known := values_of(self.given).get(variable.atoms[0])) is not None:
+                return known
+            require(self.averaging, "a value mentions a random variable that is not given")
+        return variable if self.outcome is None else value_at(variable, self.outcome)
+
     def random(self, e: Random) -> Term:
         self.note(Random(e.name, e.kind))
         base = leaf("random", Name(e.name, False, e.kind)).term
-        return make("apply", base, *map(self.integer, e.indices), label=()) if e.indices else base
+        slots = {u: slot for u, slot in self.bound.items() if slot in (INDEX, OTHER)}
+        at = [slots.get(u) or self.integer(u) for u in e.indices]
+        return make("apply", base, *at, label=()) if at else base
 
     def inverse(self, u: Term) -> Term:
         return make("inv", self.need(u, NONZERO))
@@ -384,6 +413,9 @@ class _Reader:
         every = isinstance(condition, sp.And)
         unanimous = multiply(self.indicator(part, every) for part in condition.args)
         return unanimous if holds == every else make("group", 1 - unanimous)
+
+    def holding(self, indicator: Term) -> list[Claim]:
+        return _holding(indicator)
 
     def piecewise(self, e: sp.Piecewise) -> Term:
         branches, reached = [], lift(1)
@@ -513,6 +545,7 @@ _STRUCTURES: dict[type, Callable[[_Reader, Any], Term]] = {
     sp.Subs: _Reader.at_point,
     sp.Integral: lambda r, e: r.integral(e.limits, lambda: r.term(e.function)),
     language.Named: lambda r, e: r.term(e.value),
+    **dict.fromkeys(language.Moment.__subclasses__(), moment_reading.moment),
     language.Density: _Reader.density,
     language.Likelihood: _Reader.density,
 }

@@ -17,6 +17,7 @@ expression is defined is a separate goal, set by `reading`. The atoms mean:
     exp, abs, floor, sin, cos, atan, erf, pi
     event, each, density, slot   see `probability`
     trace, det, table and others  see `matrices`
+    mean, finite   see `expectation`
     integral, series and their kin   see `domains`
 
 Building a term applies the ring laws, exp(a + b) = exp(a) exp(b), and the linearity of sums.
@@ -40,8 +41,9 @@ NEG, ZERO, POS = 1, 2, 4  # a set of signs is a bit mask
 ANY, NONNEG, NONPOS, NONZERO = NEG | ZERO | POS, ZERO | POS, NEG | ZERO, NEG | POS
 LEAVES = ("var", "map", "random", "bound")
 TOTALS = ("integral", "integrable", "series", "summable")
-BINDERS = ("sum", "prod", "each", "table", "row", *TOTALS)
-REAL_BINDERS = ("integral", "integrable")  # the others bind an integer
+MEANS = ("mean", "finite")
+BINDERS = ("sum", "prod", "each", "table", "row", *TOTALS, *MEANS)
+REAL_BINDERS = ("integral", "integrable", *MEANS)  # the others bind an integer
 MAX_BITS = 100_000
 
 
@@ -87,7 +89,7 @@ class Atom:
         if head in BINDERS:
             self.free, self.height = self.free - {_bound(label)}, max(self.height, label)
         self.integer: bool = (
-            head in ("bound", "slot", "test", "floor")
+            head in ("bound", "test", "floor")
             or (head in ("var", "map") and label.integer)
             or (head == "apply" and not label and args[0].integer)
             or (head in ("group", "abs", "sum", "prod") and args[-1].integer)
@@ -268,6 +270,10 @@ def bind(head: str, index: Atom, low: Term | Number, high: Term | Number, body: 
         finite = [bool(u.atoms[0].args) for u in ends]
         require(not whole or finite == [True, False], "a series runs from an integer upwards")
         ends = [arg for u in ends for arg in u.atoms[0].args]
+    if head in MEANS:
+        at = [u for variable in high.atoms for u in subscripts(variable.term)]
+        require(all(u.integer or (u.atom and u.atom.head == "slot") for u in at), "bad subscript")
+        low = low if high.atoms else lift(0)
     integers = not whole or all(u.integer for u in ends)
     require(integers, "the ends of a range must be known to be integers")
 

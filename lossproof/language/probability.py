@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sympy import Basic, Expr, Symbol, Tuple, true
+from sympy import And, Basic, Expr, Symbol, Tuple, oo, true
 from sympy.core.symbol import Str
 
 from lossproof.language.statements import strict
@@ -124,17 +124,34 @@ class Law(Basic):
     """`Law(Z[i], formula, given=..., where=...)`: the density of a variable.
 
     The formula is written in the variable itself and those given. The density is the formula
-    wherever `where` holds, and zero elsewhere.
+    wherever `where` holds, and zero elsewhere. A family such as `Normal(0, sigma)` may stand for
+    the formula and its support.
     """
 
     def __new__(cls, variable: Random, formula: Any, given: Any = (), where: Any = true) -> Law:
         (variable,) = _variables(variable)
+        if hasattr(formula, "law"):
+            if where is not true:
+                raise TypeError("a named distribution has its own support: leave `where` out")
+            return formula.law(variable, _variables(given))
         return super().__new__(cls, variable, strict(formula), _variables(given), strict(where))
 
     variable = property(lambda self: self.args[0])
     formula = property(lambda self: self.args[1])
     given = property(lambda self: self.args[2])
     where = property(lambda self: self.args[3])
+
+    @property
+    def ends(self) -> tuple[Expr, Expr]:
+        """A lower and an upper bound that `where` puts on the variable, or else an infinity."""
+        low, high = -oo, oo
+        for part in And.make_args(self.where):
+            if part.is_Relational and part.rel_op not in ("==", "!="):
+                if part.gts == self.variable and not part.lts.has(self.variable):
+                    low = part.lts
+                elif part.lts == self.variable and not part.gts.has(self.variable):
+                    high = part.gts
+        return low, high
 
 
 class Independent(Basic):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import Any
 
 import sympy as sp
 
 from lossproof import language
 from lossproof.kernel.domains import CONVERGENCE
+from lossproof.kernel.expectation import is_value, variable_of
 from lossproof.kernel.logic import Claim
 from lossproof.kernel.matrices import MATRICES, OF_MATRICES
 from lossproof.kernel.matrix_reading import SUMMARY
@@ -15,6 +17,7 @@ from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.rules import equal
 from lossproof.kernel.terms import (
     ANY,
+    MEANS,
     NEG,
     NONNEG,
     NONPOS,
@@ -79,6 +82,12 @@ def to_relation(claim: Claim) -> Any:
     if (of_matrices := matrix_terms.as_condition(claim, _translator(claim.gap))) is not None:
         return of_matrices
     left, right = claim.left, claim.right
+    if left.atom and left.atom.head == "finite" and claim == Claim(left, POS):
+        return to_sympy(left).args[0]
+    at = left.atom.args[-1] if left.atom and is_value(left.atom) else lift(0)
+    if _is_chosen(at) and claim.signs == ZERO and right in at.atoms[0].args:
+        event = to_sympy(variable_of(left.atoms[0])).at(to_sympy(right))
+        return language.Exists(language.Expectation(1, event))
     if left.atom and left.atom.head in (*CONVERGENCE, "passes") and claim == equal(left, 1):
         return to_sympy(left).args[0]
     if not right and (plus := select(left, lambda m: claim.left.parts[m] > 0)):
@@ -87,6 +96,11 @@ def to_relation(claim: Claim) -> Any:
         return sp.true if claim.signs else sp.false
     relation = RELATIONS[claim.signs](to_sympy(left), to_sympy(right), evaluate=False)
     return relation.reversed if left.number is not None and right.number is None else relation
+
+
+def _is_chosen(outcome: Term) -> bool:
+    """It is one at which given events happen."""
+    return bool(outcome.atom and outcome.atom.head == "apply")
 
 
 def to_sympy(term: Term | None) -> Any:
@@ -141,6 +155,13 @@ class _Translator:
             return language.Random(label.text, label.tag)
         if head in ("sum", "prod", "each"):
             return self.binder(atom)
+        if head in MEANS:
+            return self.mean(atom)
+        if head == "slot":
+            return sp.Symbol("·")
+        if is_value(atom):
+            at = tuple(map(self.term, atom.args[1:-1]))
+            return language.Random(*self.term(variable_of(atom)).args[:2], *at)
         if head in TOTALS:
             return self.total(atom)
         if head == "density":
@@ -175,6 +196,18 @@ class _Translator:
         taken |= {symbol.name for symbol in self.bound.values()}
         names = (letter + "′" * n for n in range(len(taken) + 1) for letter in letters)
         return sp.Symbol(next(name for name in names if name not in taken))
+
+    def mean(self, atom: Atom) -> Any:
+        at, variables, body = atom.args
+        given = [self.atom(variable) for variable in sorted(variables.atoms, key=lambda a: a.key)]
+        if _is_chosen(at):
+            arguments = [self.term(u) for u in at.atoms[0].args[1:]]
+            ends = accumulate(len(variable.indices) + 1 for variable in given)
+            if len(given) == len(at.atoms[0].args[0].atoms[0].label.text.split(", ")):
+                given = [v.at(arguments[end - 1]) for v, end in zip(given, ends, strict=True)]
+        inner = _Translator(self.used, self.bound | {atom.label: sp.Symbol("ω")})
+        mean = language.Expectation(inner.term(body), given)
+        return mean if atom.head == "mean" else Iverson(language.Exists(mean))
 
     def total(self, atom: Atom) -> Any:
         is_real = atom.head in REAL_BINDERS

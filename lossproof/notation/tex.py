@@ -25,6 +25,7 @@ SIGNS = {
     "∈": r"\in",
     "→": r"\to",
     "↦": r"\mapsto",
+    "∼": r"\sim",
     "⊥": r"\perp",
     "⊤": r"\top",
     "∀": r"\forall",

@@ -32,6 +32,7 @@ from lossproof.prover.polynomials import (
     NIL,
     Factors,
     by_power,
+    inside,
     is_branching,
     is_trivial,
     match,
@@ -71,6 +72,9 @@ class Premises:
     laws: Sequence[Assumption] = ()  # about random variables
     cited: Sequence[Assumption] = ()  # earlier steps about densities, latest first
     joints: Sequence[tuple[Term, tuple[Atom, ...]]] = ()  # lists of events, and their indices
+    independence: Sequence[Assumption] = ()  # the laws, as far as they bear on expectations
+    drawn_together: list[Term] = field(default_factory=list)  # what the means now opened are given
+    written_means: Sequence[Atom] = ()  # those of the claim, before they are normalised
     nesting: int = 0
     trials: int = 0  # substitutions in integrals that are now being tried
     consulted: dict[Assumption, None] = field(default_factory=dict)
@@ -98,13 +102,16 @@ class Scope:
         cls, premises: Premises, sources: Sequence[Schema], splits: int = MAX_SPLITS
     ) -> Scope:
         # What is assumed is taken as it stands: no cases, and no law or earlier step applied.
-        scope = cls(Premises(premises.strategy, joints=premises.joints))
+        scope = cls(
+            Premises(premises.strategy, joints=premises.joints, independence=premises.independence)
+        )
         scope.splits = 0
         scope.sources = list(sources)
         scope.taken = frozenset().union(*(s.fact.claim.free for s in sources))
         inequalities = [s for s in sources if signs(s.fact) != ZERO]
         inequalities.sort(key=lambda s: (s.fact.claim.gap.key >> 64, not s.variables))
         equalities = [s for s in sources if signs(s.fact) == ZERO]
+        equalities.sort(key=_moments_last)
         scope._register(inequalities)
         for source in (source for source in sources if not source.variables):
             if found := premises.strategy.from_total(scope, source.fact):
@@ -244,7 +251,7 @@ class Scope:
     def _instantiate(self, atom: Atom) -> None:
         if not self.schemas or not atom.args or ("instantiated", atom) in self.memo:
             return
-        if atom.args[0] in self.following:
+        if atom.args[0] and atom.args[0] in self.following:
             return  # x[i + 1] ≥ x[i] would otherwise lead on for ever
         self.memo["instantiated", atom] = True
         self.following.append(atom.args[0])
@@ -314,6 +321,12 @@ class Scope:
     def unit(self, term: Term) -> Fact | None:
         """term · (1/term) = 1, if the term is not zero."""
         return self.attempt("inverse", term) if make("inv", term) else None
+
+
+def _moments_last(source: Schema) -> int:
+    """Each equation is tidied by those before it: of variables, conditional means, then means."""
+    means = (a for a in inside(source.fact.claim.gap) if a.head == "mean")
+    return max((1 if a.args[0] else 2 for a in means), default=0)
 
 
 def _without_abs(fact: Fact) -> Iterator[Fact]:

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lossproof.kernel import Theorem, TooLarge, conclude, suppose
+from lossproof.kernel.expectation import is_value, value_at
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
+from lossproof.kernel.moment_reading import is_equation
 from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
-from lossproof.language import Given, Statement
+from lossproof.language import Given, Law, Statement
 from lossproof.prover.context import FULL, Premises, Schema, Scope
 from lossproof.prover.facts import Stuck, infer
 from lossproof.prover.polynomials import inside, is_closed
 from lossproof.prover.strategy import STRATEGY
-from lossproof.prover.tactics import decide, ranking
+from lossproof.prover.tactics import decide, moments, ranking
 
 MAX_WORK = 300_000
 MAX_LEMMAS = 8
@@ -64,10 +66,14 @@ class _Plan:
         self.scopes: dict[tuple, Scope] = {}
         assumptions = list(dict.fromkeys(problem.assumptions))
         self.steps = [a for a in reversed(assumptions) if _is_step(a)]
+        gaps = [goal.claim.gap for goal in problem.goals]
+        self.moments = any(a.head in ("mean", "finite") or is_value(a) for a in inside(*gaps))
+        if not self.moments:
+            assumptions = [a for a in assumptions if not _is_about_outcomes(a)]
         self.laws = tuple(a for a in reversed(assumptions) if a.kind != "claim")
         self.claims = [a for a in assumptions if a.kind == "claim" and not _is_step(a)]
         main = problem.goals[-1].claim
-        self.random = is_random(main.left) or is_random(main.right)
+        self.random = self.moments or is_random(main.left) or is_random(main.right)
         places = [((main.left, main.right), ()), *((a.terms, a.every) for a in self.claims)]
         joints = (
             (a.args[0] * a.args[1], every)
@@ -143,9 +149,11 @@ class _Plan:
 
     def scope(self, laws: tuple, cited: tuple, lemmas: tuple) -> Scope:
         if (laws, cited, lemmas) not in self.scopes:
-            premises = Premises(STRATEGY, laws, cited, self.joints)
+            premises = Premises(STRATEGY, laws, cited, self.joints, laws if self.moments else ())
             reach = self.problem.goals[-1].free.union(*(a.free for a in (*laws, *cited, *lemmas)))
             reach = reach.union(*(goal.free for goal in self.problem.goals))
+            variables = (a.term for a in reach if a.head == "random")
+            reach = reach.union(*(value_at(v, v).atoms[0].args[0].free for v in variables))
             chosen = [*_relevant(self.claims, reach), *lemmas]
             plain = [
                 _schema(a)
@@ -157,6 +165,8 @@ class _Plan:
             smooth = [scope.attempt("instance", a) for a in chosen if a.guards and not a.every]
             if any(smooth):
                 scope = Scope.knowing(premises, scope.sources + [Schema(f) for f in smooth if f])
+            if self.moments and self.problem.goals[-1].claim.signs != ZERO:
+                moments.learn_from(scope, self.problem.goals[-1].claim)
             self.scopes[laws, cited, lemmas] = scope
         scope = self.scopes[laws, cited, lemmas]
         for fact in self.positive:
@@ -178,6 +188,15 @@ class _Plan:
         )
         missing = [c for c in blocked if not scope.has(c.gap, c.signs)]
         return Outcome(None, tuple(self.consulted), None, rest, tuple(missing[:MAX_MISSING]))
+
+
+def _is_about_outcomes(assumption: Assumption) -> bool:
+    """It repeats a law, an equation or an i.i.d. in the form that only expectations need."""
+    condition = getattr(assumption.source, "condition", None)
+    repeats = isinstance(condition, Law) or is_equation(condition)
+    return assumption.kind in ("identical", "distribution") or (
+        repeats and assumption.kind == "claim"
+    )
 
 
 def _is_step(assumption: Assumption) -> bool:

@@ -132,25 +132,40 @@ def match(pattern: Atom, variables: tuple[Atom, ...], target: Atom) -> list[Term
         return None
     if not pattern.free.difference(variables) <= target.free:
         return None
-    for values in bindings([pattern.term], variables, [target.term]):
+    for values in bindings(
+        [pattern.term], variables, [target.term], ONE if pattern.head == "mean" else None
+    ):
         if substitute(pattern.term, dict(zip(variables, values, strict=True))) == target.term:
             return values
     return None
 
 
+def _subscripted(atom: Atom) -> tuple[Term, ...]:
+    """An array and its subscripts, or the like: an event at its value, a mean at its outcome."""
+    if atom.head == "mean":
+        return ONE, atom.args[0]
+    return atom.args if atom.head in (*SUBSCRIPTED, "event") else ()
+
+
 def bindings(
-    patterns: Iterable[Term], variables: tuple[Atom, ...], targets: Iterable[Term]
+    patterns: Iterable[Term],
+    variables: tuple[Atom, ...],
+    targets: Iterable[Term],
+    spare: Term | None = None,
 ) -> Iterator[list[Term]]:
-    """Guess values for variables by lining up the subscripts of equally named arrays."""
-    entries = [a for a in reversed([*inside(*targets)]) if a.head in SUBSCRIPTED]
+    """Guess values for variables by lining up the subscripts of equally named arrays.
+
+    A variable for which nothing is found takes the `spare` value, if there is one.
+    """
+    entries = [entry for a in reversed([*inside(*targets)]) if (entry := _subscripted(a))]
     options: dict[Atom, dict[Term, None]] = {variable: {} for variable in variables}
     for pattern in inside(*patterns):
-        if pattern.head not in SUBSCRIPTED or pattern.free.isdisjoint(variables):
+        if pattern.free.isdisjoint(variables) or not (own := _subscripted(pattern)):
             continue
         for entry in entries:
-            if entry.args[0] != pattern.args[0] or len(entry.args) != len(pattern.args):
+            if entry[0] != own[0] or len(entry) != len(own):
                 continue
-            for wanted, found in zip(pattern.args[1:], entry.args[1:], strict=True):
+            for wanted, found in zip(own[1:], entry[1:], strict=True):
                 mentioned = [v for v in variables if v in wanted.free]
                 line = linear_in(wanted, mentioned[0]) if len(mentioned) == 1 else None
                 if line and line[0] in (1, -1):
@@ -159,7 +174,8 @@ def bindings(
                         options[mentioned[0]][value] = None
     guesses: list[list[Term]] = [[]]
     for variable in variables:
-        guesses = [[*guess, value] for guess in guesses for value in options[variable]]
+        values = list(options[variable]) or ([] if spare is None else [spare])
+        guesses = [[*guess, value] for guess in guesses for value in values]
         del guesses[MAX_BINDINGS:]
     yield from guesses
 

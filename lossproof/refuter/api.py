@@ -11,6 +11,7 @@ from lossproof.refuter.display import describe, describe_dispute
 from lossproof.refuter.evaluator import compiled
 from lossproof.refuter.hunt import search_for
 from lossproof.refuter.limits import GAVE_UP, NO_VALUE, budget
+from lossproof.refuter.moments.model import takes_moments
 from lossproof.refuter.optimisers import dispute
 from lossproof.refuter.shrink import shrink
 from lossproof.refuter.worlds.examples import is_inhabited
@@ -26,10 +27,12 @@ def has_example(statement: Statement) -> bool:
         with budget(_THOROUGH):
             if not all(is_inhabited(compiled(side).variables) for side in sides):
                 return False
+            programs = tuple(map(compiled, sides))
+            if takes_moments(programs):
+                return all(each.witness() for each in components(statement.given, (), programs))
             if not all(component.witness() for component in components(statement.given)):
                 return False
             # The values that the sides give to random variables must fit the laws too.
-            programs = tuple(map(compiled, sides))
             with suppress(*GAVE_UP):
                 return all(each.witness() for each in components(statement.given, (), programs))
             return True

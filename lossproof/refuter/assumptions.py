@@ -8,6 +8,7 @@ from sympy import Basic, Indexed
 
 from lossproof.language import Given
 from lossproof.refuter.evaluator import Program, compiled
+from lossproof.refuter.moments.model import moment_model_for, takes_moments
 from lossproof.refuter.probability.model import Usage, model_of, usage_of
 from lossproof.refuter.worlds.conditions import parameter_name
 from lossproof.refuter.worlds.examples import Component, component_of, conjuncts, connected
@@ -26,12 +27,15 @@ def components(
     """The random variables of `sides` are modelled too, even if nothing is assumed of them."""
     random = [program for program in sides if program.randoms]
     usage = usage_of([*_programs(given).values(), *random]) if random else None
-    return _components(given, parameters, usage)
+    return _components(given, parameters, usage, tuple(random) if takes_moments(random) else ())
 
 
 @lru_cache(maxsize=256)
 def _components(
-    given: tuple[Given, ...], parameters: tuple[Basic, ...], usage: Usage | None
+    given: tuple[Given, ...],
+    parameters: tuple[Basic, ...],
+    usage: Usage | None,
+    sides: tuple[Program, ...],
 ) -> list[Component]:
     programs = _programs(given)
     usage = usage or usage_of(programs.values())
@@ -42,11 +46,14 @@ def _components(
     # Which entry is the parameter depends on its indices.
     items += [(None, set(compiled(p).variables)) for p in parameters if isinstance(p, Indexed)]
     items += [(None, {_CHANCE, *usage.names})] if usage.kinds else []
-    found = []
+    found: list[Component] = []
     for members, names in connected(items):
         own = tuple(p for p in parameters if parameter_name(p) in names)
         assumed = tuple(filter(None, members))
-        found.append(
-            model_of(assumed, own, usage) if _CHANCE in names else component_of(assumed, own)
-        )
+        if _CHANCE in names:
+            found.append(
+                moment_model_for(assumed, own, sides, usage) or model_of(assumed, own, usage)
+            )
+        else:
+            found.append(component_of(assumed, own))
     return found

@@ -20,6 +20,8 @@ from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.failures import Outcome
 from lossproof.refuter.hunt import Search
 from lossproof.refuter.limits import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
+from lossproof.refuter.moments.display import drawn_from
+from lossproof.refuter.moments.space import Space
 from lossproof.refuter.numbers.reals import Ball, Real, enclose, without_integrals
 from lossproof.refuter.optimisers import Dispute
 from lossproof.refuter.probability.tables import tables
@@ -33,6 +35,7 @@ _OPERATIONS: dict[str, Any] = {
     "long": lambda value: value,
     "power": sympy.Pow,
     "whole_power": lambda x, n: sympy.Pow(x, n, evaluate=bool(abs(n) <= 64)),
+    "nearby": lambda *label: sympy.S.Zero,
     "pi": lambda: sympy.pi,
     "euler": lambda: sympy.EulerGamma,
     "catalan": lambda: sympy.Catalan,
@@ -63,6 +66,7 @@ def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
         arguments = program.arguments | arguments
     values: dict[str, Basic] = {}
     matrices: dict[str, dict[int, list[Basic]]] = {}
+    cells = {cell: None for cell in cells if world.variables[cell[0]].kind != "table"}
     for name, key in sorted(cells, key=lambda cell: _place(world, cell)):
         if (value := world.tables[name].get(key)) is None:
             continue
@@ -120,6 +124,9 @@ def _tables(search: Search, world: World) -> dict[str, Basic]:
     for program in search.question.programs:
         with suppress(*NO_VALUE):
             program(point)
+    if isinstance(world.network, Space):
+        cases = (case for each in search.conditions for case in each.instances(world))
+        return drawn_from([point, *(case.run(world)[1] for case in cases)], to_sympy)
     return tables(point, point.families, to_sympy)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -13,7 +14,21 @@ from sympy import Basic, Indexed, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from lossproof.language import Defined, Density, Each, Event, Named, Random, typed_value
+from lossproof.language import (
+    Covariance,
+    Defined,
+    Density,
+    Each,
+    Event,
+    Events,
+    Exists,
+    Expectation,
+    Moment,
+    Named,
+    Random,
+    Variance,
+    typed_value,
+)
 from lossproof.language.matrices import Size, shape_of
 from lossproof.refuter.integration import totals, tracing
 from lossproof.refuter.limits import Abstain, Undefined, meter
@@ -32,6 +47,19 @@ _DEEPEST, _HIGHEST_ORDER = 200, 12
 class Code(NamedTuple):
     run: Run
     size: int = 1  # the steps of one run, apart from loops, which charge for themselves
+
+
+@dataclass(frozen=True, eq=False)
+class MomentCode:
+    """What is averaged, and what is given: variables, events and conditions."""
+
+    values: list[Run]
+    is_centred: bool  # a variance or a covariance
+    variables: list[Run]
+    events: Run
+    conditions: list[Run]
+    slots: list[object]  # the bound symbols that it depends on
+    size: int
 
 
 class Whole(NamedTuple):
@@ -64,7 +92,7 @@ class Program:
         self.randoms: list[Random] = []
         self.events: list[tuple[Event, bool]] = []  # with whether its value has a bound index
         self.differentiated: set[str] = set()
-        self.has_integrals = False
+        self.has_integrals = self.has_moments = False
         self.slots = [object() for _ in bound]
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
@@ -395,7 +423,9 @@ class Program:
             name, indices = key = instance(point)
             if indices and type(vector := point.randoms.get((name, ()))) is Whole:
                 return vector.entry([fmpq(k) if type(k) is int else k for k in indices])
-            if key not in point.randoms or (type(point.randoms[key]) is Whole and not whole):
+            if key not in point.randoms:
+                return _network(point).value(point, key)
+            if type(point.randoms[key]) is Whole and not whole:
                 raise Abstain("a random variable without a value")
             return point.randoms[key]
 
@@ -445,18 +475,48 @@ class Program:
         targets = self._events(node.targets, scope)
 
         def run(point: Point) -> Value:
-            if point.world.network is None:
-                raise Abstain("a density without a probability model")
             saved = point.randoms, point.conditioning
             try:
                 point.randoms, point.conditioning = {}, True
                 known = conditions(point)
                 point.conditioning = False
-                return point.world.network.density(point, targets(point), known)
+                return _network(point).density(point, targets(point), known)
             finally:
                 point.randoms, point.conditioning = saved
 
         return Code(run, 10)
+
+    def _moment(self, node: Moment, scope: Scope) -> Code:
+        self.has_moments, start = True, len(self._uses)
+        values, size = self._each(node.values, scope)
+        variables = [self._instance(g, scope).run for g in node.given if isinstance(g, Random)]
+        events = self._events([g for g in node.given if isinstance(g, Events)], scope)
+        others = [g for g in node.given if not isinstance(g, Random | Events)]
+        conditions, more = self._each(others, scope)
+        slots = [slot for slot in scope.values() if slot in self._uses[start:]]
+        is_centred = isinstance(node, Variance | Covariance)
+        code = MomentCode(values, is_centred, variables, events, conditions, slots, size + more)
+        return Code(lambda point: _network(point).moment(point, code), 4)
+
+    def _exists(self, node: Exists, scope: Scope) -> Code:
+        """Averaging one variable after another shows that only if nothing is negative."""
+        value, given = node.args[0].args
+        sizes = sympy.Pow(value, 2, evaluate=False), sympy.Abs(value, evaluate=False)
+        (square, absolute), size = self._each([Expectation(u, given) for u in sizes], scope)
+
+        def run(point: Point) -> bool:
+            try:
+                return square(point) is not None
+            except Abstain:
+                return absolute(point) is not None
+
+        return Code(run, size)
+
+
+def _network(point: Point) -> Any:
+    if point.world.network is None:
+        raise Abstain("a random variable without a probability model")
+    return point.world.network
 
 
 def _subscript(index: Value) -> Any:
@@ -490,6 +550,8 @@ _METHODS: list[tuple[Any, Callable[[Program, Any, Scope], Code]]] = [
     ((sympy.ITE, *_LOGIC), Program._logic),
     (Random, Program._random),
     (Density, Program._density),
+    (Moment, Program._moment),
+    (Exists, Program._exists),
 ]
 
 

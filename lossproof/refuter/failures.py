@@ -50,7 +50,7 @@ class Question:
         self.variables = with_second_values(
             merge_variables(program.variables for program in self.programs), self.parameters
         )
-        self.has_densities = any(program.events for program in self.programs)
+        self.has_densities = any(program.randoms for program in self.programs)
         self.constants = list(self.programs[0].constants | self.programs[1].constants)
 
     def ask(self, world: World, bits: int = BITS, guards: list[Any] | None = None) -> Outcome:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from lossproof.checking.verification import Step, cite
 from lossproof.kernel.logic import RULES, Claim, Fact, in_order
-from lossproof.kernel.terms import BINDERS, Atom, Term
+from lossproof.kernel.terms import BINDERS, MEANS, Atom, Term
 from lossproof.notation.terminal import plain
 from lossproof.notation.terms import RELATIONS, primed
 from lossproof.notation.text import show
@@ -93,6 +93,9 @@ class _Writer:
             return ("#" if label.tag == "fresh" else "") + primed(show(label.text), label.tag)
         if head == "apply":
             return "".join(f"∂{n + 1} " for n in label or ()) + f"{args[0]}({', '.join(args[1:])})"
+        if head in MEANS:
+            given = f" | {args[1]} at {args[0]}" if atom.args[1].atoms else ""
+            return f"{head}(@{label}, {args[2]}{given})"
         if head in BINDERS:
             if head == "each":
                 args[2] = ", ".join(map(self.atom, atom.args[2].atoms))

@@ -5,6 +5,8 @@ from typing import Any
 import sympy as sp
 
 from lossproof import language
+from lossproof.language.measures import shared_measure, without_measure
+from lossproof.language.scoping import parts, rebuilt
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence, fence, infix, letter, row
 from lossproof.notation.layout import barred, clause, equation, layout, listed
@@ -19,6 +21,8 @@ def _event(e: language.Event) -> Box:
 def _is_own_value(event: language.Event) -> bool:
     """X[i] = x[i] and Theta = theta can be written as the value alone."""
     variable, value = event.variable, event.value
+    if value == variable:
+        return True
     indices = value.indices if isinstance(value, sp.Indexed) else ()
     symbol = getattr(value.base if indices else value, "name", None)
     is_own = (symbol, indices) == (variable.name.lower(), variable.indices)
@@ -44,7 +48,14 @@ def _conditional(function: str, first: Any, second: Any) -> Box:
 
 @layout.register
 def _density(e: language.Density) -> Box:
-    return _conditional("p", *e.args)
+    measure = shared_measure(part.variable for part in parts(e) if isinstance(part, language.Event))
+    return _conditional(measure or "p", *(_in_measure(e) if measure else e).args)
+
+
+def _in_measure(node: Any) -> Any:
+    if isinstance(node, language.Event):
+        return language.Event(without_measure(node.variable), node.value)
+    return rebuilt(node, map(_in_measure, node.args))
 
 
 @layout.register
@@ -55,6 +66,9 @@ def _likelihood(e: language.Likelihood) -> Box:
 @layout.register
 def _law(e: language.Law) -> Box:
     formula = row(infix("="), layout(e.formula))
+    named = e.formula.distribution if isinstance(e.formula, language.DensityFormula) else None
+    if named is not None and e.where == named.support(e.variable):
+        return row(barred([e.variable], e.given), infix("∼"), layout(named))
     return row(_conditional("p", [e.variable], e.given), formula, *clause("where", [e.where]))
 
 

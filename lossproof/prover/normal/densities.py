@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lossproof.kernel import KernelError
+from lossproof.kernel.expectation import is_value
 from lossproof.kernel.logic import Assumption, Fact
 from lossproof.kernel.probability import joint, settled, singles, values_of
 from lossproof.kernel.terms import POS, Atom, Term, make, multiply, substitute
@@ -43,8 +44,11 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
 def sign(scope: Scope, atom: Atom, effort: int) -> Fact:
     found = infer("density_sign", atom.args)
     targets, conditions = atom.args
+    first = next((e.args[1].atom for e in targets.atoms if e.head == "event"), None)
+    if conditions == ONE and first and is_value(first):
+        found = meet(found, scope.attempt("own_density_positive", targets, first.args[-1]))
     for pattern, every in scope.premises.joints if conditions == ONE else ():
-        for values in bindings([pattern], every, [targets]):
+        for values in bindings([pattern], every, [targets], spare=ONE):
             wider = substitute(pattern, dict(zip(every, values, strict=True)))
             if set(targets.atoms) < set(wider.atoms):
                 known = scope.sign(joint(wider), POS, effort)

@@ -26,7 +26,15 @@ from lossproof.prover.facts import (
 )
 from lossproof.prover.integration import normal as integrals
 from lossproof.prover.matrices import equations as matrices
-from lossproof.prover.normal import densities, equations, functions, products, sums
+from lossproof.prover.normal import (
+    densities,
+    equations,
+    expectations,
+    functions,
+    marginals,
+    products,
+    sums,
+)
 from lossproof.prover.polynomials import quotient, term_of
 
 MAX_ROUNDS = 200
@@ -79,10 +87,14 @@ def _step(scope: Scope, atom: Atom) -> Fact | None:
         step = matrices.step(scope, atom)
     elif atom.head == "prod":
         step = products.step(scope, atom)
+    elif atom.head == "mean":
+        step = expectations.step(scope, atom)
     elif atom.head in TOTALS:
         step = integrals.step(scope, atom)
     elif atom.args and atom.head not in BINDERS:
         step = _arguments(scope, atom) or functions.step(scope, atom)
+    if not step and atom.head in ("sum", *TOTALS):
+        step = marginals.step(scope, atom)
     rules = () if step else equations.rules_for(scope, atom)
     return step or next((rule for rule in rules if rule.claim.left.atom is atom), None)
 

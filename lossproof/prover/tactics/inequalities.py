@@ -56,7 +56,7 @@ from lossproof.prover.polynomials import (
     select,
     term_of,
 )
-from lossproof.prover.tactics import cases, summands
+from lossproof.prover.tactics import cases, moments, summands
 from lossproof.prover.tactics.sampling import signs_seen
 
 Method = Callable[[Scope, Term, int, int], Fact | None]
@@ -64,6 +64,8 @@ MAX_TERMS = 60
 
 
 def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
+    if effort > 2:
+        yield moments.bound
     plain = term.atom and term.atom.head not in ("log", "floor", "pow", "sum")
     if plain and not scope.bounds_on(term.atoms[0]):
         return

@@ -35,9 +35,9 @@ from lossproof.prover.facts import (
 )
 from lossproof.prover.integration import normal as integrals
 from lossproof.prover.matrices import definiteness
-from lossproof.prover.normal import densities, powers, ranges
+from lossproof.prover.normal import densities, expectations, powers, ranges
 from lossproof.prover.polynomials import NIL, rank
-from lossproof.prover.tactics import inequalities
+from lossproof.prover.tactics import inequalities, moments
 
 
 def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
@@ -119,6 +119,10 @@ def _of_atom(scope: Scope, atom: Atom, effort: int) -> Fact | None:
             return None if signs(inner) & ~POS else infer("gamma_positive", (u,), [inner])
         case "trace" | "det" | "lowest":
             return definiteness.sign(scope, atom, effort)
+        case "mean":
+            return moments.sign(scope, atom, effort)
+        case "finite":
+            return expectations.granted(atom)
         case "density":
             return densities.sign(scope, atom, effort)
         case "integral" | "series":

@@ -50,7 +50,7 @@ def solve_for_noise(family: Family, point: Point, node: Node, value: Value) -> A
     return value, inverse(multiply(stretches))
 
 
-def _mix(salt: int, name: str, *numbers: int) -> int:
+def mixed(salt: int, name: str, *numbers: int) -> int:
     state = salt + sum(name.encode())
     for number in (*numbers, 0, 0):
         state = (state * state + 7919 * number + 12345) % 1_000_003
@@ -59,13 +59,13 @@ def _mix(salt: int, name: str, *numbers: int) -> int:
 
 def table_row(salt: int, name: str, states: list[int], length: int, *, gapped: bool) -> list[fmpq]:
     choices = (0, 1, 2) if gapped else (1, 2, 4)
-    weights = [choices[_mix(salt, name, *states, k) % 3] for k in range(length)]
+    weights = [choices[mixed(salt, name, *states, k) % 3] for k in range(length)]
     weights[0] += not any(weights)
     return [fmpq(weight, sum(weights)) for weight in weights]
 
 
 def centre(salt: int, name: str, states: list[int]) -> fmpq:
-    return fmpq((-2, 0, 2)[_mix(salt, name, *states) % 3] if states else 0)
+    return fmpq((-2, 0, 2)[mixed(salt, name, *states) % 3] if states else 0)
 
 
 def free_density(value: Any, middle: fmpq, *, gapped: bool) -> Value:

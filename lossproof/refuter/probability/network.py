@@ -53,6 +53,12 @@ class Network(NamedTuple):
             raise Undefined("a density given conditions whose own density is zero")
         return divide(self._joint(point, targets + known), below)
 
+    def value(self, point: Point, node: Node) -> Value:
+        raise Abstain("a random variable without a value")
+
+    def moment(self, point: Point, code: Any) -> Value:
+        raise Abstain("a moment in a network of densities")
+
     def reshuffled(self, salt: int) -> Network:
         return self._replace(design=self.design._replace(salt=salt))
 

@@ -25,7 +25,7 @@ SEEN_ENTRIES = (1, 2)  # a function of a whole array depends on these entries
 
 
 class Variable(NamedTuple):
-    kind: str  # "symbol", "array", "matrix" or "function"
+    kind: str  # "symbol", "array", "matrix", "function", or "table" of a random variable
     domain: Domain
     rank: int = 0
 
@@ -108,6 +108,8 @@ class Point:
         self.outcomes: dict[str, list[Any]] = {}  # of each family, once they are listed
         self.families: dict[str, None] = {}  # those that some density has needed
         self.entries_read: set[Key] = set()  # of a random vector
+        self.draw: Any = None  # the outcome so far, where moments are taken
+        self.notes: Any = None  # what a probability space has worked out at this point
 
     def own_name(self, name: str) -> str:
         return name + SECOND if name in self.second else name

@@ -15,7 +15,7 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
-from tests.lossproof.kernel import integral_instances, matrix_instances
+from tests.lossproof.kernel import expectation_instances, integral_instances, matrix_instances
 from tests.lossproof.kernel.chance import (
     LAW,
     LAW_GIVEN_A_ROW,
@@ -223,6 +223,7 @@ GENERATORS = {
     "log_of_prod": lambda d: (d.span(), d.body()),
     **integral_instances.GENERATORS,
     **matrix_instances.GENERATORS,
+    **expectation_instances.GENERATORS,
     "order_scaled": order_scaled,
     "order_increasing": order_increasing,
     "order_value": lambda d: (d.term(), d.term(), d.one(-1, 0, 1)),

@@ -19,7 +19,7 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
-from tests.lossproof.kernel import integral_instances, matrix_instances
+from tests.lossproof.kernel import expectation_instances, integral_instances, matrix_instances
 from tests.lossproof.kernel.chance import (
     LAW,
     MUTUAL,
@@ -232,4 +232,4 @@ DENSITIES = [
 ]
 
 MISUSES = TERMS + LOGIC + ALGEBRA + RANGES + DENSITIES + integral_instances.MISUSES
-MISUSES += matrix_instances.MISUSES
+MISUSES += matrix_instances.MISUSES + expectation_instances.MISUSES

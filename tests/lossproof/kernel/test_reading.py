@@ -16,6 +16,7 @@ from lossproof.language import (
     Given,
     Group,
     Likelihood,
+    Moment,
     Named,
     Random,
     Statement,
@@ -87,6 +88,7 @@ def agrees(value, expected):
 
 def test_every_entry_of_the_tables_is_tried():
     elsewhere = {sp.Integral, Density, Likelihood}  # below
+    elsewhere |= set(Moment.__subclasses__())  # in test_moments.py
     tried = {type(expression) for expression in EXPRESSIONS} | elsewhere
     assert (reading._FUNCTIONS.keys() | reading._STRUCTURES.keys()) - tried == set()
 

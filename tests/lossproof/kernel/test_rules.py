@@ -10,16 +10,17 @@ from lossproof.kernel import rules
 from lossproof.kernel.logic import RULES, Assumption, Claim
 from lossproof.kernel.terms import ANY
 from lossproof.refuter.limits import Abstain
-from tests.lossproof.kernel import matrix_instances
+from tests.lossproof.kernel import expectation_instances, matrix_instances
 from tests.lossproof.kernel.chance import Chance
 from tests.lossproof.kernel.drawing import Draw
 from tests.lossproof.kernel.instances import GENERATORS
+from tests.lossproof.kernel.outcomes import Outcomes
 
 pytestmark = pytest.mark.usefixtures("arithmetic")
 
 DRAWS, WORLDS = 150, 4
 MORE_DRAWS = {"power_of_sum": 600, "order_increasing": 400, "change_of_variables": 250}
-MORE_DRAWS |= matrix_instances.DRAWS
+MORE_DRAWS |= matrix_instances.DRAWS | expectation_instances.DRAWS
 
 
 class Trial(NamedTuple):
@@ -33,13 +34,14 @@ class Trial(NamedTuple):
 @cache
 def trials(name):
     draw, found = Draw(name), []
+    kind = Outcomes if name in expectation_instances.GENERATORS else Chance
     for number in range(MORE_DRAWS.get(name, DRAWS)):
         arguments = tuple(GENERATORS[name](draw))
         conditions, conclusion = RULES[name](*arguments)
         form = (*(u for u in arguments if type(u) in (bool, str)), len(conditions))
         real = {n: c for n, c in enumerate(conditions) if not is_trivial(c)}
         assumed = [u for u in arguments if isinstance(u, Assumption) and u.kind == "claim"]
-        for world in map(Chance, range(number * WORLDS, (number + 1) * WORLDS)):
+        for world in map(kind, range(number * WORLDS, (number + 1) * WORLDS)):
             with suppress(Abstain):
                 if all(map(world.holds, assumed)):
                     met = {n: world.holds(condition) for n, condition in real.items()}

@@ -9,7 +9,7 @@ from lossproof import ArgMax, Law, MutuallyIndependent, Random, p
 from lossproof.kernel import read
 from lossproof.language import Given
 from tests.corpus.vocabulary import N, a, b, c, f, i, j, q, theta, w, x
-from tests.lossproof.kernel import matrix_instances
+from tests.lossproof.kernel import expectation_instances, matrix_instances
 from tests.lossproof.kernel.alone import statement
 
 X, Y, Z = Random("X"), Random("Y"), Random("Z", "continuous")
@@ -76,11 +76,9 @@ RANKINGS = [
 ]
 
 RANDOM_VARIABLES = [
-    ("outside a density", side(X)),
     ("inside another", side(p(Z.at(p(X.at(1)))))),
     ("not given", side(p(Z.at(X))), side(p(Z.at(0) | X.at(Y), Y.at(0)))),
     ("is differentiated", side(p(Z.at(Derivative(X, a)) | X.at(a)))),
-    ("equation as", assuming(X > 0)),
     ("a Law needs", assuming(Law(X, 1))),
     ("depends on the index", assuming(MutuallyIndependent(X[i], i, given=Y[i]))),
     (
@@ -93,3 +91,4 @@ RANDOM_VARIABLES = [
 ]
 
 UNREADABLE = matrix_instances.UNREADABLE + EXPRESSIONS + CALCULUS + RANKINGS + RANDOM_VARIABLES
+UNREADABLE += expectation_instances.UNREADABLE

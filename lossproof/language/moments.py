@@ -1,0 +1,106 @@
+"""Expectations, variances and covariances of expressions in random variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from sympy import Basic, Expr, Piecewise, Tuple
+from sympy.logic.boolalg import Boolean
+
+from lossproof.language.measures import Measure
+from lossproof.language.probability import Density, Event, Events, Group, Random
+from lossproof.language.scoping import parts
+from lossproof.language.statements import as_condition, strict
+
+
+class Moment(Expr):
+    """Its last argument lists what is given: variables, events `X.at(x)` and conditions `X > 0`.
+
+    Given a variable it is itself a random variable. Given a family `X`, all of `X[i]` are known.
+    """
+
+    is_commutative = is_real = True
+
+    @classmethod
+    def _of(cls, values: tuple[Any, ...], given: Any, under: Measure | None) -> Any:
+        values = tuple(map(strict, values))
+        for value in values:
+            if not isinstance(value, Expr):
+                raise TypeError(f"{cls.__name__} is of an expression, not of {value}")
+        moment = Expr.__new__(cls, *values, Tuple(*_listed(given)))
+        return under.of(moment) if under else moment
+
+    values = property(lambda self: self.args[:-1])
+    given = property(lambda self: self.args[-1])
+
+
+class Expectation(Moment):
+    """`Expectation(Y)`, or `Expectation(Y, given=X)` for the conditional mean."""
+
+    def __new__(cls, value: Any, given: Any = (), *, under: Measure | None = None) -> Expectation:
+        return cls._of((value,), given, under)
+
+
+class Variance(Moment):
+    """The expected square of the distance from the mean."""
+
+    def __new__(cls, value: Any, given: Any = (), *, under: Measure | None = None) -> Variance:
+        return cls._of((value,), given, under)
+
+
+class Covariance(Moment):
+    """The expected product of the distances from the two means."""
+
+    def __new__(
+        cls, a: Any, b: Any, given: Any = (), *, under: Measure | None = None
+    ) -> Covariance:
+        return cls._of((a, b), given, under)
+
+
+class Probability(Moment):
+    """`Probability(X > 0)`: the expectation of the condition's indicator."""
+
+    def __new__(
+        cls, condition: Any, given: Any = (), *, under: Measure | None = None
+    ) -> Probability:
+        if not isinstance(condition := as_condition(condition), Boolean):
+            raise TypeError(f"Probability is of a condition such as X > 0, not of {condition}")
+        moment = Expr.__new__(cls, condition, Tuple(*_listed(given)))
+        return under.of(moment) if under else moment
+
+    @property
+    def values(self) -> tuple[Expr]:
+        return (Piecewise((1, self.args[0]), (0, True), evaluate=False),)
+
+
+class Exists(Boolean):
+    """This moment has a finite value. It is how a verdict says what it took for granted."""
+
+    def __new__(cls, moment: Expr) -> Exists:
+        return Basic.__new__(cls, moment)
+
+
+def is_random(expression: Basic) -> bool:
+    """Whether its value depends on the outcome, as those of X and E[Y | X] do."""
+    for part in parts(expression, stop=(Moment, Density, Random)):
+        given = part.given if isinstance(part, Moment) else (part,)
+        if any(isinstance(each, Random) for each in given):
+            return True
+        if isinstance(part, Density) and part.atoms(Event) & {v.at(v) for v in part.atoms(Random)}:
+            return True
+    return False
+
+
+def _listed(given: Any) -> Iterator[Basic]:
+    for each in given if isinstance(given, tuple | list | Tuple) else (given,):
+        if isinstance(each, Group):
+            yield from _listed(each.args[1:])
+        elif isinstance(each := as_condition(each), Random | Events) or (
+            isinstance(each, Boolean) and not each.is_Symbol
+        ):
+            yield each
+        else:
+            raise TypeError(
+                f"what is given is a random variable, an event X.at(x) or a condition, not {each}"
+            )

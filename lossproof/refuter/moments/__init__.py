@@ -1,0 +1,1 @@
+"""Expectations on small probability tables, and under laws. Read outcomes first."""
