@@ -1,0 +1,89 @@
+"""What a document says: its chains of relations with their meanings, and its declarations.
+
+Nothing is judged here.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lossproof.proofreading import prose
+from lossproof.proofreading.declarations import Declarations, declare
+from lossproof.proofreading.rows import interpret
+from lossproof.proofreading.usage import Usage, survey
+from lossproof.readers.chains import Chain, Side, chains
+from lossproof.readers.formulas import Document, Formula, Unreadable
+from lossproof.readers.syntax import Node
+
+Meaning = Node | Unreadable
+
+
+@dataclass(frozen=True)
+class MeantChain:
+    written: Chain
+    sides: tuple[Meaning, ...]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One formula. It has a `fault` and no chains if not even its relations could be found."""
+
+    position: int
+    formula: Formula
+    chains: tuple[MeantChain, ...]
+    fault: Unreadable | None
+    is_conclusion: bool  # of a theorem, whose proof may not use it
+
+
+@dataclass(frozen=True)
+class Contents:
+    passages: tuple[Passage, ...]
+    usage: Usage
+    known: Declarations
+
+
+def contents_of(document: Document) -> Contents:
+    formulas = document.formulas
+    cut = list(map(_cut, formulas))
+    trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
+    usage = survey(tree for own in trees for tree in own)
+    concluded, passages = prose.conclusions(formulas), []
+    for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
+        fault, nearby = own if isinstance(own, Unreadable) else None, survey(trees[at])
+        meant = tuple(
+            MeantChain(chain, tuple(_meaning(side, usage, nearby) for side in chain.sides))
+            for chain in (() if isinstance(own, Unreadable) else own)
+        )
+        passages.append(Passage(at, formula, meant, fault, at in concluded))
+    claims = [[node for chain in passage.chains for node in _claims(chain)] for passage in passages]
+    return Contents(tuple(passages), usage, declare(formulas, claims, usage))
+
+
+def _cut(formula: Formula) -> list[Chain] | Unreadable:
+    try:
+        return chains(formula)
+    except Unreadable as fault:
+        return fault
+
+
+def _trees(own: list[Chain]) -> list[Node]:
+    return [side.tree for chain in own for side in chain.sides if isinstance(side.tree, Node)]
+
+
+def _meaning(side: Side, usage: Usage, nearby: Usage) -> Meaning:
+    if isinstance(side.tree, Unreadable):
+        return side.tree
+    try:
+        return interpret(side.tree, usage, nearby, side.span)
+    except Unreadable as fault:
+        return fault
+
+
+def _claims(chain: MeantChain) -> list[Node]:
+    """Each link as a relation. What is said of a chain's end, `= b ∼ 𝒩`, is said of its head."""
+    sides, found = chain.sides, []
+    for at, link in enumerate(chain.written.links):
+        left, right = sides[0 if link.sign in "∼∈" else at], sides[at + 1]
+        if isinstance(left, Node) and isinstance(right, Node):
+            found.append(Node("relation", link.sign, (left, right)))
+    return found or [side for side in sides if isinstance(side, Node)]

@@ -1,0 +1,139 @@
+"""The equations and conditions that are in force at a place in a document."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lossproof.proofreading import prose
+from lossproof.proofreading.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.customary import SIGMOID, customary_premises
+from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
+from lossproof.proofreading.terms import free, kinds, name_of, names
+from lossproof.readers.syntax import Node
+
+VALUES_KEPT = 3  # of one name: the latest ones
+MAX_EXPLAINED = 8  # formulas after a display that may define its letters
+_SIMPLE = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
+_QUALIFIES = re.compile(r"\b(if|iff|when|unless)\b|[⇒⇔⇐]")
+
+
+class Condition(NamedTuple):
+    relation: Node
+    position: int
+    is_local: bool
+
+
+def is_condition(left: Node, right: Node) -> bool:
+    """Whether an inequality between these is a bound on a letter, such as 0 < p or k ≤ n - 1."""
+    is_simple = kinds(left) | kinds(right) <= _SIMPLE and left.size + right.size <= 7
+    return is_simple and "symbol" in (left.kind, right.kind) and not free(left) & free(right)
+
+
+class Context:
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.known = contents, contents.known
+        self.premises: dict[Node, list[Premise]] = {}
+        self.conditions: dict[Node, Condition] = {}
+        self.last_display = 0
+        self.customary = [
+            premise
+            for premise in customary_premises()
+            if name_of(premise.old) != SIGMOID or self.known.has_sigmoid
+        ]
+
+    def is_local(self, passage: Passage, chain: MeantChain) -> bool:
+        written = chain.written
+        if not written.starts_row:
+            return bool(_QUALIFIES.search(written.lead) or "for" in written.lead)
+        is_antecedent = any(_QUALIFIES.search(other.written.lead) for other in passage.chains)
+        return is_antecedent or (
+            not passage.formula.display and prose.is_conditional(passage.formula.before)
+        )
+
+    def premises_of(
+        self, passage: Passage, chain: MeantChain, left: Node, right: Node, holds: bool = True
+    ) -> Iterator[Premise]:
+        written = chain.written
+        span = written.links[0].span
+        place = f"line {span.line}" + (f" of cell {span.source.cell}" if span.source.cell else "")
+        for old, new in orientations(left, right):
+            yield Premise(
+                old,
+                new,
+                general_in(old, new, self.known),
+                f"{written.labels[0]} ({place})" if written.labels else place,
+                written.labels,
+                passage.position,
+                holds,
+                self.is_local(passage, chain) or (old.kind == "symbol" and not names(new)),
+                passage.is_conclusion,
+            )
+
+    def add(
+        self, passage: Passage, chain: MeantChain, left: Node, right: Node, holds: bool
+    ) -> None:
+        for premise in self.premises_of(passage, chain, left, right, holds):
+            earlier = [
+                other
+                for other in self.premises.pop(premise.old, [])
+                if other.new != premise.new or other.labels or (other.holds and not holds)
+            ]
+            self.premises[premise.old] = [*earlier, premise]
+
+    def add_condition(self, passage: Passage, chain: MeantChain, relation: Node) -> None:
+        is_local = self.is_local(passage, chain) or not chain.written.starts_row
+        self.conditions[relation] = Condition(relation, passage.position, is_local)
+
+    def has_value(self, name: Node) -> bool:
+        return any(not premise.is_goal for premise in self.premises.get(name, ()))
+
+    def conditions_here(self) -> list[Node]:
+        conditions = self.conditions.values()
+        return [c.relation for c in conditions if not c.is_local or c.position >= self.last_display]
+
+    def explanations(self, passage: Passage, chain: MeantChain) -> list[Premise]:
+        """Definitions that come just after their use: "..., where r = y - Xβ"."""
+        later = [
+            (passage, c) for c in passage.chains if not c.written.starts_row and c is not chain
+        ]
+        following = self.contents.passages[passage.position + 1 :][:MAX_EXPLAINED]
+        if following and prose.explains(following[0].formula.before):
+            for other in following:
+                if "." in other.formula.before:
+                    break
+                later += [(other, own) for own in other.chains]
+        found: list[Premise] = []
+        for other, own in later:
+            left, right = [*own.sides, None][:2]
+            if (
+                isinstance(left, Node)
+                and isinstance(right, Node)
+                and is_name(left)
+                and own.written.links[0].sign in "=≔≡"
+                and not _QUALIFIES.search(own.written.lead)
+            ):
+                found += self.premises_of(other, own, left, right)
+        return found
+
+    def in_force(self, head: Node | None, is_first: bool, cited: Sequence[str]) -> list[Premise]:
+        """The latest first. What a chain sets out to show is not among them."""
+        found = []
+        for values in reversed(self.premises.values()):
+            usable = [
+                premise
+                for premise in reversed(values)
+                if not premise.is_local
+                or premise.position >= self.last_display
+                or _cites(cited, premise)
+                if not premise.is_goal or premise.old.kind == "symbol" or _cites(cited, premise)
+                if head not in (premise.old, premise.new)
+                or (is_first and not premise.is_goal and is_name(premise.old))
+            ]
+            found += [p for at, p in enumerate(usable) if at < VALUES_KEPT or _cites(cited, p)]
+        return found + self.customary
+
+
+def _cites(cited: Sequence[str], premise: Premise) -> bool:
+    return any(label in cited for label in premise.labels)

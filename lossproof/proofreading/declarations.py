@@ -1,0 +1,220 @@
+"""What a whole document says of its letters, in its formulas and in the words beside them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lossproof.proofreading import prose
+from lossproof.proofreading.sorts import Sorting, is_capital, numbers_in, plainly_matrices, stem
+from lossproof.proofreading.terms import MINUS_ONE, ONE, TWO, free, name_of, names, parts
+from lossproof.proofreading.usage import Usage
+from lossproof.readers.formulas import Formula
+from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import plain_letter
+
+Size = tuple[Node, Node]
+REALS = ("ℝ", "𝐑", "ℜ")
+NORMAL = ("𝒩", "N", "𝒩𝒟")
+# Which parameters of a family, counted from the last, are positive or are covariance matrices.
+_POSITIVE_PARAMETERS = {
+    **dict.fromkeys(("Gam", "Gamma", "Bet", "Beta", "F", "InvGamma", "Bin", "Binomial"), (-2, -1)),
+    **dict.fromkeys(("Exp", "Poiss", "Poisson", "Pois", "Bern", "Bernoulli", "χ^2", "t"), (-1,)),
+    **dict.fromkeys(NORMAL, (-1,)),
+}
+_COVARIANCES = {**dict.fromkeys(NORMAL, (-1,)), "ℳ𝒩": (-2, -1), "𝒲": (-2,)}
+_WORDS = {
+    "matrices": r"\b(matri(x|ces)|vectors?)\b",
+    "numbers": r"\b(scalars?|numbers?|random variables?)\b",
+    "symmetric": r"(?<![\w-])(symmetric\b|(covariance|precision|correlation) (matri|struct))",
+    "definite": r"positive[- ]definite",
+    "random": r"\brandom\b",
+    "constant": r"\b(constants?|fixed|deterministic|non-?random)\b",
+    "positive": r"\b(positive(?![- ](semi|def))|standard deviations?|number of)\b",
+}
+
+
+@dataclass
+class Declarations:
+    matrices: set[str] = field(default_factory=set)  # vectors too
+    declared_matrices: set[str] = field(default_factory=set)
+    numbers: set[str] = field(default_factory=set)
+    sizes: dict[str, Size] = field(default_factory=dict)
+    symmetric: set[str] = field(default_factory=set)
+    definite: set[str] = field(default_factory=set)
+    random: set[str] = field(default_factory=set)
+    constant: set[str] = field(default_factory=set)
+    positive: set[Node] = field(default_factory=set)
+    depends_on: dict[str, set[str]] = field(default_factory=dict)
+    transposed: Counter[str] = field(default_factory=Counter)
+    indices: set[str] = field(default_factory=set)
+    counts: set[str] = field(default_factory=set)
+    speaks_of_symmetry: bool = False
+    has_sigmoid: bool = False
+
+    def is_random(self, name: str) -> bool:
+        return stem(name) in self.random or root(name) in self.random
+
+
+def root(name: str) -> str:
+    """The name without its indices, so that ε and ε_i go together."""
+    return re.sub(r"_#+|\^\(#\)", "", stem(name))
+
+
+def declare(
+    formulas: Sequence[Formula], claims: Sequence[Sequence[Node]], usage: Usage
+) -> Declarations:
+    """`claims` holds each formula's relations, or its bare expression."""
+    found, everything = Declarations(), [node for own in claims for node in own]
+    found.indices, found.counts = usage.indices, usage.counts
+    _from_words(found, formulas, claims)
+    for node in parts(everything, "relation", "apply", "derivative"):
+        if node.matches("relation", "∈") and name_of(node.args[0]):
+            _from_membership(found, *node.args)
+        elif node.matches("relation", "∼"):
+            found.random.update(map(root, names(node.args[0]) if name_of(node.args[0]) else ()))
+            found.constant.update(s.text for s in free(node.args[1]) if s not in free(node.args[0]))
+        elif node.kind == "apply":
+            _from_family(found, node)
+        elif node.kind == "derivative" and node.args[1].kind == "symbol":
+            found.depends_on.setdefault(node.args[1].text, set()).add(node.args[0].text)
+    found.transposed = Counter(name_of(node.args[0]) for node in parts(everything, "transpose"))
+    found.declared_matrices |= plainly_matrices(everything) | found.definite | found.symmetric
+    found.numbers = (found.numbers | numbers_in(everything)) - found.declared_matrices
+    inverted = {
+        name_of(node.args[0]) for node in parts(everything, "pow") if node.args[1] == MINUS_ONE
+    }
+    seeds = found.declared_matrices | (set(filter(is_capital, inverted)) - found.numbers)
+    found.matrices = Sorting(seeds, found.numbers).spread(everything)
+    definitions = [
+        n.args for n in everything if n.matches("relation", "=", "≔") and name_of(n.args[0])
+    ]
+    _spread_symmetry(found, inverted, definitions)
+    _spread_randomness(found, everything, definitions)
+    return found
+
+
+def _from_words(
+    found: Declarations, formulas: Sequence[Formula], claims: Sequence[Sequence[Node]]
+) -> None:
+    sizes = {
+        at: size for at, own in enumerate(claims) if own and (size := _size(own[0], formulas[at]))
+    }
+    described = prose.descriptions(formulas, set(sizes))
+    for formula, own, words in zip(formulas, claims, described, strict=True):
+        found.speaks_of_symmetry |= "symmetr" in formula.before
+        found.has_sigmoid |= bool(re.search("sigmoid|logistic", formula.before + formula.after))
+        subject = own[0].args[0] if own and own[0].kind == "relation" else own[0] if own else None
+        if subject is None or subject.kind != "symbol":
+            continue
+        said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
+        name, size = subject.text, sizes.get(prose.size_in(words) or -1)
+        if "matrices" in said or size:
+            found.declared_matrices.add(name)
+            said -= {"numbers", "positive"}
+        if size:
+            found.sizes.setdefault(name, size)
+        for key in said & {"numbers", "symmetric", "definite", "constant"}:
+            getattr(found, key).add(name)
+        if "random" in said and "constant" not in said:
+            found.random.add(root(name))
+        if "positive" in said:
+            found.positive.add(subject)
+
+
+def _size(node: Node, formula: Formula) -> Size | None:
+    is_product = node.kind == "mul" and len(node.args) == 2
+    if is_product and any(token.text in ("\\times", "×") for token in formula.tokens):
+        return node.args[0], node.args[1]
+    return None
+
+
+def _from_membership(found: Declarations, member: Node, space: Node) -> None:
+    name = name_of(member)
+    if space.kind == "pow" and space.args[0].matches("symbol", *REALS):
+        size = space.args[1]
+        is_product = size.kind == "mul" and len(size.args) == 2
+        if size != ONE:
+            found.declared_matrices.add(name)
+            found.sizes.setdefault(
+                name, (size.args[0], size.args[1]) if is_product else (size, ONE)
+            )
+    elif space.matches("symbol", *REALS, "ℕ", "ℤ"):
+        found.numbers.add(name)
+    elif space.matches("symbol", "ℝ_+", "ℝ^+", "ℝ_>0", "ℝ_++", "ℝ_>#") and member.kind == "symbol":
+        found.positive.add(member)
+
+
+def _from_family(found: Declarations, node: Node) -> None:
+    name, parameters = name_of(node), node.args[1:]
+    if len(name) == 1 and name.isascii() and (name != "N" or len(parameters) < 2):
+        return  # F and t are as likely to be any other function
+    for at in _COVARIANCES.get(name, ()):
+        capitals = (
+            [s.text for s in free(parameters[at]) if is_capital(s.text)]
+            if len(parameters) >= 2
+            else []
+        )
+        if len(capitals) == 1 and not any(parts(parameters[at:][:1], "transpose", "matrix")):
+            found.definite.update(capitals)
+    for at in _POSITIVE_PARAMETERS.get(name, ()):
+        parameter = parameters[at] if len(parameters) >= -at else node
+        if name in NORMAL and parameter.kind == "pow" and parameter.args[1] in (TWO, MINUS_ONE):
+            parameter = parameter.args[0]  # σ in σ² is the standard deviation
+        if parameter.kind == "symbol" and not is_capital(parameter.text):
+            found.positive.add(parameter)
+
+
+def _spread_symmetry(
+    found: Declarations, inverted: set[str], definitions: Sequence[Sequence[Node]]
+) -> None:
+    """To inverses, and to Σ₁ or Σ̂ if it is inverted, which a block such as Σ₁₂ is not."""
+    for known in found.definite, found.symmetric:
+        letters = {name[0] for name in known}
+        known.update(name for name in inverted & found.matrices if name[:1] in letters)
+        for name, value in definitions:
+            if value.kind == "pow" and value.args[1] == MINUS_ONE:
+                pair = {name_of(name), name_of(value.args[0])}
+                known.update(pair - {""} if pair & known else ())
+
+
+def _spread_randomness(
+    found: Declarations, everything: Sequence[Node], definitions: Sequence[Sequence[Node]]
+) -> None:
+    for node in parts(everything, "expect", "apply"):
+        if node.kind == "expect" or name_of(node) in ("Var", "Cov"):
+            for alone in node.args[1:]:
+                if alone.kind == "symbol" and alone.text not in found.constant:
+                    found.random.add(root(alone.text))
+    for claim in everything:
+        if claim.kind == "relation" and any(map(is_average, claim.walk())):
+            found.constant.update(
+                s.text for s in outside_averages([claim]) if plain_letter(s.text) not in "XYZ"
+            )
+    for name, value in definitions:
+        if name.kind != "symbol" or name.text in names(value):
+            continue
+        inputs = {s.text for s in outside_averages([value])} & {s.text for s in free(value)}
+        if any(map(found.is_random, inputs)):
+            found.random.add(root(name.text))
+        else:  # a model with noise in it, y = Xβ + ε, does not make the data a function of β
+            own = found.depends_on.setdefault(name.text, set())
+            own.update(inputs, *(found.depends_on.get(other, ()) for other in inputs))
+
+
+def is_average(node: Node) -> bool:
+    is_moment = node.kind == "apply" and name_of(node) in ("Var", "Cov")
+    return is_moment or node.kind == "expect" or node.matches("over", "mean")
+
+
+def outside_averages(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The symbols that no expectation encloses."""
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if node.kind == "symbol":
+            yield node
+        if not is_average(node):
+            pending += node.args

@@ -1,0 +1,191 @@
+"""The small changes that would mend a slip: a sign, a factor, a power, an index or a transpose.
+
+Dropping a term or a factor, or putting one letter for another, is not among them. That is what
+authors do on purpose, on grounds that they give in words.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.terms import HALF, ONE, TWO, builtin, name_of, number, power, product
+from lossproof.readers.formulas import Span
+from lossproof.readers.syntax import Node
+
+_SMALL = (1, 2, 3, 4)
+_TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal)\b|\\\w+\s*\{T\}|\\\w+ T|T)(?(1)\s*\})|ᵀ")
+
+
+class Edit(NamedTuple):
+    what: str  # such as "sign"
+    target: Node
+    change: Callable[[Node], Node]
+    written: str | None  # what the target's source becomes, unless a macro wrote it
+
+    @property
+    def span(self) -> Span:
+        assert self.target.span
+        return self.target.span
+
+
+def edits(
+    side: Node, within: Span, indices: Sequence[Node], matrices: frozenset[str]
+) -> list[Edit]:
+    """The likelier kinds come first. `indices` are those that an index could have been."""
+
+    def is_written(node: Node) -> bool:
+        span = node.span
+        return bool(
+            span and span.source is within.source and within.start <= span.start < within.end
+        )
+
+    nodes = list({(n.kind, n.span): n for n in side.walk() if is_written(n)}.values())
+    terms = [side] if side.kind != "add" else []
+    for node in side.walk():
+        terms += node.args if node.kind == "add" else node.args if node.text == "exp" else ()
+    terms = list(filter(is_written, terms))
+    subscripts = {id(index) for node in nodes if node.kind == "symbol" for index in node.args}
+    plain = [node for node in nodes if id(node) not in subscripts]
+    return [
+        *_signs(plain, terms, side),
+        *_numbers(plain),
+        *_factors(terms),
+        *_powers(plain),
+        *_transposes(plain, matrices),
+        *_indices([node for node in nodes if id(node) in subscripts], indices),
+    ]
+
+
+def _text(node: Node) -> str:
+    assert node.span
+    return node.span.text
+
+
+def _negated(node: Node) -> Node:
+    if node.kind in ("pos", "neg"):
+        return Node("neg" if node.kind == "pos" else "pos", "", node.args)
+    return Node("neg", "", [node])
+
+
+def _signs(nodes: Sequence[Node], terms: Sequence[Node], side: Node) -> Iterator[Edit]:
+    leading = {id(node.args[0]) for node in nodes if node.kind == "add"}
+    later = {id(term) for node in nodes if node.kind == "add" for term in node.args} - leading
+    for node in nodes:
+        if node.kind in ("pos", "neg"):
+            text, flipped = _text(node), "-" if node.kind == "pos" else "+" * (id(node) in later)
+            written = flipped + (text[1:] if flipped else text[1:].lstrip())
+            yield Edit("sign", node, _negated, written if text[0] in "+-−" else None)
+    for term in terms:
+        if term.kind not in ("pos", "neg", "add"):
+            yield Edit("sign", term, _negated, f"-{_text(term)}")
+    if side.kind == "add" and side.span:
+        yield Edit("sign", side, _negated, f"-\\left( {_text(side)} \\right)")
+
+
+def _numbers(nodes: Sequence[Node]) -> Iterator[Edit]:
+    exponents = {id(node.args[1]) for node in nodes if node.kind == "pow"}
+    for node in nodes:
+        if node.kind == "number" and node.text.isdigit() and (n := int(node.text)):
+            halves = [n // 2] if n % 2 == 0 else []
+            for other in dict.fromkeys([*halves, n - 1, n + 1, 2 * n, *_SMALL]):
+                if other not in (0, n):
+                    written = str(other) if other < 10 or n >= 10 else f"{{{other}}}"
+                    what = "power" if id(node) in exponents else "number"
+                    yield Edit(
+                        what,
+                        node,
+                        _constantly(number(other)),
+                        written if _text(node) == node.text else None,
+                    )
+
+
+def _constantly(new: Node) -> Callable[[Node], Node]:
+    return lambda _: new
+
+
+def _factors(terms: Sequence[Node]) -> Iterator[Edit]:
+    for term in terms:
+        term = term.args[0] if term.kind in ("pos", "neg") else term
+        if term.span and term.kind not in ("number", "add"):
+            for factor, written in (TWO, "2"), (HALF, "\\frac{1}{2}"):
+                times = " \\cdot " if _text(term)[0].isdigit() else " "
+                change = (lambda f: lambda node: product([f, node]))(factor)
+                yield Edit("factor", term, change, written + times + _text(term))
+
+
+def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
+    raised = {id(node.args[0]) for node in nodes if node.kind in ("pow", "transpose")}
+    logged = {id(node.args[0]) for node in nodes if node.matches("builtin", "log")}
+    for node in nodes:
+        text = _text(node)
+        is_bracketed = node.kind == "add" and bool(re.match(r"(\\left|\\[bB]ig+l?)?[(\[]", text))
+        if (node.kind == "symbol" or is_bracketed) and id(node) not in raised:
+            written = f"{{{text}}}^2" if "^" in text and not is_bracketed else f"{text}^2"
+            yield Edit("power", node, lambda base: power(base, TWO), written)
+        elif node.kind == "div" and node.args[0] != ONE and all(part.span for part in node.args):
+            top, bottom = map(_text, node.args)
+            if "frac" in text[:7]:
+                written = f"\\frac{{{bottom}}}{{{top}}}"
+                yield Edit("fraction", node, lambda old: old.with_args(old.args[::-1]), written)
+        elif is_density_call(node) and id(node) not in logged:
+            yield Edit("logarithm", node, lambda old: builtin("log", old), f"\\log {text}")
+
+
+def _transposes(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]:
+    transposed = {id(node.args[0]) for node in nodes if node.kind == "transpose"}
+    for node in nodes:
+        if node.kind == "transpose":
+            marks = list(_TRANSPOSE.finditer(text := _text(node)))
+            written = text[: marks[-1].start()] + text[marks[-1].end() :] if marks else None
+            yield Edit("transpose", node, lambda old: old.args[0], written)
+        elif node.kind == "symbol" and name_of(node) in matrices and id(node) not in transposed:
+            yield Edit(
+                "transpose", node, lambda old: Node("transpose", "", [old]), f"{_text(node)}^\\top "
+            )
+
+
+def _indices(nodes: Sequence[Node], indices: Sequence[Node]) -> Iterator[Edit]:
+    for node in nodes:
+        for other in indices:
+            if other != node and other.kind == node.kind and _text(node) == node.text:
+                yield Edit("index", node, _constantly(other), other.text)
+
+
+class Places:
+    """Where in some trees each written part has ended up, perhaps more than once."""
+
+    def __init__(self, trees: Sequence[Node]) -> None:
+        self.trees = trees
+        self._at: dict[Span, list[Node]] = {}
+        self._parents: dict[int, list[Node]] = {}
+        seen, pending = set(), list(trees)
+        while pending:
+            node = pending.pop()
+            if id(node) not in seen:
+                seen.add(id(node))
+                if node.span:
+                    self._at.setdefault(node.span, []).append(node)
+                for part in node.args:
+                    self._parents.setdefault(id(part), []).append(node)
+                pending += node.args
+
+    def edited(self, edit: Edit) -> list[Node] | None:
+        """None if the edit's target is no longer there."""
+        found = self._at.get(edit.span, [])
+        wrapped = edit.target.kind in ("symbol", "apply", "expect", "over", "integral")
+        targets = {id(n) for n in found if n.kind == edit.target.kind or wrapped}
+        above, pending = set(targets), list(targets)
+        while pending:
+            new = {id(parent) for parent in self._parents.get(pending.pop(), ())} - above
+            above |= new
+            pending += new
+
+        def rebuilt(node: Node) -> Node:
+            if id(node) in targets:
+                return edit.change(node)
+            return node.map(rebuilt) if id(node) in above else node
+
+        return list(map(rebuilt, self.trees)) if targets else None

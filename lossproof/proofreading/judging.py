@@ -1,0 +1,184 @@
+"""Decides one claim: proved, refuted with evidence of a slip, or unknown with what is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lossproof.checking.verdict import Status, Verdict
+from lossproof.notation.text import show as show_sympy
+from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.edits import Edit
+from lossproof.proofreading.premises import Premise
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.proving import missing_signs, prove_model, prove_route
+from lossproof.proofreading.routes import Claim, Route, routes
+from lossproof.proofreading.screening import World
+from lossproof.proofreading.shapes import Misfit
+from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
+from lossproof.proofreading.terms import INFINITY, kinds, parts
+from lossproof.readers.formulas import Span
+from lossproof.readers.syntax import Node
+from lossproof.refuter import Counterexample
+
+MAX_FAILED_PROOFS = 2
+NOT_FOUND = "it does not follow from the formulas alone, and no one small edit would make it"
+
+
+@dataclass
+class Judgement:
+    status: Status
+    reason: str = ""
+    route: Route | None = None
+    verdict: Verdict | None = None
+    counterexample: Counterexample | None = None
+    slip: Slip | None = None
+    tried: list[Route] = field(default_factory=list)
+    is_plausible: bool = False  # true in numbers, on some reading
+
+    @property
+    def edit(self) -> Edit | None:
+        return self.slip and self.slip.edit
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        found = [premise.origin for premise in self.route.used] if self.route else []
+        if self.verdict is not None:
+            found += [*map(show_sympy, self.verdict.uses), *self.verdict.declarations]
+        return tuple(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """What is in force at one step."""
+
+    premises: Sequence[Premise]
+    cited: Sequence[str]
+    conditions: Sequence[Node]
+    known: Declarations
+
+    def prove(self, claim: Claim) -> Judgement:
+        """Proved or unknown."""
+        result, failures = Judgement(Status.UNKNOWN, NOT_FOUND), 0
+        for route in routes(claim, self.premises, self.cited, self.known):
+            result.tried.append(route)
+            if not all(route.looks_true):
+                if not result.is_plausible and (doubt := _doubt(route)):
+                    result.reason, result.is_plausible = doubt, True
+                continue
+            verdict = prove_route(route, self.conditions)
+            if verdict.status is Status.PROVED:
+                return _concluded(route, verdict)
+            if not failures:
+                result.reason, result.is_plausible = self._lacking(route, verdict), True
+            if (failures := failures + 1) == MAX_FAILED_PROOFS:
+                break
+        if not result.is_plausible and isinstance(misfit := result.tried[0].worlds[0], Misfit):
+            result.reason = str(misfit)
+        return self._by_integration(result) or result
+
+    def _lacking(self, route: Route, verdict: Verdict) -> str:
+        if verdict.status is Status.REFUTED and (signs := missing_signs(route, self.conditions)):
+            needed = " and ".join(map(show_sympy, signs))
+            return f"it holds if {needed}, which the document does not say"
+        if verdict.status is Status.REFUTED:
+            return "it holds for some values and not for others, so it may need a condition"
+        return f"no proof was found: {verdict.reason}"
+
+    def _by_integration(self, result: Judgement) -> Judgement | None:
+        """Integrals and series as what they are, where comparing integrands was not enough."""
+        route = min(result.tried, key=lambda route: route.unmatched)
+        limits = (node.args[2] for node in parts(route.claim.sides, "sum"))
+        if not any(parts(route.claim.sides, "integral")) and INFINITY not in limits:
+            return None
+        for choice in route.choices:
+            try:
+                model = route.model(choice, keep_integrals=True)
+            except Misfit:
+                return None
+            verdict = prove_model(model, route.claim.sign, self.conditions)
+            if verdict.status is not Status.PROVED:
+                return None
+        return _concluded(route, verdict, exact=True)
+
+    def look_for_slip(self, claim: Claim, failed: Judgement, spans: Sequence[Span]) -> Judgement:
+        if failed.is_plausible or claim.sign not in "=∝+":
+            return failed
+        if not (slip := find_slip(claim, spans, failed.tried, self.conditions)):
+            return failed
+        if slip.counterexample is None:
+            reason = "it may be a slip, though no counterexample could be certified"
+            return Judgement(Status.UNKNOWN, reason, slip.route, slip=slip, is_plausible=True)
+        reason = f"the step is false, and true with another {slip.edit.what}"
+        return Judgement(Status.REFUTED, reason, slip.route, None, slip.counterexample, slip)
+
+    def refute(self, route: Route, reason: str) -> Judgement | None:
+        """For a step against which there is other evidence."""
+        found = is_false_however_read(route) and counterexample_to(route, self.conditions)
+        return Judgement(Status.REFUTED, reason, route, None, found) if found else None
+
+
+def _concluded(route: Route, verdict: Verdict, exact: bool = False) -> Judgement:
+    if failed := [premise.origin for premise in route.used if not premise.holds]:
+        reason = f"it follows from {failed[0]}, which is not proved"
+    elif not exact and _exchanges_limits(route.claim):
+        reason = "it holds if the derivative may be taken inside the integral, mean or series"
+    else:
+        return Judgement(Status.PROVED, "", route, verdict)
+    return Judgement(Status.UNKNOWN, reason, route, is_plausible=True)
+
+
+def _exchanges_limits(claim: Claim) -> bool:
+    """A finite sum stands in for each integral, and only a finite sum always allows this."""
+
+    def is_infinite(node: Node) -> bool:
+        return (node.kind != "sum" and node.text != "sum") or INFINITY in node.args
+
+    def outer(side: Node) -> int:
+        inner = (
+            parts(d.args[1:], "integral", "over", "expect", "sum")
+            for d in parts([side], "derivative")
+        )
+        return sum(any(map(is_infinite, found)) for found in inner)
+
+    return "derivative" in kinds(claim.left) | kinds(claim.right) and bool(
+        outer(claim.left)
+    ) != bool(outer(claim.right))
+
+
+def _doubt(route: Route) -> str:
+    """If the step is true on one reading only, what the document would have to settle."""
+    if any(route.looks_true):
+        return f"it depends on {' and on '.join(route.claim.doubts)}: brackets or · would say"
+    world = route.worlds[0]
+    if isinstance(world, World) and not world.model.matrices:
+        return ""
+    bold = route.world(0, cautious=False)
+    if not route.holds_in(bold):
+        return ""
+    assert isinstance(bold, World)
+    unsettled = (
+        sorted(world.model.matrices - bold.model.matrices) if isinstance(world, World) else []
+    )
+    letters = ", ".join(name.replace("_#", "") for name in unsettled) or "its letters"
+    return f"it holds if {letters} stand for numbers, but they may be matrices"
+
+
+def reading_of(claim: Claim, route: Route | None) -> str:
+    sign = {"+": "= const +"}.get(claim.sign, claim.sign)
+    text = f"{show(claim.left)} {sign} {show(claim.right)}"
+    if claim.varying:
+        text += f", as a function of {', '.join(map(show, claim.varying))}"
+    if claim.given:
+        text += f", given {' = '.join(map(show, claim.given))}"
+    world = route.worlds[0] if route else None
+    if isinstance(world, World):
+        sizes = {
+            show(node.args[0]).partition("@")[0]: " × ".join(map(show, node.args[1:]))
+            + f" and {node.text.replace('definite', 'positive definite')}"
+            * (node.text in ("symmetric", "definite"))
+            for node in parts(world.model.everything, "shaped")
+            if node.args[0].kind == "symbol"
+        }
+        text += "".join(f"; {name} is {size}" for name, size in sizes.items())
+    return text

@@ -1,0 +1,258 @@
+"""From what is written to what is meant, by the way the document uses its letters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from lossproof.proofreading import calls
+from lossproof.proofreading.ellipses import DOTS, with_ranges
+from lossproof.proofreading.naming import Name, is_transposed, name_in
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.scopes import extended, factors_of, row_of
+from lossproof.proofreading.terms import (
+    HALF,
+    INFINITY,
+    ONE,
+    TWO,
+    builtin,
+    free,
+    number,
+    power,
+    quotient,
+)
+from lossproof.proofreading.usage import Usage
+from lossproof.readers.formulas import Span, Unreadable
+from lossproof.readers.syntax import EMPTY, Node
+
+MAX_PARTS = 5_000  # of one side, counting both of two readings
+_BRACKET_FUNCTIONS = {"⌊": "floor", "⌈": "ceiling", "|": "abs", "‖": "norm"}
+
+
+class Interpreter:
+    """Everything but a row of factors, which `rows.RowInterpreter` adds."""
+
+    def __init__(self, usage: Usage, nearby: Usage, span: Span) -> None:
+        self.usage, self.nearby, self.span = usage, nearby, span
+        self.work = 0
+
+    def row(self, factors: Sequence[Node]) -> Node:
+        raise NotImplementedError
+
+    def refuse(self, cause: str, node: Node) -> Unreadable:
+        return Unreadable(cause, node.span or self.span)
+
+    def meaning(self, node: Node) -> Node:
+        self.work += 1
+        if self.work > MAX_PARTS:
+            raise Unreadable(f"it has more parts than the limit of {MAX_PARTS:,}", self.span)
+        args, span = node.args, node.span
+        match node.kind:
+            case "number":
+                return number(Fraction(node.text), span)
+            case "row":
+                return self.row(args)
+            case "terms":
+                terms = with_ranges("sum", [self.meaning(term) for term in extended(args)])
+                return terms[0] if len(terms) == 1 else Node("add", "", terms, span)
+            case "signed":
+                signs = {"+": ["pos"], "-": ["neg"], "±": ["pos", "neg"], "∓": ["neg", "pos"]}
+                term = self.meaning(args[0])
+                readings = [Node(sign, "", [term], span) for sign in signs[node.text]]
+                return readings[0] if len(readings) == 1 else Node("either", "±", readings)
+            case "frac":
+                return self.fraction(node)
+            case "binom":
+                top, bottom = map(self.meaning, args)
+                kind = "opaque" if args[1].kind == "list" else "builtin"
+                return Node(kind, "binomial", (top, bottom), span)
+            case "root":
+                exponent = quotient(ONE, self.meaning(args[1])) if args[1:] else HALF
+                return power(self.meaning(args[0]), exponent, span)
+            case "factorial":
+                return builtin("factorial", self.meaning(args[0]), span=span)
+            case "bracket":
+                return self.bracket(node)
+            case "letter" | "word" | "script":
+                return self.scripted(node)
+            case "relation":
+                return node.map(self.meaning)
+            case "matrix" | "determinant":
+                rows = [Node("cells", "", map(self.meaning, row.args)) for row in args]
+                whole = Node("matrix", "", rows, span)
+                return whole if node.kind == "matrix" else builtin("det", whole)
+            case "cases":
+                return self.cases(node)
+            case "operator":
+                raise self.refuse(f"{node.text} has nothing to act on", node)
+        if node.text == "…":
+            return DOTS
+        if node.kind == "accent":
+            inside = self.meaning(args[0])
+            return Node("symbol", f"({show(inside)}){node.text}", (), span)
+        return Node("opaque", f"{node.kind} {node.text}", map(self.meaning, args), span)
+
+    def name(self, node: Node) -> Name | None:
+        return name_in(node, self.usage, self.meaning)
+
+    def scripted(self, node: Node) -> Node:
+        if not (name := self.name(node)):
+            return self.with_scripts(self.meaning(node.args[0]), node)
+        if name.text == "∞":
+            return INFINITY
+        found = Node("symbol", name.text, name.indices, node.span)
+        if name.text == "π" and ("π", False) not in self.usage.called:
+            found = builtin("π")
+        elif name.text == "e" and "e" not in self.usage.transposed:
+            exponent = self.meaning(name.exponents[0]) if name.exponents else ONE
+            found = builtin("exp", exponent, span=node.span)
+            name = name._replace(exponents=name.exponents[1:])
+        for exponent in name.exponents:
+            found = self.raised(found, exponent, node.span)
+        return found
+
+    def raised(self, base: Node, exponent: Node, span: Span | None) -> Node:
+        if is_transposed(exponent, base.text if base.kind == "symbol" else "", self.usage):
+            return Node("transpose", "", [base], span)
+        if (
+            exponent.kind == "terms"
+            and len(exponent.args) == 1
+            and exponent.args[0].text == "-"
+            and is_transposed(exponent.args[0].args[0], "", self.usage)
+            and base.kind != "number"
+        ):
+            return Node("transpose", "", [power(base, Node("neg", "", [ONE]))], span)
+        if exponent.kind == "mark":
+            return Node("opaque", f"^{exponent.text}", [base], span)
+        return power(base, self.meaning(exponent), span)
+
+    def with_scripts(self, base: Node, written: Node) -> Node:
+        """Apply the scripts of `written` to the meaning of what they stand on."""
+        if written.kind == "factorial":
+            return builtin("factorial", base, span=written.span)
+        _, below, above = written.args
+        if (
+            below != EMPTY
+            and written.args[0].text != "‖"
+            and above != EMPTY
+            and written.args[0].matches("bracket", "[")
+            and not is_transposed(above, "", self.usage)
+        ):
+            return self.between_limits(base, below, above)
+        if below != EMPTY:
+            base = self.subscripted(base, below, written.args[0])
+        if above != EMPTY and base.matches("builtin", "norm") and above.matches("number", "2"):
+            return builtin("squares", *base.args, span=written.span)
+        return base if above == EMPTY else self.raised(base, above, written.span)
+
+    def between_limits(self, body: Node, low: Node, high: Node) -> Node:
+        limits = self.meaning(low), self.meaning(high)
+        return Node("opaque", "between", (body, *limits))
+
+    def subscripted(self, base: Node, below: Node, written: Node) -> Node:
+        if base.matches("builtin", "norm") and below.text in ("2", "F"):
+            return base if below.text == "F" else base.with_args([*base.args, TWO])
+        if base.kind == "expect" and base.args[0] == EMPTY:
+            return calls.expectation(self.measure(below), base.args[1], base.args[2:])
+        label = self.name(Node("script", "", (Node("letter", ""), below, EMPTY)))
+        assert label
+        if base.kind == "number" and base.text in ("0", "1"):
+            return Node("symbol", base.text + label.text, label.indices, written.span)
+        if label.text in ("_#", "_##") and written.kind == "bracket" and written.text in "([":
+            return Node("entry", "", (base, *label.indices))
+        return Node("opaque", label.text, (base, self.measure(below)))
+
+    def measure(self, written: Node) -> Node:
+        """A subscript that need not be a formula."""
+        try:
+            return self.meaning(written)
+        except Unreadable:
+            label = self.name(Node("script", "", (Node("letter", ""), written, EMPTY)))
+            assert label
+            return Node("symbol", label.text, label.indices)
+
+    def bracket(self, node: Node) -> Node:
+        (inside,) = node.args
+        if node.text == "⟨":
+            if inside.matches("list", ","):
+                return builtin("inner", *map(self.meaning, inside.args), span=node.span)
+            return calls.expectation(EMPTY, self.meaning(inside))
+        found = self.meaning(inside)
+        if node.text in _BRACKET_FUNCTIONS:
+            return builtin(_BRACKET_FUNCTIONS[node.text], found, span=node.span)
+        if inside.kind in ("list", "relation") or len(node.text.lstrip("\\")) > 1:
+            if inside.kind == "relation" and node.text in "({":
+                return found
+            if node.text == "[" and calls.is_comparison(found):
+                return calls.indicator(found)
+            items = found.args if inside.kind == "list" else [found]
+            return Node("opaque", node.text + inside.text, items, node.span)
+        return found.at(node.span) if found.kind == "add" else found
+
+    def fraction(self, node: Node) -> Node:
+        top, bottom = map(factors_of, node.args)
+        if variables := self.differentials(top[0], bottom):
+            operand = [factor for factor in top[1:] if not factor.matches("operator", " ")]
+            if not operand:
+                raise self.refuse("this derivative has nothing to act on", node)
+            return self.derivative(self.meaning(row_of(operand)), variables)
+        return quotient(*map(self.meaning, node.args), span=node.span)
+
+    def differentials(self, first: Node, bottom: Sequence[Node]) -> list[Node]:
+        """The variables of d²/dx dy, the innermost first, or none if this is a plain fraction."""
+        sign = first.args[0] if first.kind == "script" and first.args[1] == EMPTY else first
+        if sign.text not in ("d", "∂") or bottom[0].text != sign.text or len(bottom) < 2:
+            return []
+        groups: list[list[Node]] = []
+        for factor in bottom:
+            if factor.text == sign.text and factor.kind == sign.kind:
+                groups.append([])
+            elif groups and not factor.matches("operator", " "):
+                groups[-1].append(factor)
+        if not groups or not all(groups):
+            return []
+        variables = [self.meaning(row_of(group)) for group in groups]
+        order = first.args[2] if first is not sign else Node("number", "1")
+        if order.kind != "number" or order.text not in "1234":
+            return [Node("opaque", "order", (*variables, self.meaning(order)))]
+        missing, found = int(order.text) - len(variables), []
+        for variable in variables:
+            times = variable.args[1].text if variable.kind == "pow" else ""
+            if missing > 0 and times in ("2", "3", "4"):
+                found += [variable.args[0]] * int(times)
+                missing -= int(times) - 1
+            else:
+                found.append(variable)
+        return [Node("opaque", "order", found)] if missing else found[::-1]
+
+    def derivative(self, body: Node, variables: Sequence[Node]) -> Node:
+        for variable in variables:
+            if variable.kind == "symbol":
+                body = Node("derivative", "", (variable, body))
+            elif variable.kind == "pow" and variable.args[0].kind == "symbol":
+                base = variable.args[0]  # by σ², through σ
+                body = quotient(*(Node("derivative", "", (base, f)) for f in (body, variable)))
+            else:
+                body = binding("∂", variable, body)
+        return body
+
+    def cases(self, node: Node) -> Node:
+        rows = [Node("cells", "", map(self.meaning, row.args)) for row in node.args]
+        *first, last = rows
+        conditional = [row for row in (*first, last) if len(row.args) != 1 or row is not last]
+        if all(len(row.args) == 2 and _is_condition(row.args[1]) for row in conditional):
+            return Node("cases", "", rows, node.span)
+        return Node("opaque", "cases", [cell for row in rows for cell in row.args], node.span)
+
+
+def _is_condition(node: Node) -> bool:
+    if not node.matches("relation", *"=≠<>≤≥"):
+        return False
+    return node.args[0].kind != "relation" or _is_condition(node.args[0])
+
+
+def binding(operation: str, *inside: Node) -> Node:
+    """An operation that binds a variable in a way that is not known: it is known by its text."""
+    text = f"{operation}({'; '.join(map(show, inside))})"
+    symbols = sorted(frozenset().union(*map(free, inside)), key=show)
+    return Node("opaque", text, symbols)

@@ -1,0 +1,311 @@
+"""Turns expectations, integrals and sums over sets into finite weighted sums.
+
+For finitely many integrable functions, a measure with finitely many atoms gives the same
+integrals (Richter's theorem). So what holds for all weights and points holds for the integrals,
+wherever they exist. The converse is true of expectations and of sums over unnamed sets, but not
+of an integral of a given function, which is therefore marked as a stand-in: it can prove, and
+can never refute. So is every operation whose meaning is not known here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from lossproof.proofreading.calls import is_density_call, is_standard, targets_of
+from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.sorts import is_capital, stem
+from lossproof.proofreading.terms import (
+    BINDERS,
+    INFINITY,
+    ONE,
+    bottom_up,
+    bound_by,
+    difference,
+    free,
+    kinds,
+    name_of,
+    names,
+    parts,
+    product,
+    quotient,
+    substitute,
+    symbol,
+)
+from lossproof.readers.syntax import EMPTY, Node
+from lossproof.readers.vocabulary import ACCENTS, plain_letter
+
+# The first character of a name that is made here says what it is.
+COUNT, WEIGHT, DENSITY, STAND_IN = "№", "ϖ", "℘", "‽"
+OUTCOME = "@ω"
+
+
+def finite(nodes: Sequence[Node], known: Declarations, keep_integrals: bool) -> list[Node]:
+    nodes = [bottom_up(node, "apply", _moments) for node in nodes]
+    nodes = _Densities(nodes).as_ratios(nodes)
+    measures = _Measures(nodes, known, keep_integrals)
+    return [measures.convert(node) for node in nodes]
+
+
+def _moments(node: Node) -> Node:
+    name = name_of(node)
+    if name not in ("Var", "Cov"):
+        return node
+    split = 2 + node.text.startswith(",")
+    values, given = node.args[1:split], node.args[split:]
+
+    def mean(body: Node) -> Node:
+        return Node("expect", "", (EMPTY, body, *given))
+
+    first, second = (difference(value, mean(value)) for value in (values[0], values[-1]))
+    return mean(product([first, Node("transpose", "", [second])]))
+
+
+def _is_whole_space(node: Node) -> bool:
+    """As in ∫ dθ and ∫_Θ dθ."""
+    variable, domain = node.args[:2]
+    if domain.kind != "symbol" or domain.args:
+        return domain == EMPTY
+    return plain_letter(domain.text).lower() == plain_letter(variable.text).lower()
+
+
+class _Densities:
+    """p(a | b) is p(a, b)/p(b). What the step integrates over is summed out of a joint."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.integrated: dict[str, dict[str, Node]] = {}  # by function, then by variable
+        self.kind = {n.args[0]: n.text for n in parts(nodes, "over") if n.text != "mean"}
+        for node in parts(nodes, "over"):
+            if node.text != "prod" and _is_whole_space(node):
+                for density in filter(is_density_call, parts(node.args[-1:], "apply")):
+                    for event in targets_of(density)[0]:
+                        value = event.args[0]
+                        if node.args[0] == (value.args[0] if value.kind == "shaped" else value):
+                            self.integrated.setdefault(name_of(density), {})[event.text] = event
+
+    def as_ratios(self, nodes: Sequence[Node]) -> list[Node]:
+        ratios = [bottom_up(node, "apply", self.ratio) for node in nodes]
+        return [bottom_up(node, "over", self.resolved) for node in ratios]
+
+    def resolved(self, node: Node) -> Node:
+        if node.text != "mean":
+            return node
+        return Node("over", self.kind.get(node.args[0], "integral"), node.args, node.span)
+
+    def ratio(self, node: Node) -> Node:
+        if not is_density_call(node):
+            return node
+        targets, given = targets_of(node)
+        top, bottom = self.joint(node.args[0], targets + given), self.joint(node.args[0], given)
+        return (top if bottom == ONE else quotient(top, bottom)).at(node.span)
+
+    def joint(self, function: Node, events: Sequence[Node]) -> Node:
+        labels = {event.text for event in events}
+        hidden = [
+            e for label, e in self.integrated.get(function.text, {}).items() if label not in labels
+        ]
+        if not events and not hidden:
+            return ONE
+        fresh = {}
+        for event in hidden:
+            variable = next(parts(event.args[:1], "symbol"))
+            fresh[variable] = Node("symbol", variable.text + "@″", variable.args)
+        hidden = [substitute(event, fresh) for event in hidden]
+        ordered = sorted([*events, *hidden], key=lambda event: (event.text, _order(event)))
+        name = f"{DENSITY}{function.text}[{','.join(event.text for event in ordered)}]"
+        values = [value for event in ordered for value in event.args]
+        found = Node("apply", "", (Node("function", name, function.args), *values))
+        for variable, bound in fresh.items():
+            found = Node("over", self.kind.get(variable, "integral"), (bound, EMPTY, found))
+        return found
+
+
+def _order(event: Node) -> str:
+    return show(event.args[0]) if event.text != "?" or event.args[0].kind != "number" else ""
+
+
+class _Measures:
+    def __init__(self, nodes: Sequence[Node], known: Declarations, keep_integrals: bool) -> None:
+        self.known, self.keep_integrals = known, keep_integrals
+        self.lengths = _lengths(nodes, known)
+        conditions = {n.args[2:] for n in parts(nodes, "expect") if n.args[0] == EMPTY} - {()}
+        # With one thing to condition on, every mean is a mean of conditional means.
+        self.outer = conditions.pop() if len(conditions) == 1 else ()
+        if any(_unshaped(part).kind != "symbol" for part in self.outer):
+            self.outer = ()
+        self.bound: list[Node] = []
+
+    def convert(self, node: Node) -> Node:
+        if node.kind in ("number", "empty") or (node.kind == "symbol" and not node.args):
+            return node
+        if node.kind == "expect":
+            return self.expectation(node.map(self.convert)).at(node.span)
+        if node.kind in BINDERS:
+            self.bound += bound_by(node)
+            inner = node.with_args([node.args[0], *map(self.convert, node.args[1:])])
+            del self.bound[-len(bound_by(node)) :]
+            return self.ranged(inner).at(node.span)
+        if node.kind == "cases":
+            return node.map(lambda row: row.map(self.condition))
+        node = node.map(self.convert)
+        if node.kind in ("opaque", "relation", "event"):
+            return _stand_in(f"{node.kind} {node.text}", node.args).at(node.span)
+        if node.kind == "apply" and not name_of(node).startswith(DENSITY):
+            name = name_of(node)
+            is_family = len(name) > 1 or not name.isascii()
+            definite = is_standard(name) or (is_family and node.text[:1] in (";", "∣"))
+            function = Node(
+                "function", STAND_IN * definite + name + node.text.strip(","), node.args[0].args
+            )
+            return node.with_args([function, *node.args[1:]])
+        return node
+
+    def condition(self, node: Node) -> Node:
+        return node.map(self.condition) if node.kind == "relation" else self.convert(node)
+
+    def ranged(self, node: Node) -> Node:
+        variable, *limits, body = node.args
+        if node.kind == "optimum":
+            others = sorted(free(node), key=show)
+            return _stand_in(show(node), others)
+        if node.kind in ("sum", "prod"):
+            if self.keep_integrals or INFINITY not in limits:
+                return node
+            end = symbol(COUNT + STAND_IN + "∞")
+            return node.with_args([variable, limits[0], end, body])
+        if node.kind == "integral":
+            return node if self.keep_integrals else self.weighted(node, STAND_IN + "∫", limits)
+        (domain,) = limits
+        if node.text != "integral" and domain == EMPTY and variable in self.lengths:
+            return Node(node.text, "", (variable, ONE, self.lengths[variable], body))
+        whole = _is_whole_space(node)
+        key = stem(variable.text) if whole else show(domain)
+        is_free_to_choose = node.text != "integral" or not _in_arithmetic(body, variable)
+        if not is_free_to_choose or (not whole and domain.kind != "symbol"):
+            key = STAND_IN + key
+        return self.weighted(
+            node,
+            key + "∫" * (node.text == "integral"),
+            [] if whole else sorted(free(domain), key=show),
+        )
+
+    def weighted(self, node: Node, key: str, depends_on: Sequence[Node]) -> Node:
+        variable, body = node.args[0], node.args[-1]
+        index = _index_for(body)
+        marks = "#" * (1 + len(depends_on))
+        point = symbol(f"{key}@{marks}", index, *depends_on)
+        body = substitute(body, {variable: point})
+        if "integral" in (node.kind, node.text):
+            sign = WEIGHT if node.kind == "over" else "d"  # limits may be the wrong way round
+            weighted = product([symbol(f"{sign}{key}@{marks}", index, *depends_on), body])
+            return Node("sum", "", (index, ONE, symbol(COUNT + key), weighted))
+        length = symbol(COUNT + key + "@#" * len(depends_on), *depends_on)
+        return Node(node.text, "", (index, ONE, length, body))
+
+    def expectation(self, node: Node) -> Node:
+        measure, body, *given = node.args
+        drawn = [_unshaped(v).text for v in measure.args[0].args] if measure != EMPTY else []
+        if measure == EMPTY and not given and self.outer:
+            inner = self.expectation(Node("expect", "", (EMPTY, body, *self.outer)))
+            outer = set(map(_unshaped, self.outer))
+            return self.average(inner, "", [], lambda part: part in outer)
+        fixed = {*self.bound, *map(_unshaped, given)}
+        exclusive = bool(drawn) and all(is_capital(n) and n in names(body) for n in drawn)
+
+        def is_random(part: Node) -> bool:
+            name = part.text
+            if part in fixed or OUTCOME in name or name[0] in (COUNT, WEIGHT, DENSITY, STAND_IN):
+                return False
+            if part.kind == "function":
+                return ACCENTS["\\hat"] in name or self.known.is_random(name)
+            if exclusive or (stem(name) in drawn and "∼" in measure.text):
+                return stem(name) in drawn
+            whole = self.known.indices | self.known.counts
+            if name in whole or any(name == other.text and not other.args for other in self.bound):
+                return False
+            return self.known.is_random(name) or stem(name) not in self.known.constant
+
+        depends_on = [*measure.args[1:], *given]
+        return self.average(body, measure.text + "|" * len(given), depends_on, is_random)
+
+    def average(
+        self, body: Node, key: str, depends_on: Sequence[Node], is_random: Callable[[Node], bool]
+    ) -> Node:
+        index = _index_for(body)
+        suffix = f"{OUTCOME}{key.replace('#', '')}{'#' * (1 + len(depends_on))}"
+
+        def drawn(node: Node, bound: frozenset[Node]) -> Node:
+            if node.kind in BINDERS:
+                bound |= set(bound_by(node))
+            if node.kind == "shaped":
+                constant = node.text in ("identity", "ones", "zeros")
+                return (
+                    node
+                    if constant
+                    else node.with_args([drawn(node.args[0], bound), *node.args[1:]])
+                )
+            inner = node.map(lambda part: drawn(part, bound))
+            if node.kind in ("symbol", "function") and node not in bound and is_random(node):
+                indices = (*inner.args, index, *depends_on)
+                return Node(node.kind, node.text + suffix, indices, node.span)
+            return inner
+
+        weight, length = symbol(WEIGHT + suffix, index, *depends_on), symbol(COUNT + "ω" + key)
+        total = Node("sum", "", (index, ONE, length, product([weight, drawn(body, frozenset())])))
+        return quotient(total, Node("sum", "", (index, ONE, length, weight)))
+
+
+def _unshaped(node: Node) -> Node:
+    return node.args[0] if node.kind == "shaped" else node
+
+
+def _stand_in(text: str, arguments: Sequence[Node]) -> Node:
+    return Node("apply", "", (Node("function", STAND_IN + text), *arguments))
+
+
+def _index_for(body: Node) -> Node:
+    taken = {node.args[0].text for node in parts([body], "sum", "prod")}
+    return next(symbol(f"ω{n}") for n in range(len(taken) + 1) if f"ω{n}" not in taken)
+
+
+def _in_arithmetic(node: Node, variable: Node) -> bool:
+    """Whether the variable is anywhere but in the arguments of unspecified functions."""
+    if node == variable:
+        return True
+    passes = node.kind == "symbol" or (node.kind == "apply" and STAND_IN not in name_of(node))
+    inner = [part for part in node.args if not (passes and _unshaped(part) == variable)]
+    return any(variable in free(part) and _in_arithmetic(part, variable) for part in inner)
+
+
+def _lengths(nodes: Sequence[Node], known: Declarations) -> dict[Node, Node]:
+    """The upper limit of each ∑_i that has none: that of any index into the same array."""
+    bare = [
+        node
+        for node in parts(nodes, "over")
+        if node.args[1] == EMPTY and node.args[0].text in known.indices
+    ]
+    if not bare:
+        return {}
+    stated = [node for node in parts(nodes, "sum", "prod") if node.args[1] == ONE]
+    groups: list[tuple[set, list[Node]]] = []
+    for node in stated + bare:
+        index, ends = node.args[0], [node.args[2]] if node.kind != "over" else []
+        slots = {index} | {
+            (part.text, at)
+            for part in parts(node.args[-1:], "symbol")
+            for at, subscript in enumerate(part.args)
+            if subscript == index
+        }
+        for other in [group for group in groups if group[0] & slots]:
+            groups.remove(other)
+            slots, ends = slots | other[0], ends + other[1]
+        groups.append((slots, ends))
+    found = {}
+    for slots, ends in groups:
+        indices = sorted((slot for slot in slots if isinstance(slot, Node)), key=show)
+        is_settled = len(set(ends)) == 1 and not kinds(ends[0]) & {"builtin"} and not ends[0].args
+        for index in indices:
+            found[index] = (
+                ends[0] if is_settled else symbol(COUNT + (index if ends else indices[0]).text)
+            )
+    return found

@@ -1,0 +1,117 @@
+"""One reading of a step, reduced to arithmetic, finite sums, matrices and unspecified functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.dependence import explicit
+from lossproof.proofreading.measures import COUNT, DENSITY, STAND_IN, WEIGHT, finite
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.shapes import Misfit, matrices_in, shaped
+from lossproof.proofreading.sorts import stem
+from lossproof.proofreading.terms import BINDERS, INFINITY, bound_by, free, kinds, names, parts
+from lossproof.readers.syntax import Node
+
+MAX_MODEL = 20_000  # parts
+
+
+@dataclass(frozen=True)
+class Model:
+    left: Node
+    right: Node
+    equations: tuple[tuple[Node, Node], ...]  # that are taken to hold
+    matrices: frozenset[str]
+    whole: frozenset[str]  # the names of integers
+    positive: frozenset[str]
+    renamed: dict[Node, Node]
+
+    @property
+    def everything(self) -> list[Node]:
+        return [self.left, self.right, *(side for sides in self.equations for side in sides)]
+
+    def is_positive(self, name: str) -> bool:
+        return name[0] in (COUNT, WEIGHT, DENSITY) or stem(name) in self.positive
+
+    def is_whole(self, name: str) -> bool:
+        return name[0] == COUNT or name in self.whole
+
+
+def has_stand_ins(nodes: Sequence[Node]) -> bool:
+    return any(STAND_IN in name for node in nodes for name in names(node))
+
+
+def model_of(
+    equations: Sequence[Sequence[Node]],
+    known: Declarations,
+    *,
+    cautious: bool = True,
+    keep_integrals: bool = False,
+) -> Model:
+    """The first equation is the step, and any others are given. Raises `Misfit`."""
+    nodes = explicit([side for sides in equations for side in sides], known)
+    matrices = matrices_in(nodes, known, cautious)
+    typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, matrices)
+    nodes = finite([side for sides in typed for side in sides], known, keep_integrals)
+    if sum(node.size for node in nodes) > MAX_MODEL:
+        raise Misfit(f"it has more parts than the limit of {MAX_MODEL:,}")
+    renamed = _separated(nodes)
+    positive = {
+        renamed.get(node, node).text
+        for node in parts(nodes, "symbol")
+        if _is_declared_positive(node, node in renamed, known)
+    }
+    nodes = [renaming(node, renamed) for node in nodes]
+    whole, counts = _integers(nodes)
+    given = tuple(zip(nodes[2::2], nodes[3::2], strict=True))
+    return Model(
+        nodes[0], nodes[1], given, frozenset(matrices), whole, frozenset(positive | counts), renamed
+    )
+
+
+def _is_declared_positive(node: Node, is_alone: bool, known: Declarations) -> bool:
+    """σ₁ > 0 is about one entry, and σ_i > 0 about all."""
+    return any(
+        other.text == stem(node.text)
+        and (all(i.text in known.indices for i in other.args) or (is_alone and other == node))
+        for other in known.positive
+    )
+
+
+def _separated(nodes: Sequence[Node]) -> dict[Node, Node]:
+    """μ₀ and μₙ are two symbols, unless something runs over μ's index or differentiates by it."""
+    bound = {variable for node in parts(nodes, *BINDERS) for variable in bound_by(node)}
+    indexed = [node for node in parts(nodes, "symbol") if node.args]
+    arrays = {node.text for node in indexed if "@" in node.text or free(node) & bound}
+    for variable in (next(parts(node.args[:1], "symbol")) for node in parts(nodes, "derivative")):
+        others = [node for node in indexed if node.text == variable.text and node != variable]
+        if any(index.kind != "number" for node in others for index in node.args + variable.args):
+            arrays.add(variable.text)
+    return {node: Node("symbol", show(node)) for node in indexed if node.text not in arrays}
+
+
+def renaming(node: Node, renamed: dict[Node, Node]) -> Node:
+    if node in renamed:
+        return renamed[node].at(node.span)
+    return node.map(lambda part: renaming(part, renamed)) if renamed else node
+
+
+def _integers(nodes: Sequence[Node]) -> tuple[frozenset[str], set[str]]:
+    """The names in limits, sizes and subscripts; and of those, the ones that count something."""
+    places: list[Node] = []
+    counts: list[Node] = []
+    for node in parts(nodes, "sum", "prod", "shaped", "symbol", "entry"):
+        if node.kind == "symbol":
+            places += node.args[: stem(node.text).count("#")]
+        else:
+            places += node.args[:3] if node.kind in ("sum", "prod") else node.args[1:]
+            counts += {"shaped": node.args[1:], "entry": ()}.get(node.kind, node.args[2:3])
+    points = {node.args[0].text for node in parts(nodes, "integral")}
+    whole = {
+        part.text
+        for place in places
+        if place != INFINITY and kinds(place).isdisjoint({"apply", "shaped"})
+        for part in parts([place], "symbol")
+    }
+    return frozenset(whole - points), {node.text for node in counts if node.kind == "symbol"}

@@ -1,0 +1,117 @@
+"""What the words next to a formula say of it: "the n × p matrix X", "where σ is positive"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from lossproof.readers.formulas import Formula
+from lossproof.readers.vocabulary import words
+
+_MARK = re.compile(r"⟦(\d+)⟧")
+_STOP = words(
+    "of for with in on to from by as that which where when if then is are be and or between "
+    "following follows given over under at into times than such whose having"
+)
+_LINK = re.compile(
+    r"(?: ?(?:,? ?and|,) ⟦\d+⟧)* ?(?:is|are|be|denotes?|represents?|as) "
+    r"(?:(?:an?|the|two) )?([^.,;:]*)"
+)
+_LIST_BEFORE = re.compile(r"(?:⟦\d+⟧ ?(?:,? and|,) ?)+$")
+_CONDITIONAL = re.compile(
+    r"\b(if|iff|when|whenever|unless|whether|not|until|case|otherwise|only|for|at|sett?(ing)?"
+    r"|hypothesis|suppose|example|e\.g\.)\b[^.]{0,40}$",
+    re.IGNORECASE,
+)
+_STIPULATES = re.compile(
+    r"\b(let|assum\w+|suppos\w+|where|with|if|iff|when|given|such that|satisf\w+|requir\w+|solv\w+"
+    r"|constraints?|subject to|conditions?|sett?(ing)?|hypothesis|defin\w+|want|equat(e|ing))\b",
+    re.IGNORECASE,
+)
+_DENIES = re.compile(
+    r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
+)
+_EXPLAINS = re.compile(r"[\s,]*(where|with|using|in which|here)\b[^.]*$", re.IGNORECASE)
+_OPENS_CLAIM = re.compile(
+    r"\b(Theorem|Lemma|Proposition|Corollary|Claim)\b ?\d* ?[:.(]|"
+    r"(begin\{|prf:)(theorem|thm|lemma|proposition|prop|corollary|claim)"
+)
+_OPENS_PROOF = re.compile(r"\bProof\b|(begin\{|prf:)proof|\\end\{(the|thm|lem|prop|cor|claim)")
+_CONCLUDES = re.compile(r"\b[Tt]hen\b")
+MAX_WORDS = 7
+
+
+def descriptions(formulas: Sequence[Formula], sizes: set[int]) -> list[str]:
+    """For each formula, the noun phrases that describe it. `sizes` are those such as n × p.
+
+    Another formula appears in them as its position in ⟦ ⟧.
+    """
+    found = []
+    for at, formula in enumerate(formulas):
+        near = range(max(at - 4, 0), at), range(at + 1, min(at + 5, len(formulas)))
+        before = "".join(f"{formulas[k].before[-200:]} ⟦{k}⟧ " for k in near[0]) + formula.before
+        after = formula.after[:200] + "".join(f" ⟦{k}⟧ {formulas[k].after[:200]}" for k in near[1])
+        before = _LIST_BEFORE.sub("", " ".join(before[-300:].split()).replace(" ,", ","))
+        leading = _phrase(re.split(r"[.,;:]", before)[-1].split()[::-1], sizes)[::-1]
+        linked = _LINK.match(" ".join(after.split()).replace(" ,", ","))
+        trailing = _phrase(linked[1].split(), sizes) if linked else []
+        found.append(" ".join([*leading, "|", *trailing]).lower())
+    return found
+
+
+def _phrase(run: list[str], sizes: set[int]) -> list[str]:
+    for at, word in enumerate(run[:MAX_WORDS]):
+        mark = _MARK.fullmatch(word)
+        if word.lower() in _STOP or (mark and int(mark[1]) not in sizes):
+            return run[:at]
+    return run[:MAX_WORDS]
+
+
+def size_in(description: str) -> int | None:
+    mark = _MARK.search(description)
+    return int(mark[1]) if mark else None
+
+
+def _sentence(before: str) -> str:
+    return re.split(r"\.\s", before[-300:])[-1]
+
+
+def is_conditional(before: str) -> bool:
+    """Whether what follows these words is a case, and does not hold from here on."""
+    return bool(_CONDITIONAL.search(_sentence(before)))
+
+
+def stipulates(before: str) -> bool:
+    return bool(_STIPULATES.search(_sentence(before)))
+
+
+def denies(formula: Formula) -> bool:
+    """Whether the author may be showing this as something that is not so."""
+    return bool(
+        _DENIES.search(_sentence(formula.before) + " " + formula.after.partition(". ")[0][:100])
+    )
+
+
+def explains(before: str) -> bool:
+    """Whether what follows defines the letters of the display before it."""
+    return bool(_EXPLAINS.match(before))
+
+
+def conclusions(formulas: Sequence[Formula]) -> set[int]:
+    """The formulas that a theorem claims, and that its proof may therefore not use."""
+    found: set[int] = set()
+    statement: list[int] | None = None
+    for at, formula in enumerate(formulas):
+        opened = [match.end() for match in _OPENS_CLAIM.finditer(formula.before)]
+        closed = [match.end() for match in _OPENS_PROOF.finditer(formula.before)]
+        if opened or closed:
+            statement = [] if max(opened, default=0) > max(closed, default=0) else None
+            concluded = False
+        if statement is not None:
+            if not concluded and _CONCLUDES.search(formula.before):
+                found -= set(statement)
+                concluded = True
+            if formula.display and not explains(formula.before):
+                statement.append(at)
+                found.add(at)
+    return found

@@ -1,0 +1,141 @@
+"""Looks for the earlier equations that a step needs, by putting them in and comparing numbers."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+
+from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.dependence import at_two_points
+from lossproof.proofreading.models import Model, model_of
+from lossproof.proofreading.premises import Premise
+from lossproof.proofreading.screening import FAILURES, World, world_of
+from lossproof.proofreading.shapes import Misfit
+from lossproof.proofreading.terms import difference, kinds, names, parts, product, reading
+from lossproof.readers.syntax import Node
+
+MAX_ROUTES = 10
+MAX_SIZE = 1_500  # parts of the two sides once equations are put in
+
+
+@dataclass(frozen=True)
+class Claim:
+    """With `varying`, the sign is ∝ or +: the sides differ by what is constant in these letters."""
+
+    left: Node
+    sign: str
+    right: Node
+    varying: tuple[Node, ...] = ()
+    given: tuple[Node, ...] = ()  # the two sides of an equation from which it is to follow
+
+    @property
+    def sides(self) -> tuple[Node, ...]:
+        return self.left, self.right, *self.given
+
+    def with_sides(self, sides: Sequence[Node]) -> Claim:
+        return replace(self, left=sides[0], right=sides[1], given=tuple(sides[2:]))
+
+    @property
+    def doubts(self) -> list[str]:
+        return list(dict.fromkeys(node.text for node in parts(self.sides, "either")))
+
+
+@dataclass(frozen=True)
+class Route:
+    """A claim with some premises put in."""
+
+    claim: Claim
+    used: tuple[Premise, ...]
+    known: Declarations
+
+    @property
+    def choices(self) -> range:
+        return range(1 + any("either" in kinds(side) for side in self.claim.sides))
+
+    def model(self, choice: int = 0, **options: bool) -> Model:
+        left, right, *given = (reading(side, choice) for side in self.claim.sides)
+        if self.claim.varying:
+            (left, left_too), (right, right_too) = (
+                at_two_points(side, self.claim.varying, self.known) for side in (left, right)
+            )
+            if self.claim.sign == "∝":
+                left, right = product([left, right_too]), product([left_too, right])
+            else:
+                left, right = difference(left, left_too), difference(right, right_too)
+        return model_of([(left, right), given][: 1 + bool(given)], self.known, **options)
+
+    @cached_property
+    def worlds(self) -> list[World | Misfit | None]:
+        """One for each reading: None if no numbers could be found for it."""
+        return [self.world(choice) for choice in self.choices]
+
+    def world(self, choice: int, **options: bool) -> World | Misfit | None:
+        try:
+            return world_of(self.model(choice, **options))
+        except Misfit as misfit:
+            return misfit
+
+    def holds_in(self, world: World | Misfit | None) -> bool:
+        if not isinstance(world, World):
+            return False
+        left, right, sign = world.model.left, world.model.right, self.claim.sign
+        try:
+            if sign not in "<≤>≥≠":
+                return world.agree(left, right)
+            if world.agree(left, right):
+                return sign in "≤≥"
+            return sign == "≠" or bool(world.value(left) < world.value(right)) == (sign in "<≤")
+        except FAILURES:
+            return False
+
+    @cached_property
+    def looks_true(self) -> list[bool]:
+        return list(map(self.holds_in, self.worlds))
+
+    @property
+    def unmatched(self) -> int:
+        """How many names stand on one side only."""
+        return len(names(self.claim.left) ^ names(self.claim.right))
+
+    def retraced(self, claim: Claim) -> Route:
+        """The same premises, put into another claim."""
+        for premise in self.used:
+            claim = claim.with_sides(list(map(premise.applied, claim.sides)))
+        return Route(claim, self.used, self.known)
+
+
+def routes(
+    claim: Claim, premises: Sequence[Premise], cited: Sequence[str], known: Declarations
+) -> Iterator[Route]:
+    """The claim as it stands, and then the most promising substitutions."""
+    order, seen = count(), {claim.sides}
+    pending = [(0.0, next(order), Route(claim, (), known))]
+    for _ in range(MAX_ROUTES):
+        if not pending:
+            return
+        yield (route := heapq.heappop(pending)[2])
+        sides = route.claim.sides
+        present = frozenset().union(*map(names, sides))
+        for premise in premises:
+            if premise in route.used or not premise.needs <= present:
+                continue
+            new = tuple(map(premise.applied, sides))
+            if new in seen or sum(side.size for side in new) > MAX_SIZE:
+                continue
+            is_special_value = premise.old.kind == "symbol" and not names(premise.new)
+            if is_special_value and new[0] != sides[0] and new[1] != sides[1]:
+                continue  # n = 1 would make too much true that has nothing to do with it
+            seen.add(new)
+            further = Route(route.claim.with_sides(new), (*route.used, premise), known)
+            heapq.heappush(pending, (_cost(further, cited), next(order), further))
+
+
+def _cost(route: Route, cited: Sequence[str]) -> float:
+    cost = float(route.unmatched)
+    for premise in route.used:
+        is_cited = any(label in cited for label in premise.labels)
+        cost += (-2 if is_cited else 0.4) + (0 if premise.holds else 0.3)
+    return cost

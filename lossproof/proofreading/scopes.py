@@ -1,0 +1,110 @@
+"""How far ∑, ∏ and ∫ reach in what is written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lossproof.proofreading.usage import core_of, key_of
+from lossproof.readers.syntax import EMPTY, Node, covering
+
+INTEGRALS = {"∫": 1, "∬": 2, "∭": 3}
+RANGES = ("∑", "∏", "⋃", "⋂")
+
+
+def factors_of(node: Node) -> tuple[Node, ...]:
+    return node.args if node.kind == "row" else (node,)
+
+
+def row_of(factors: Sequence[Node]) -> Node:
+    return factors[0] if len(factors) == 1 else Node("row", "", factors, covering(factors))
+
+
+def operator_of(node: Node) -> str:
+    core = core_of(node)
+    return core.text if core.kind == "operator" else ""
+
+
+def scripts_of(node: Node) -> tuple[Node, Node]:
+    return (node.args[1], node.args[2]) if node.kind == "script" else (EMPTY, EMPTY)
+
+
+def running_letters(operator: Node) -> set[str]:
+    below = scripts_of(operator)[0]
+    listed = below.args if below.kind == "list" else (below,)
+    heads = (part.args[0] if part.kind == "relation" else part for part in listed)
+    return {core_of(head).text for head in heads} - {""}
+
+
+def mentions(node: Node, wanted: set[str]) -> bool:
+    """Whether one of these letters stands in the node, outside the reach of a ∑ or ∏ over it."""
+    if node.kind == "letter":
+        return node.text in wanted
+    if node.kind == "terms":
+        node = node.with_args(extended(node.args))
+    for part in node.args:
+        if node.kind == "row" and operator_of(part) in RANGES:
+            wanted = wanted - running_letters(part)
+        if wanted and mentions(part, wanted):
+            return True
+    return False
+
+
+def is_differential(factors: Sequence[Node], at: int) -> bool:
+    is_d = key_of(factors[at]) == ("d", False) and at + 1 < len(factors)
+    if not is_d or operator_of(factors[at + 1]):
+        return False
+    return core_of(factors[at]).kind == "word" or core_of(factors[at + 1]).kind != "number"
+
+
+def differential_of(factors: Sequence[Node]) -> int | None:
+    """Where the differential stands that ends an integral whose sign is just before the factors."""
+    depth = 1
+    for at, factor in enumerate(factors):
+        depth += INTEGRALS.get(operator_of(factor), 0) - is_differential(factors, at)
+        if depth == 0:
+            return at
+    return None
+
+
+def extended(terms: Sequence[Node]) -> list[Node]:
+    """In ∑ a_i + b_i the sum takes in both terms, since i would otherwise mean nothing."""
+    found, at = [], 0
+    while at < len(terms):
+        term, taken = _reaching(terms[at], terms[at + 1 :])
+        found.append(term)
+        at += 1 + taken
+    return found
+
+
+def _reaching(term: Node, later: Sequence[Node]) -> tuple[Node, int]:
+    if term.kind == "signed":
+        inner, taken = _reaching(term.args[0], later)
+        return term.with_args([inner]), taken
+    factors = factors_of(term)
+    for at, factor in enumerate(factors[:-1] if later else ()):
+        rest, tail, taken = factors[at + 1 :], list[Node](), []
+        if operator_of(factor) == "∑":
+            index = running_letters(factor)
+            for other in later:
+                opens_own = any(
+                    running_letters(f) & index for f in factors_of(other.args[0]) if operator_of(f)
+                )
+                if opens_own:
+                    break
+                taken.append(other)
+            while taken and not mentions(taken[-1], index):
+                taken.pop()
+        elif operator_of(factor) == "∫" and differential_of(rest) is None:
+            for count, other in enumerate(later):
+                own = factors_of(other.args[0])
+                if end := differential_of(own):
+                    taken = [*later[:count], other.with_args([row_of(own[:end])])]
+                    tail = list(own[end:])
+                    break
+        if taken:
+            inside = [row_of(rest), *taken]
+            body = Node(
+                "bracket", "{", [Node("terms", "", inside, covering(inside))], covering(inside)
+            )
+            return row_of([*factors[: at + 1], body, *tail]), len(taken)
+    return term, 0

@@ -1,0 +1,362 @@
+"""Gives every matrix and vector of a step the most general shape that lets its formulas fit.
+
+The result wraps each in `shaped`: the thing itself, its rows and its columns. The text of that
+node says whether it is symmetric or definite, or is an identity, ones or zeros.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count, pairwise
+
+from lossproof.proofreading.declarations import Declarations, Size
+from lossproof.proofreading.ellipses import DOTS
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.sorts import (
+    Sorting,
+    is_capital,
+    is_constant_matrix,
+    numbers_in,
+    plainly_matrices,
+    stem,
+)
+from lossproof.proofreading.terms import (
+    BINDERS,
+    ONE,
+    ZERO,
+    bottom_up,
+    builtin,
+    free,
+    kinds,
+    name_of,
+    names,
+    number,
+    parts,
+    symbol,
+)
+from lossproof.readers.syntax import EMPTY, Node
+from lossproof.readers.vocabulary import plain_letter
+
+SINGLE = ONE, ONE
+UNNAMED = "dim"  # the start of the name of a size that the document does not name
+_CONSTANTS = {"I": "identity", "1": "ones", "0": "zeros"}
+_MATRIX_FUNCTIONS = ("diag", "vec", "softmax")
+Typed = tuple[Node, Size]
+
+
+class Misfit(Exception):
+    """The shapes do not fit, or what is done with them has no one meaning."""
+
+
+def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = True) -> set[str]:
+    """If `cautious`, a capital that the document does not settle is a matrix."""
+    plain, numbers = plainly_matrices(nodes), numbers_in(nodes)
+    used = {stem(name) for node in nodes for name in names(node)}
+    doubtful = {
+        name
+        for name in map(stem, map(name_of, parts(nodes, "symbol")))
+        if is_capital(name) and name not in known.numbers | numbers | known.counts
+        if not known.is_random(name) or name in known.matrices
+    }
+    found = plain | {
+        name for name in used & known.matrices if name not in numbers or is_capital(name)
+    }
+    if not cautious:
+        found &= plain | known.declared_matrices
+    elif known.matrices or len(doubtful) > 1 or any(parts(nodes, "builtin")):
+        found |= doubtful if known.matrices or _could_matter(nodes, doubtful) else set()
+    if cautious:
+        found = Sorting(found, (numbers | known.numbers) - found).spread(nodes)
+    operands = {stem(name) for node in nodes for name in _operands(node)} & found
+    variables = {stem(node.args[0].text) for node in parts(nodes, "derivative")}
+    # What is only passed to functions is a point, and its shape does not matter.
+    return operands | (variables & found) if operands or any(parts(nodes, "transpose")) else set()
+
+
+def _could_matter(nodes: Sequence[Node], doubtful: set[str]) -> bool:
+    """Whether two of these letters meet in a product, or one stands between bars."""
+    for node in parts(nodes, "mul", "pow", "builtin"):
+        inside = doubtful & {stem(name) for name in _operands(node)}
+        if len(inside) > (not node.matches("builtin", "abs")):
+            return True
+    return False
+
+
+def _operands(node: Node) -> Iterator[str]:
+    if name_of(node):
+        yield name_of(node)
+    skipped = 1 if node.kind in BINDERS | {"derivative", "expect"} else 0
+    passes = node.kind in ("apply", "opaque", "event", "symbol") and name_of(node) not in (
+        "Var",
+        "Cov",
+    )
+    for part in node.args[skipped:]:
+        inner = part.args[0] if part.kind == "event" else part
+        if not (passes and inner.kind in ("symbol", "function")):
+            yield from _operands(inner)
+
+
+def shaped(
+    equations: Sequence[Sequence[Node]], known: Declarations, matrices: set[str]
+) -> list[list[Node]]:
+    """The sides of each equation get one shape. Declared sizes are used if they fit."""
+    if not matrices and all(kinds(side).isdisjoint({"matrix"}) for e in equations for side in e):
+        return [list(sides) for sides in equations]
+    try:
+        return _Inference(known, matrices, known.sizes).run(equations)
+    except Misfit:
+        return _Inference(known, matrices, {}).run(equations)
+
+
+class _Inference:
+    def __init__(self, known: Declarations, matrices: set[str], declared: dict[str, Size]) -> None:
+        self.known, self.matrices, self.declared = known, matrices, declared
+        self.same: dict[Node, Node] = {}
+        self.sizes: dict[str | Node, Size] = {}
+        self.ranges: dict[Node, Node] = {}  # of the indices that run from 1
+        self.unnamed = (symbol(f"{UNNAMED}{n}") for n in count(1))
+
+    def run(self, equations: Sequence[Sequence[Node]]) -> list[list[Node]]:
+        firm = plainly_matrices([side for sides in equations for side in sides])
+        typed = [self.alike(sides)[0] for sides in equations]
+        for name, size in self.sizes.items():
+            is_firm = name in firm or name in self.known.declared_matrices
+            if is_firm and self.is_single(size) and not str(name).isdigit():
+                raise Misfit(f"the shapes fit only if {name} is a number")
+        return [[bottom_up(side, "shaped", self.finished) for side in sides] for sides in typed]
+
+    def finished(self, node: Node) -> Node:
+        inner, *size = node.args
+        if self.is_single(size):
+            return {"identity": ONE, "ones": ONE, "zeros": ZERO}.get(node.text, inner)
+        return node.with_args([inner, *map(self.find, size)])
+
+    def find(self, size: Node) -> Node:
+        while size in self.same:
+            size = self.same[size]
+        return size
+
+    def is_single(self, size: Sequence[Node]) -> bool:
+        return all(self.find(n) == ONE for n in size)
+
+    def unify(self, first: Sequence[Node], second: Sequence[Node]) -> None:
+        for a, b in zip(first, second, strict=True):
+            a, b = sorted(map(self.find, (a, b)), key=lambda n: not n.text.startswith(UNNAMED))
+            if a != b and not a.text.startswith(UNNAMED):
+                raise Misfit(f"the shapes do not fit: a size is both {show(a)} and {show(b)}")
+            if a != b:
+                self.same[a] = b
+
+    def alike(self, nodes: Sequence[Node]) -> tuple[list[Node], Size]:
+        typed = list(map(self.infer, nodes))
+        sizes = [size for (_, size), node in zip(typed, nodes, strict=True) if not _is_zero(node)]
+        for size in sizes[1:]:
+            self.unify(sizes[0], size)
+        return [node for node, _ in typed], sizes[0] if sizes else SINGLE
+
+    def number(self, node: Node) -> Node:
+        typed, size = self.infer(node)
+        self.unify(size, SINGLE)
+        return typed
+
+    def loosely(self, node: Node) -> Node:
+        return node.map(lambda part: self.infer(part)[0])
+
+    def square(self, node: Node) -> Typed:
+        typed, size = self.infer(node)
+        self.unify(size[:1], size[1:])
+        return typed, size
+
+    def infer(self, node: Node) -> Typed:
+        args = node.args
+        match node.kind:
+            case "symbol" | "apply":
+                return self.named(node)
+            case "add" | "pos" | "neg":
+                terms, size = self.alike(args)
+                return node.with_args(terms), size
+            case "mul":
+                return self.product(node)
+            case "div":
+                top, size = self.infer(args[0])
+                return node.with_args([top, self.number(args[1])]), size
+            case "pow":
+                base, size = self.square(args[0])
+                if args[1].kind not in ("number", "neg", "div") or free(args[1]):
+                    self.unify(size, SINGLE)
+                return node.with_args([base, self.number(args[1])]), size
+            case "transpose":
+                inner, (rows, columns) = self.infer(args[0])
+                return node.with_args([inner]), (columns, rows)
+            case "builtin":
+                return self.builtin(node), SINGLE
+            case "sum" | "integral" | "over" | "prod":
+                return self.ranged(node)
+            case "expect":
+                body, size = self.infer(args[1])
+                others = [self.infer(part)[0] for part in (args[0], *args[2:])]
+                return node.with_args([others[0], body, *others[1:]]), size
+            case "derivative":
+                (variable, by), (body, size) = map(self.infer, args)
+                if not self.is_single(by) and not self.is_single(size):
+                    if self.find(size[0]) == ONE or self.find(size[1]) == ONE == self.find(by[1]):
+                        raise Misfit("a vector's derivative by a vector is laid out in two ways")
+                    self.unify(size, SINGLE)
+                return node.with_args([variable, body]), size if self.is_single(by) else by
+            case "matrix":
+                return self.listed(node)
+            case "entry":
+                inner, size = self.infer(args[0])
+                if self.is_single(size):
+                    raise Misfit(
+                        f"{show(args[0])} has a subscript, but is not known to be a vector"
+                    )
+                self.unify(size[len(args) - 1 :], SINGLE[len(args) - 1 :])
+                for index, length in zip(args[1:], size, strict=False):
+                    self.unify([self.ranges.get(index, length)], [length])
+                return node.with_args([inner, *args[1:], ONE][:3]), SINGLE
+            case "cases":
+                rows = [row.with_args(map(self.number, row.args)) for row in args]
+                return node.with_args(rows), SINGLE
+            case "opaque" if (
+                self.matrices & set(map(stem, names(node))) and "list" not in node.text
+            ):
+                return self.unknown(self.loosely(node), node, "")
+        return self.loosely(node), SINGLE
+
+    def unknown(self, typed: Node, key: str | Node, quality: str) -> Typed:
+        size = self.sizes.setdefault(key, (next(self.unnamed), next(self.unnamed)))
+        return Node("shaped", quality, (typed, *size), typed.span), size
+
+    def named(self, node: Node) -> Typed:
+        name = stem(name_of(node))
+        if name in ("Var", "Cov") and node.kind == "apply":
+            typed = [self.infer(part) for part in node.args[1 : 2 + node.text.startswith(",")]]
+            for _, size in typed:
+                self.unify(size[1:], [ONE])
+            return self.loosely(node), (typed[0][1][0], typed[-1][1][0])
+        if node.kind == "symbol" and (entry := self.entry(node, name)):
+            return entry, SINGLE
+        if (
+            node.kind == "symbol"
+            and name in self.matrices
+            and (is_constant_matrix(name) or name == "I")
+        ):
+            return self.constant(node, name)
+        if name in _MATRIX_FUNCTIONS and node.kind == "apply":
+            return self.unknown(self.loosely(node), node, "")
+        if name not in self.matrices:
+            return self.loosely(node), SINGLE
+        is_new = name not in self.sizes
+        quality = "symmetric" if name in self.known.symmetric else ""
+        quality = "definite" if name in self.known.definite else quality
+        typed_node, size = self.unknown(self.loosely(node), name, quality)
+        if is_new and name in self.declared:
+            self.unify(size, self.declared[name])
+        elif is_new and not is_capital(name):
+            self.unify(size[1:], [ONE])
+        if quality:
+            self.unify(size[:1], size[1:])
+        return typed_node, size
+
+    def entry(self, node: Node, name: str) -> Node | None:
+        """y_i under a sum, where y is a vector of the same step."""
+        whole = name.removesuffix("_" + "#" * len(node.args))
+        if whole == name or whole not in self.matrices or name in self.matrices:
+            return None
+        if len(node.args) > 1 + is_capital(whole) or not all(i in self.ranges for i in node.args):
+            return None
+        return self.infer(Node("entry", "", (symbol(whole), *node.args)))[0].at(node.span)
+
+    def constant(self, node: Node, name: str) -> Typed:
+        quality, label = _CONSTANTS[plain_letter(name)], name.partition("_")[2]
+        typed, size = self.unknown(node, str(len(self.sizes)), quality)
+        self.unify(
+            size[1:],
+            size[:1]
+            if quality == "identity"
+            else [ONE]
+            if len(label) < 2 and quality == "ones"
+            else size[1:],
+        )
+        if len(label) == 1:
+            self.unify(size[:1], node.args[:1] or [symbol(label)])
+        return typed, size
+
+    def product(self, node: Node) -> Typed:
+        """A row opens a number and a column closes it, as in A xᵀy."""
+        typed = list(map(self.infer, node.args))
+        chain: list[Size] = []
+        opened: list[int] = []
+        for _, size in typed:
+            if self.is_single(size):
+                continue
+            if self.find(size[0]) == ONE:
+                opened.append(len(chain))
+            elif chain:
+                self.unify(chain[-1][1:], size[:1])
+            chain.append(size)
+            if self.find(size[1]) == ONE and opened:
+                del chain[opened.pop() :]
+        for before, after in pairwise(chain):
+            self.unify(before[1:], after[:1])
+        size = (chain[0][0], chain[-1][1]) if chain else SINGLE
+        return node.with_args([factor for factor, _ in typed]), size
+
+    def builtin(self, node: Node) -> Node:
+        if node.text in ("tr", "det"):
+            return node.with_args([self.square(node.args[0])[0]])
+        if node.text == "inner":
+            return node.with_args(self.alike(node.args)[0])
+        if node.text not in ("abs", "norm", "squares"):
+            return node.map(self.number)
+        inner, size = self.infer(node.args[0])
+        if self.is_single(size) or node.text != "abs":
+            if node.args[1:] and ONE not in map(self.find, size):
+                self.unify(size[1:], [ONE])  # ‖A‖₂ of a matrix is another norm
+            return node.with_args([inner])
+        if ONE in map(self.find, size):
+            return builtin("norm", inner, span=node.span)
+        self.unify(size[:1], size[1:])
+        return builtin("det", inner, span=node.span)
+
+    def ranged(self, node: Node) -> Typed:
+        variable, *limits, body = node.args
+        outer = dict(self.ranges)
+        self.ranges.pop(variable, None)
+        if node.kind in ("sum", "prod") and limits[0] == ONE and limits[1].kind == "symbol":
+            self.ranges[variable] = limits[1]
+        typed, size = self.infer(body)
+        self.ranges = outer
+        if "prod" in (node.kind, node.text):
+            self.unify(size, SINGLE)
+        return node.with_args([variable, *limits, typed]), size
+
+    def listed(self, node: Node) -> Typed:
+        """Entries, or columns side by side, or rows one above another. Other blocks are opaque."""
+        cells = [cell for row in node.args for cell in row.args]
+        height, width = len(node.args), len(node.args[0].args)
+        if DOTS not in cells and EMPTY not in cells and len(cells) == height * width:
+            typed = list(map(self.infer, cells))
+            if all(self.is_single(size) for _, size in typed):
+                return node.map(self.loosely), (number(height), number(width))
+            thin = 1 if height == 1 else 0
+            if 1 in (height, width) and all(self.find(size[thin]) == ONE for _, size in typed):
+                return self.infer(_by_unit_vectors(cells, side_by_side=height == 1))
+        text = f"matrix of {height} rows"
+        return self.unknown(self.loosely(Node("opaque", text, cells, node.span)), node, "")
+
+
+def _by_unit_vectors(cells: Sequence[Node], side_by_side: bool) -> Node:
+    terms = []
+    for at, cell in enumerate(cells):
+        rows = [Node("cells", "", [number(int(k == at))]) for k in range(len(cells))]
+        unit = Node("matrix", "", rows)
+        terms.append(
+            Node("mul", "", (cell, Node("transpose", "", [unit])) if side_by_side else (unit, cell))
+        )
+    return Node("add", "", terms)
+
+
+def _is_zero(node: Node) -> bool:
+    return node == ZERO or (node.kind in ("pos", "neg") and node.args[0] == ZERO)

@@ -1,0 +1,131 @@
+"""Evidence that a step which fails is a slip, and does not rest on something said in words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from lossproof.checking.verdict import Status
+from lossproof.proofreading.edits import Edit, Places, edits
+from lossproof.proofreading.models import Model, has_stand_ins
+from lossproof.proofreading.proving import prove_route, relevant, verdict_on
+from lossproof.proofreading.routes import Claim, Route
+from lossproof.proofreading.screening import FAILURES, World, world_of
+from lossproof.proofreading.terms import name_of, parts
+from lossproof.readers.formulas import Span
+from lossproof.readers.syntax import Node
+from lossproof.refuter import Counterexample
+
+ROUTES_SEARCHED = 3
+MAX_EDITS = 400
+MAX_PROOFS = 2
+
+
+class Slip(NamedTuple):
+    edit: Edit
+    mended: Claim
+    route: Route  # of the claim as written
+    counterexample: Counterexample | None  # None if it fails only by way of a stand-in
+
+
+def is_false_however_read(route: Route) -> bool:
+    """In numbers: under each reading, and also if what may be a number is one."""
+    if any(route.looks_true) or not all(isinstance(world, World) for world in route.worlds):
+        return False
+    first = route.worlds[0]
+    assert isinstance(first, World)
+    return not first.model.matrices or not route.holds_in(route.world(0, cautious=False))
+
+
+def counterexample_to(
+    route: Route, conditions: Sequence[Node], mended: Route | None = None
+) -> Counterexample | None:
+    world = route.worlds[0]
+    assert isinstance(world, World)
+    model: Model | None = world.model
+    if has_stand_ins(world.model.everything):
+        model = mended and _without_stand_ins(world.model, mended.model())
+    if model is None:
+        return None
+    return verdict_on(model, "=", relevant(model, conditions)).counterexample
+
+
+def find_slip(
+    claim: Claim, spans: Sequence[Span], tried: Sequence[Route], conditions: Sequence[Node]
+) -> Slip | None:
+    """`spans` are those of the sides that may be edited, the likelier first."""
+    subscripts = (i for node in parts(claim.sides, "symbol") for i in node.args if not i.args)
+    indices, proofs = list(dict.fromkeys(subscripts)), 0
+    for route in sorted(tried, key=lambda route: route.unmatched)[:ROUTES_SEARCHED]:
+        world = route.worlds[0]
+        if not isinstance(world, World):
+            continue
+        candidates = [
+            edit
+            for span in spans
+            for side in (claim.right, claim.left)
+            for edit in edits(side, span, indices, world.model.matrices)
+        ]
+        for edit in _promising(candidates[:MAX_EDITS], world):
+            sides = Places(claim.sides[:2]).edited(edit)
+            if sides is None or not is_false_however_read(route) or _may_be_symmetry(edit, route):
+                continue
+            mended = claim.with_sides([*sides, *claim.given])
+            retraced = route.retraced(mended)
+            if not all(retraced.looks_true):
+                continue
+            if prove_route(retraced, conditions).status is Status.PROVED:
+                return Slip(edit, mended, route, counterexample_to(route, conditions, retraced))
+            if (proofs := proofs + 1) == MAX_PROOFS:
+                return None
+    return None
+
+
+def _promising(candidates: Sequence[Edit], world: World) -> Iterator[Edit]:
+    places = Places([world.model.left, world.model.right])
+    for edit in candidates:
+        try:
+            if (sides := places.edited(edit)) and world.agree(*sides):
+                yield edit
+        except FAILURES:
+            continue
+
+
+def _may_be_symmetry(edit: Edit, route: Route) -> bool:
+    """A transpose may come and go because the matrix is symmetric, which is often left unsaid."""
+    world = route.worlds[0]
+    assert isinstance(world, World)
+    if not world.model.matrices or not route.holds_in(world_of(world.model, symmetric=True)):
+        return False
+    matrix = edit.target.args[0] if edit.target.kind == "transpose" else edit.target
+    is_transposed_elsewhere = route.known.transposed[name_of(matrix)] > 1
+    return route.known.speaks_of_symmetry or not is_transposed_elsewhere
+
+
+def _without_stand_ins(written: Model, mended: Model) -> Model | None:
+    """The mended step is proved. So the written one fails where the part edited differs."""
+    if written.equations:
+        return None
+    pairs = (written.left, mended.left), (written.right, mended.right)
+    changed = [pair for pair in pairs if pair[0] != pair[1]]
+    found = _changed_part(*changed[0]) if len(changed) == 1 else None
+    return found and replace(written, left=found[0], right=found[1])
+
+
+def _changed_part(old: Node, new: Node) -> tuple[Node, Node] | None:
+    if not has_stand_ins([old, new]):
+        return old, new
+    if (old.kind, old.text, len(old.args)) != (new.kind, new.text, len(new.args)):
+        return None
+    changed = [at for at in range(len(old.args)) if old.args[at] != new.args[at]]
+    if len(changed) != 1 or not (inner := _changed_part(old.args[at := changed[0]], new.args[at])):
+        return None
+    if old.kind in ("add", "pos", "neg") or old.matches("builtin", "exp"):
+        return inner
+    others = old.args[:at] + old.args[at + 1 :]
+    is_linear = old.kind == "mul" or (old.kind, at) in (("div", 0), ("sum", 3))
+    if not is_linear or has_stand_ins(others):
+        return None
+    first, second = (old.with_args([*old.args[:at], part, *old.args[at + 1 :]]) for part in inner)
+    return first, second

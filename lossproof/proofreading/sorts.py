@@ -1,0 +1,176 @@
+"""Which letters are matrices or vectors, and which are numbers, as far as formulas show it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.terms import MINUS_ONE, ZERO, name_of, parts
+from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import is_bold, plain_letter
+
+NUMBER, COLUMN, ROW, MATRIX = "number", "column", "row", "matrix"
+_TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
+_BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either")
+_OF_MATRICES = ("tr", "det")
+_OF_VECTORS = ("norm", "squares", "inner")
+ROUNDS = 3
+
+
+def stem(name: str) -> str:
+    """A name without what was added to show what it depends on."""
+    return name.partition("@")[0]
+
+
+def is_capital(name: str) -> bool:
+    """A single capital, plain or bold, with any accents and scripts."""
+    letter = name[:1]
+    single = bool(letter) and not name[1:2].isalpha()
+    return single and letter.isupper() and (plain_letter(letter) == letter or is_bold(letter))
+
+
+def is_constant_matrix(name: str) -> bool:
+    return name in ("𝐈", "𝟏", "𝟎") or name[:2] in ("I_", "𝐈_", "1_", "𝟏_", "0_", "𝟎_")
+
+
+def _core(node: Node) -> Node:
+    while node.kind in ("pos", "neg"):
+        node = node.args[0]
+    return node
+
+
+def numbers_in(nodes: Iterable[Node]) -> set[str]:
+    """Names that stand where only a number can."""
+    found: list[Node] = []
+    for node in parts(nodes, "div", "pow", "builtin", "sum", "prod", "integral", "add", "relation"):
+        args = node.args
+        if node.kind == "div":
+            found.append(args[1])
+        elif node.kind == "pow":
+            found.append(args[1])
+            if args[1] != MINUS_ONE and not is_capital(name_of(args[0])) and args[0].kind != "add":
+                found += [args[0]] if args[0].kind != "mul" else []
+            elif node.args[1].text == "1/2" and not node.args[1].span:  # under a root sign
+                found.append(args[0])
+        elif node.matches("builtin", "log", "gamma", "factorial", "binomial", "exp", "erf"):
+            found += args
+        elif node.kind in ("sum", "prod", "integral"):
+            found += args[1:3]
+        elif (
+            node.kind == "add" and any(_core(a).kind == "number" and _core(a) != ZERO for a in args)
+        ) or node.matches("relation", *"<>≤≥"):
+            found += args
+    names = set()
+    while found:
+        node = _core(found.pop())
+        has_matrices = any(part.kind == "transpose" for part in node.args)
+        if node.kind in ("add", "div") or (node.kind == "mul" and not has_matrices):
+            found += node.args
+        elif node.kind == "pow" and node.args[1] != MINUS_ONE:
+            found.append(node.args[0])
+        elif name_of(node) and not is_bold(name_of(node)):
+            names.add(stem(name_of(node)))
+    return names
+
+
+def plainly_matrices(nodes: Sequence[Node]) -> set[str]:
+    """Names that are bold or transposed."""
+    named = (name_of(node) for node in parts(nodes, "symbol", "apply"))
+    found = {name for name in named if is_bold(name) or is_constant_matrix(name)}
+    found |= {name_of(node.args[0]) for node in parts(nodes, "transpose")}
+    return set(map(stem, found)) - {""}
+
+
+class Sorting:
+    """Spreads what is known: beside a matrix, a letter is no number unless something says so."""
+
+    def __init__(self, matrices: set[str], numbers: set[str]) -> None:
+        self.matrices, self.numbers = matrices, numbers
+
+    def spread(self, nodes: Sequence[Node]) -> set[str]:
+        telling = list(parts(nodes, "transpose", "builtin", "mul", "add", "relation"))
+        for _ in range(ROUNDS):
+            before = len(self.matrices)
+            for node in telling:
+                self._learn(node)
+            if len(self.matrices) == before:
+                break
+        return self.matrices
+
+    def _learn(self, node: Node) -> None:
+        if node.kind == "transpose" or node.matches("builtin", *_OF_MATRICES, *_OF_VECTORS):
+            for operand in node.args:
+                self._mark(operand)
+        elif not self.matrices:
+            return
+        elif node.kind == "mul":
+            forms = list(map(self.form, node.args))
+            if any(form != NUMBER for form in forms):
+                is_open = False
+                for factor in node.args:
+                    inner = factor.args[0] if factor.kind == "pow" else factor
+                    if is_open or (inner.kind == "symbol" and is_capital(inner.text)):
+                        self._mark(factor)
+                    form = self.form(factor)
+                    is_open = is_open if form == NUMBER else form in (ROW, MATRIX)
+        elif (node.kind == "add" or node.matches("relation", "=")) and any(
+            self.form(part) != NUMBER for part in node.args
+        ):
+            for part in node.args:
+                self._mark(part)
+
+    def _mark(self, node: Node) -> None:
+        """This is not a number."""
+        if name := stem(name_of(node)):
+            if (
+                name not in self.numbers
+                and not is_density_call(node)
+                and name not in ("Var", "Cov")
+            ):
+                self.matrices.add(name)
+        elif node.kind == "add":
+            for term in node.args:
+                self._mark(term)
+        elif node.kind == "mul" and all(self.form(factor) == NUMBER for factor in node.args):
+            capitals = [f for f in node.args if f.kind == "symbol" and is_capital(f.text)]
+            for factor in capitals or node.args[-1:]:
+                self._mark(factor)
+        elif node.kind in _BODY_IS_LAST:
+            self._mark(node.args[-1])
+        elif node.kind in ("div", "derivative") or (
+            node.kind == "pow" and node.args[1] == MINUS_ONE
+        ):
+            if self.form(node) == NUMBER:
+                self._mark(node.args[0])
+        elif node.kind == "expect":
+            self._mark(node.args[1])
+
+    def form(self, node: Node) -> str:
+        kind, args = node.kind, node.args
+        if name := stem(name_of(node)):
+            if name in ("Var", "Cov"):
+                return NUMBER if self.form(args[1]) == NUMBER else MATRIX
+            if name not in self.matrices:
+                return NUMBER
+            return MATRIX if is_capital(name) else COLUMN
+        if kind == "transpose":
+            return _TRANSPOSED[self.form(args[0])]
+        if kind == "mul":
+            forms = [form for form in map(self.form, args) if form != NUMBER]
+            if not forms:
+                return NUMBER
+            if forms[0] == ROW:
+                return NUMBER if forms[-1] == COLUMN else ROW
+            return COLUMN if forms[-1] == COLUMN else MATRIX
+        if kind == "add":
+            forms = set(map(self.form, args))
+            return next((form for form in (COLUMN, ROW, MATRIX) if form in forms), NUMBER)
+        if kind in ("div", "pow"):
+            return self.form(args[0])
+        if kind == "derivative":
+            return self.form(args[0] if self.form(args[1]) == NUMBER else args[1])
+        if kind == "expect":
+            return self.form(args[1])
+        if kind == "matrix":
+            return COLUMN if len(args[0].args) == 1 else MATRIX
+        return self.form(args[-1]) if kind in _BODY_IS_LAST else NUMBER

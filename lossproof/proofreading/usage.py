@@ -1,0 +1,110 @@
+"""How a document uses each letter: as a function, as a value, as an index or as a count."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lossproof.readers.syntax import EMPTY, Node
+from lossproof.readers.vocabulary import is_bold
+
+Key = tuple[str, bool]  # a name, and whether it has a subscript
+_OPERANDS = ("row", "terms", "signed", "frac", "root")
+
+
+@dataclass
+class Usage:
+    called: set[Key] = field(default_factory=set)  # as in f(x) or f(a, b)
+    values: set[Key] = field(default_factory=set)  # in arithmetic, with no bracket after it
+    indices: set[str] = field(default_factory=lambda: set("ijk"))
+    counts: set[str] = field(default_factory=set)
+    conditional: set[str] = field(default_factory=set)  # called with a bar, as densities are
+    transposed: set[str] = field(default_factory=set)
+    has_primed_matrices: bool = False
+
+    @property
+    def prime_transposes(self) -> bool:
+        return self.has_primed_matrices and not self.transposed
+
+
+def survey(trees: Iterable[Node]) -> Usage:
+    usage = Usage()
+    for tree in trees:
+        for node in tree.walk():
+            if node.kind in _OPERANDS:
+                _note_operands(node, usage)
+            elif node.kind == "script":
+                _note_script(node, usage)
+    return usage
+
+
+def key_of(node: Node) -> Key | None:
+    subscripted = False
+    while node.kind == "script":
+        subscripted |= node.args[1] != EMPTY
+        node = node.args[0]
+    return (node.text, subscripted) if node.kind in ("letter", "word") else None
+
+
+def core_of(node: Node) -> Node:
+    """What the scripts and the factorial signs are attached to."""
+    while node.kind in ("script", "factorial"):
+        node = node.args[0]
+    return node
+
+
+def letters(node: Node) -> list[str]:
+    return [part.text for part in node.walk() if part.kind == "letter"]
+
+
+def is_plain_argument(inside: Node) -> bool:
+    """Nobody brackets a list or a single name in order to multiply by it."""
+    if inside.kind == "script" and inside.args[2].kind in ("number", "terms"):
+        return False
+    return inside.kind in ("list", "relation", "infix") or core_of(inside).kind in (
+        "letter",
+        "mark",
+    )
+
+
+def is_transposition(script: Node) -> bool:
+    return script.matches("mark", "⊤") or (script.kind in ("letter", "word") and script.text == "T")
+
+
+def _note_operands(node: Node, usage: Usage) -> None:
+    following = (*node.args[1:], EMPTY) if node.kind == "row" else (EMPTY,) * len(node.args)
+    before = EMPTY
+    for operand, after in zip(node.args, following, strict=True):
+        key, bracket = key_of(operand), core_of(after)
+        if key and not bracket.matches("bracket", "(", "[", "\\{"):
+            if not core_of(before).matches("operator", "∂", "∇") and before.text != "d":
+                usage.values.add(key)
+        elif key and bracket.text == "(" and is_plain_argument(bracket.args[0]):
+            usage.called.add(key)
+            if "∣" in bracket.args[0].text:
+                usage.conditional.add(key[0])
+        primed = operand.kind == "script" and operand.args[2].matches("mark", "'")
+        if primed and after != EMPTY and after.kind != "operator":
+            base = operand.args[0]
+            is_matrix = bool(key) and (is_bold(base.text or " ") or key == key_of(after))
+            usage.has_primed_matrices |= base.kind == "bracket" or is_matrix
+        before = operand
+
+
+def _note_script(node: Node, usage: Usage) -> None:
+    base, below, above = node.args
+    if base.matches("operator", "∑", "∏"):
+        ranged = below.args if below.kind == "list" else (below,)
+        for part in ranged:
+            index = part.args[0] if part.kind == "relation" else part
+            counted = above != EMPTY or part.matches("relation", "=") or index.text in "lmnt"
+            if index.kind == "letter" and counted:
+                usage.indices.add(index.text)
+        usage.counts.update({above.text} - {"∞"} if above.kind == "letter" else ())
+    elif base.kind != "operator":
+        if is_transposition(above):
+            usage.transposed.add(base.text)
+        if above.matches("bracket", "("):
+            usage.indices.update(letters(above))
+        if below.kind == "terms":
+            usage.indices.update(letters(below))

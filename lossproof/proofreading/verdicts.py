@@ -1,0 +1,333 @@
+"""Goes through a document: which relations define, which stipulate and which claim something."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lossproof.checking.verdict import Status
+from lossproof.proofreading import prose
+from lossproof.proofreading.calls import is_density_call, targets_of
+from lossproof.proofreading.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.context import Context, is_condition
+from lossproof.proofreading.findings import UNREAD, Correction, Excerpt, Finding
+from lossproof.proofreading.judging import Judge, Judgement, reading_of
+from lossproof.proofreading.premises import is_name
+from lossproof.proofreading.routes import Claim
+from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
+from lossproof.readers.formulas import Span, Unreadable
+from lossproof.readers.layout import references
+from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import CONNECTIVES
+
+EQUALITIES, DEFINITIONS, INEQUALITIES = "=≔≕≡", "≔≕≡", "<≤>≥≠"
+STEP_SIGNS = EQUALITIES + INEQUALITIES + "≈∝"
+_CONSTANTS = ("const", "const.", "constant", "constants", "cst", "Const")
+BUG = "lossproof failed on this step, which is a bug. Please report it"
+MAX_BUG_TEXT = 300
+SMALLEST_IDENTITY = 3  # parts of a side: less than this on its own is a stipulation
+
+
+def findings_in(contents: Contents) -> Iterator[Finding]:
+    """Every step of every display, and of inline formulas those that claim something."""
+    context = Context(contents)
+    for passage in contents.passages:
+        if passage.fault:
+            if passage.formula.display:
+                yield _unread(passage.fault.span, passage.fault.span, passage.fault)
+            continue
+        previous = None
+        for chain in passage.chains:
+            previous = _ChainReview(context, passage, chain, previous)
+            for at, finding in previous.findings():
+                is_claim = finding.status in ("proved", "refuted") or (
+                    at and finding.status == "unknown"
+                )
+                if passage.formula.display or is_claim:
+                    yield finding
+        if passage.formula.display:
+            context.last_display = passage.position
+
+
+def _unread(sign: Span, whole: Span, fault: Unreadable) -> Finding:
+    return Finding(
+        Excerpt.of(sign), _one_line(whole), UNREAD, fault.cause, cause=Excerpt.of(fault.span)
+    )
+
+
+def _one_line(span: Span) -> str:
+    return " ".join(span.text[:2000].split())
+
+
+class _ChainReview:
+    def __init__(
+        self, context: Context, passage: Passage, chain: MeantChain, previous: _ChainReview | None
+    ) -> None:
+        self.context, self.passage, self.chain, self.previous = context, passage, chain, previous
+        self.links, self.sides = chain.written.links, chain.sides
+        self.head = self.sides[0] if isinstance(self.sides[0], Node) else None
+        self.holds = True  # whether the head is known to equal the latest side
+        self.is_equation = True
+        self.faulty: set[int] = set()  # the sides in which a slip was found
+
+    def findings(self) -> Iterator[tuple[int, Finding]]:
+        for at, link in enumerate(self.links):
+            self.is_equation &= link.sign in EQUALITIES
+            if link.sign not in STEP_SIGNS:
+                continue
+            left, right = self.sides[at : at + 2]
+            whole = self.chain.written.sides[at].span.through(self.chain.written.sides[at + 1].span)
+            if not isinstance(left, Node) or not isinstance(right, Node):
+                fault = right if isinstance(right, Unreadable) else left
+                assert isinstance(fault, Unreadable)
+                self.holds = False
+                yield at, _unread(link.span, whole, fault)
+                continue
+            claim = self.claim(left, link.sign, right)
+            judgement = self.guarded(at, claim)
+            self.holds &= judgement.status.holds
+            self.record(at, claim, right, judgement)
+            yield at, _finding(link.span, whole, claim, judgement)
+
+    def guarded(self, at: int, claim: Claim) -> Judgement:
+        """A fault of ours at one step must not cost the author the rest of the document."""
+        try:
+            return self.first_link(claim) if at == 0 else self.later_link(at, claim)
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            return Judgement(Status.UNKNOWN, f"{BUG}: {error!r}"[:MAX_BUG_TEXT])
+
+    def record(self, at: int, claim: Claim, right: Node, judgement: Judgement) -> None:
+        if judgement.status is Status.REFUTED:
+            self.is_equation = False
+        is_end = at == len(self.links) - 1
+        if (
+            self.head
+            and self.is_equation
+            and claim.sign == "="
+            and (at == 0 or is_end or self.holds)
+        ):
+            self.context.add(self.passage, self.chain, self.head, right, self.holds)
+
+    def claim(self, left: Node, sign: str, right: Node) -> Claim:
+        bare = [_without_constant(side) for side in (left, right)]
+        if sign in EQUALITIES and bare != [left, right]:
+            return Claim(bare[0], "+", bare[1], _varying(self.head, bare))
+        if sign == "∝":
+            return Claim(left, sign, right, _varying(self.head, [left, right]))
+        return Claim(left, "=" if sign in EQUALITIES else sign, right)
+
+    def judge(self, at: int) -> Judge:
+        context, before = self.context, self.passage.formula.before
+        cited = [*self.links[at].cites, *(references(before[-300:]) if at == 0 else ())]
+        explained = [
+            p for p in context.explanations(self.passage, self.chain) if p.old != self.head
+        ]
+        premises = explained + context.in_force(self.head, at == 0, cited)
+        return Judge(premises, cited, context.conditions_here(), context.known)
+
+    def spans(self, at: int) -> list[Span]:
+        return [side.span for side in self.chain.written.sides[at : at + 2]][::-1]
+
+    def is_bound(self) -> bool:
+        """Whether the chain is one such as 0 < p < 1."""
+        pairs = zip(self.sides, self.sides[1:], strict=False)
+        return all(link.sign in INEQUALITIES for link in self.links) and all(
+            isinstance(a, Node) and isinstance(b, Node) and is_condition(a, b) for a, b in pairs
+        )
+
+    def bound(self, claim: Claim) -> Judgement:
+        relation = Node("relation", claim.sign, (claim.left, claim.right))
+        if not self.passage.is_conclusion:
+            self.context.add_condition(self.passage, self.chain, relation)
+        return Judgement(Status.ASSUMED, "a condition")
+
+    def later_link(self, at: int, claim: Claim) -> Judgement:
+        if self.is_bound():
+            return self.bound(claim)
+        if (
+            self.links[at].sign in DEFINITIONS
+            and claim.right.kind in ("symbol", "apply")
+            and not self.context.has_value(claim.right)
+        ):
+            self.context.add(self.passage, self.chain, claim.right, claim.left, True)
+            return Judgement(Status.DEFINITION)
+        judge = self.judge(at)
+        result = _attempt(judge, claim)
+        if result.status is Status.PROVED or result.is_plausible or not result.tried:
+            return result
+        if at in self.faulty:
+            return Judgement(Status.UNKNOWN, "it starts from a row that has a slip")
+        if prose.denies(self.passage.formula) and len(self.links) < 3:
+            return result
+        result = judge.look_for_slip(claim, result, self.spans(at))
+        if result.slip and result.slip.mended.right != claim.right:
+            self.faulty.add(at + 1)
+        return result if result.slip else self.bypass(at, judge, claim, result) or result
+
+    def bypass(self, at: int, judge: Judge, claim: Claim, failed: Judgement) -> Judgement | None:
+        """The row is wrong if the chain closes without it, and it brings in nothing new."""
+        following = self.sides[at + 2] if at + 1 < len(self.links) else None
+        if claim.sign != "=" or not isinstance(following, Node) or self.links[at + 1].sign != "=":
+            return None
+        if not names(claim.right) <= names(claim.left) | names(following):
+            return None
+        closed = judge.prove(replace(claim, right=following))
+        if closed.status is not Status.PROVED or not closed.route:
+            return None
+        reason = "the step is false, and the chain is right without this row"
+        if refuted := judge.refute(closed.route.retraced(claim), reason):
+            self.faulty.add(at + 1)
+        return refuted
+
+    def first_link(self, claim: Claim) -> Judgement:
+        context, formula, written = self.context, self.passage.formula, self.chain.written
+        if self.is_bound():
+            return self.bound(claim)
+        named = is_name(claim.left)
+        is_fresh = named and not context.has_value(claim.left)
+        if self.links[0].sign in DEFINITIONS[:2] and (named or is_name(claim.right)):
+            return Judgement(Status.DEFINITION)
+        if named and not formula.display and not kinds(claim.left) & {"derivative"}:
+            return Judgement(Status.DEFINITION)
+        earlier = self.earlier_equation(claim)
+        if (
+            is_fresh
+            and claim.left.kind == "symbol"
+            and not earlier
+            and claim.left not in free(claim.right)
+        ):
+            return Judgement(Status.DEFINITION)
+        judge = self.judge(0)
+        result = _attempt(judge, claim)
+        if result.status is Status.PROVED:
+            assert result.route
+            if (
+                len(result.route.used) == 1
+                and result.route.claim.left == result.route.claim.right
+                and result.route.used[0].old == claim.left
+            ):
+                return Judgement(Status.ASSUMED, f"it repeats {result.route.used[0].origin}")
+            return result
+        if earlier:
+            return self.successive(judge, claim, result, earlier)
+        is_stipulated = (
+            prose.stipulates(formula.before)
+            or not written.starts_row
+            or context.is_local(self.passage, self.chain)
+        )
+        if not is_stipulated and not prose.denies(formula) and not is_fresh and not named:
+            slipped = judge.look_for_slip(claim, result, self.spans(0))
+            if slipped.slip and _is_substantial(slipped.slip.mended):
+                if slipped.slip.mended.right != claim.right:
+                    self.faulty.add(1)
+                return slipped
+        if named and claim.sign in "=∝+":
+            if is_fresh:
+                return Judgement(Status.DEFINITION)
+            return Judgement(
+                Status.ASSUMED, "it gives a name a value that does not follow from the last"
+            )
+        if is_stipulated or _constrains(claim):
+            return Judgement(Status.ASSUMED, "it is stated, and is no identity")
+        return result
+
+    def earlier_equation(self, claim: Claim) -> tuple[Node, Node] | None:
+        """The row above, if this one is to follow from it."""
+        above, written = self.previous, self.chain.written
+        if not above or claim.sign != "=" or not above.links or above.links[-1].sign != "=":
+            return None
+        left, right = (
+            above.sides[-2:] if len(above.links) == 1 else (above.sides[0], above.sides[-1])
+        )
+        if not isinstance(left, Node) or not isinstance(right, Node):
+            return None
+        if written.lead[-1:] in CONNECTIVES - {"⇐"}:
+            return left, right
+        own, before = names(claim.left) | names(claim.right), names(left) | names(right)
+        is_list = is_name(left) and is_name(claim.left) and left != claim.left and not before <= own
+        return (left, right) if written.starts_row and own <= before and not is_list else None
+
+    def successive(
+        self, judge: Judge, claim: Claim, alone: Judgement, earlier: tuple[Node, Node]
+    ) -> Judgement:
+        assert self.previous
+        conditional = replace(claim, given=earlier)
+        others = [p for p in judge.premises if p.position != self.passage.position]
+        judge = replace(judge, premises=others)
+        result = judge.prove(conditional)
+        if result.status is Status.PROVED and not self.previous.holds:
+            return Judgement(Status.UNKNOWN, "it follows from the row above, which is not proved")
+        if result.status is Status.PROVED or result.is_plausible:
+            return result
+        if alone.is_plausible or self.previous.faulty:
+            return alone
+        result = judge.look_for_slip(conditional, result, self.spans(0))
+        if result.slip and result.slip.mended.sides[:2] not in (earlier, earlier[::-1]):
+            self.faulty.add(1)
+            return result
+        if is_name(claim.left) and not self.chain.written.lead and is_name(earlier[0]):
+            return Judgement(Status.DEFINITION)
+        return alone
+
+
+def _attempt(judge: Judge, claim: Claim) -> Judgement:
+    if claim.sign == "≈":
+        return Judgement(Status.UNKNOWN, "an approximation is not checked")
+    if claim.sign in "∝+" and not claim.varying:
+        return Judgement(Status.UNKNOWN, "nothing says which letters the constant may depend on")
+    return judge.prove(claim)
+
+
+def _is_substantial(mended: Claim) -> bool:
+    """Many conditions are one edit away from a triviality: f(x) = f(-x), or σ₁ = σ₂."""
+    larger = max(mended.left.size, mended.right.size)
+    leaves = [sorted(map(repr, parts([side], "symbol", "function"))) for side in mended.sides[:2]]
+    return larger > SMALLEST_IDENTITY and leaves[0] != leaves[1]
+
+
+def _constrains(claim: Claim) -> bool:
+    """Whether the equation cannot be meant as an identity, as x + y = 1 cannot."""
+    left, right = names(claim.left), names(claim.right)
+    if kinds(claim.left) & {"derivative", "integral"} and claim.right != ZERO:
+        return not right <= left
+    return left != right
+
+
+def _without_constant(side: Node) -> Node:
+    def is_constant(term: Node) -> bool:
+        return (term.args[0] if term.kind in ("pos", "neg") else term).matches(
+            "symbol", *_CONSTANTS
+        )
+
+    if side.kind != "add" or not any(map(is_constant, side.args)):
+        return side
+    return side.with_args([term for term in side.args if not is_constant(term)] or [ZERO])
+
+
+def _varying(head: Node | None, sides: list[Node]) -> tuple[Node, ...]:
+    """The letters that the chain's head is a function of."""
+    call = next(parts([head], "apply"), None) if head else None
+    if call is None:
+        return ()
+    arguments = targets_of(call)[0] if is_density_call(call) else call.args[1:]
+    letters = dict.fromkeys(s for s in parts(arguments, "symbol") if s in free(call))
+    return tuple(s for s in letters if any(s in free(side) for side in sides))
+
+
+def _finding(sign: Span, whole: Span, claim: Claim, judgement: Judgement) -> Finding:
+    edit, route = judgement.edit, judgement.route
+    reason, found = judgement.reason, judgement.counterexample
+    return Finding(
+        Excerpt.of(sign),
+        _one_line(whole),
+        str(judgement.status),
+        f"{reason}\n{found.text}" if found else reason,
+        reading_of(replace(claim, given=route.claim.given) if route else claim, route),
+        judgement.uses,
+        judgement.verdict.granted if judgement.verdict is not None else (),
+        found.as_json() if found else None,
+        edit and Correction(edit.what, Excerpt.of(edit.span), edit.span.text, edit.written),
+    )

@@ -1,0 +1,65 @@
+"""Gathers a document's formulas, comments and prose as a format's reader comes upon them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+
+from lossproof.readers.formulas import Comment, Formula, Span, Token, Unreadable
+from lossproof.readers.macros import Macros
+from lossproof.readers.tokens import DIRECTIVE, tokenise
+
+MAX_FORMULA = 20_000  # tokens
+DISPLAYS = (
+    "equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath"
+    "|aligned|gathered|split"
+)
+
+
+class Collector:
+    def __init__(self, macros: Macros) -> None:
+        self.macros = macros
+        self._parts: list[Formula | Comment] = []
+        self._prose: list[list[str]] = [[]]  # before each formula, and after the last
+
+    def prose(self, text: str) -> None:
+        self._prose[-1].append(text)
+
+    def comment(self, span: Span) -> None:
+        try:
+            self._parts.append(Comment(span, self.macros.expanded(tokenise(span))))
+        except Unreadable as fault:
+            self.fault(fault)
+
+    def latex_comment(self, token: Token) -> bool:
+        """Take the token if it is a `% lossproof:` comment."""
+        if match := DIRECTIVE.match(token.text):
+            self.comment(token.span._replace(start=token.span.start + match.end()))
+        return bool(match)
+
+    def formula(self, tokens: Iterable[Token], span: Span, display: bool, label: str = "") -> None:
+        try:
+            written = [token for token in tokens if not self.latex_comment(token)]
+            if len(written) > MAX_FORMULA:
+                raise Unreadable(f"it is longer than the limit of {MAX_FORMULA:,} tokens", span)
+            self._add(Formula(self.macros.expanded(written), span, display, label=label))
+        except Unreadable as fault:
+            self._add(Formula((), span, display, fault=fault))
+
+    def fault(self, fault: Unreadable) -> None:
+        self._add(Formula((), fault.span, True, fault=fault))
+
+    def _add(self, formula: Formula) -> None:
+        self._parts.append(formula)
+        self._prose.append([])
+
+    def parts(self) -> tuple[Formula | Comment, ...]:
+        prose = [" ".join("".join(pieces).split()) for pieces in self._prose]
+        around = pairwise(prose)
+        return tuple(
+            replace(part, **dict(zip(("before", "after"), next(around), strict=True)))
+            if isinstance(part, Formula)
+            else part
+            for part in self._parts
+        )

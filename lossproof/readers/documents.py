@@ -1,0 +1,47 @@
+"""Opens a document of any supported format, and finds the documents in a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lossproof.errors import InputError
+from lossproof.readers.collector import Collector
+from lossproof.readers.formulas import MAX_NOTEBOOK_BYTES, Document, Unreadable, read_source
+from lossproof.readers.latex import LatexReader
+from lossproof.readers.macros import Macros
+from lossproof.readers.markup import read_markdown, read_notebook, read_restructured_text
+
+SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".rst")
+_NOT_THE_AUTHORS = ("node_modules", "site-packages", "_build", "_site")
+
+
+def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path} is not a document: expected one of {', '.join(SUFFIXES)}")
+    collector = Collector(Macros.customary())
+    for file in macro_files:
+        try:
+            collector.macros.learn(read_source(file))
+        except Unreadable as fault:
+            raise InputError(f"{file}:{fault.span.line}: {fault.cause}") from None
+    if suffix == ".tex":
+        (reader := LatexReader(path, collector)).read(read_source(path))
+        return Document(str(path), collector.parts(), frozenset(reader.seen - {path.resolve()}))
+    if suffix == ".ipynb":
+        read_notebook(read_source(path, MAX_NOTEBOOK_BYTES), collector)
+    elif suffix == ".rst":
+        read_restructured_text(read_source(path), collector)
+    else:
+        read_markdown(read_source(path), collector)
+    return Document(str(path), collector.parts())
+
+
+def documents_in(folder: Path) -> Iterator[Path]:
+    """In a fixed order, without hidden folders, installed packages and built sites."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_THE_AUTHORS)
+        paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
+        yield from (path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file())

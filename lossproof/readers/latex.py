@@ -1,0 +1,160 @@
+"""Finds the formulas of a `.tex` file, following `\\input` and local style files."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from lossproof.errors import InputError
+from lossproof.readers.collector import DISPLAYS, Collector
+from lossproof.readers.formulas import Source, Span, Token, Unreadable, read_source
+from lossproof.readers.macros import ORIGINAL
+from lossproof.readers.tokens import PARAGRAPH, Stream, spelled, tokenise
+
+MAX_INPUTS = 200
+_DISPLAY = re.compile(rf"({DISPLAYS})\*?")
+_CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
+_INPUTS = ("\\input", "\\include", "\\subfile")
+_PACKAGES = {"\\usepackage": ".sty", "\\RequirePackage": ".sty", "\\documentclass": ".cls"}
+
+
+class LatexReader:
+    def __init__(self, path: Path, collector: Collector) -> None:
+        self.path, self.collector, self.macros = path, collector, collector.macros
+        self.project = _project_folder(path)
+        self.seen = {path.resolve()}
+
+    def read(self, source: Source) -> None:
+        stream = Stream(tokenise(Span(source, 0, len(source.text))))
+        self._reached = 0
+        while stream:
+            token = stream.pop()
+            # Each token of the file itself starts the count of what macros put in afresh.
+            if token.text == token.span.text and token.span.start >= self._reached:
+                self._reached, self.macros.spent = token.span.end, 0
+            try:
+                self._step(token, stream)
+            except Unreadable as fault:
+                self.collector.fault(fault)
+                stream.drop_within(token.span)
+
+    def _step(self, token: Token, stream: Stream) -> None:
+        text = token.text.removesuffix(ORIGINAL)
+        if text[0] not in "\\$%":
+            self.collector.prose(" " if text in "{}~" else text)
+        elif self.collector.latex_comment(token) or self.macros.apply(token, stream):
+            return
+        elif text == "$" and stream.peek() == "$":
+            stream.pop()
+            self._formula(token, stream, "$$")
+        elif text in _CLOSERS:
+            self._formula(token, stream, _CLOSERS[text])
+        elif text in ("\\begin", "\\end"):
+            name = spelled(stream.argument())
+            if text == "\\begin" and (_DISPLAY.fullmatch(name) or name == "math"):
+                stream.push([token, *(Token(c, token.span) for c in f"{{{name}}}")])
+                self._formula(token, stream, f"\\end{{{name}}}")
+            elif (text, name) == ("\\end", "document"):
+                stream.drop_within(Span(token.span.source, 0, len(token.span.source.text)))
+            else:
+                self.collector.prose(f" {text}{{{name}}} ")
+        elif text in _INPUTS:
+            self._input(token, stream)
+        elif text in _PACKAGES:
+            stream.optional()
+            for name in spelled(stream.argument()).split(","):
+                self._package(name.strip() + _PACKAGES[text], token)
+        elif text == "\\iffalse":
+            _skip_branch(stream)
+        else:
+            self.collector.prose(f" {text} ")
+
+    def _formula(self, opener: Token, stream: Stream, closer: str) -> None:
+        """The closer may come out of a macro, as in `\\be ... \\ee`."""
+        found: list[Token] = []
+        depth, fault = 0, None
+        while stream and stream.peek() != PARAGRAPH:
+            token = stream.pop()
+            try:
+                if self.macros.apply(token, stream):
+                    continue
+            except Unreadable as error:
+                fault = fault or error
+                stream.drop_within(token.span)
+                continue
+            found.append(token)
+            depth += (token.text == "{") - (token.text == "}")
+            if closer == "$$" and token.text == "$" and depth <= 0 and stream.accept("$"):
+                found.pop()
+                break
+            if token.text == closer and (depth <= 0 or closer != "$"):
+                found.pop()
+                break
+            if token.text == "}" and spelled(found[-len(closer) + 3 :]) == closer:
+                break
+        else:
+            raise Unreadable(f"this formula has no closing {closer}", opener.span)
+        if fault:
+            raise fault
+        inline = closer in ("$", "\\)", "\\end{math}")
+        self.collector.formula(found, opener.span.through(stream.last.span), not inline)
+
+    def _input(self, command: Token, stream: Stream) -> None:
+        if stream.accept("{"):
+            name = spelled(self.macros.expanded(stream.until("}"))).strip()
+        else:
+            stream.skip_spaces()
+            name = ""
+            while stream.peek() not in ("", " ", PARAGRAPH):
+                name += stream.pop().text
+        path = self._find([f"{name}.tex", name], command)
+        if path is None:
+            raise Unreadable(f"{name} is not a file in the project's folder", command.span)
+        if source := self._load(path, command):
+            reached = self._reached
+            self.read(source)
+            self._reached = reached
+
+    def _package(self, name: str, command: Token) -> None:
+        if (path := self._find([name], command)) and (source := self._load(path, command)):
+            with suppress(Unreadable):  # a package may hold any TeX at all
+                self.macros.learn(source)
+
+    def _find(self, names: list[str], command: Token) -> Path | None:
+        for folder in self.path.parent, Path(command.span.source.file).parent:
+            for path in (folder / name for name in names):
+                with suppress(OSError, ValueError):  # not even a possible name
+                    if path.resolve().is_relative_to(self.project) and path.is_file():
+                        return path
+        return None
+
+    def _load(self, path: Path, command: Token) -> Source | None:
+        """Each file is read once, so files that include each other come to an end."""
+        if path.resolve() in self.seen:
+            return None
+        if len(self.seen) > MAX_INPUTS:
+            raise Unreadable(
+                f"more files than the limit of {MAX_INPUTS} are included", command.span
+            )
+        self.seen.add(path.resolve())
+        try:
+            return read_source(path)
+        except (InputError, OSError) as error:
+            raise Unreadable(str(error), command.span) from None
+
+
+def _project_folder(path: Path) -> Path:
+    """The repository that holds the file, or else the file's own folder."""
+    folders = path.resolve().parents
+    return next((folder for folder in folders if (folder / ".git").exists()), folders[0])
+
+
+def _skip_branch(stream: Stream) -> None:
+    depth = 1
+    while stream and depth:
+        text = stream.pop().text
+        if text.startswith("\\if") and text not in ("\\iff", "\\ifthenelse"):
+            depth += 1
+        elif text == "\\fi" or (text == "\\else" and depth == 1):
+            depth -= 1
