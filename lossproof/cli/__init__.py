@@ -16,6 +16,7 @@ from lossproof.errors import InputError, InternalError
 from lossproof.notation.terminal import plain, spell_out
 
 COMMANDS = {
+    "proofread": "find slips in the mathematics of LaTeX, Markdown and notebooks",
     "verify": "check derivations, step by step",
     "report": "write a static site from a run",
     "audit": "test the assumptions behind least squares on a data file",
