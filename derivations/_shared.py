@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sympy import Eq, Expr, IndexedBase, Sum, Symbol, log
+from sympy import Eq, Expr, IndexedBase, Integral, S, Sum, Symbol, log, oo
 from sympy.core.symbol import Str
 
 from lossproof import ArgMax, ArgMin, Derivation, Independent, Law, Random, p
 
 from . import least_squares as base
-from .least_squares import L, M, Theta, X, Y, Z, data, i, j, log_likelihood, m, rows, theta
+from .least_squares import L, M, Theta, X, Y, Z, data, i, j, log_likelihood, m, rows, theta, x, z
 
 D = Symbol("D", integer=True, positive=True)
 features = (j, 1, D)
+n = Symbol("n", integer=True)
 data_by_name = {Str("D"): Str("data")}  # a swap for where D is the dimension, and not the data
 weights, Weights = IndexedBase("theta", real=True), Random("Theta", "continuous")
 
@@ -26,7 +27,15 @@ def noise(d: Derivation, output: Expr, density: Expr, where: Any = True) -> None
     """Y is a function of X, the model and a noise Z that is independent of them."""
     d.assume("output", Eq(Y[i], output))
     d.assume("6", Law(Z[i], density, where=where))
+    support = where.xreplace({Z[i]: z}).as_set() if where is not True else S.Reals
+    d.step("6 mass", Integral(density.xreplace({Z[i]: z}), (z, support.inf, support.sup)), 1)
     d.assume("7", Independent(Z[i], (X[i], Theta, M)))
+
+
+def total_chance(d: Derivation, law: Law, low: Any, high: Any = oo) -> None:
+    """The chances of a discrete output add up to 1, whatever the input and the model."""
+    chance = law.formula.xreplace({law.variable: n, X[i]: x[i], Theta: theta, M: m})
+    d.step("6 mass", Sum(chance, (n, low, high)), 1)
 
 
 def theorem(d: Derivation, loss: Expr, swap: Mapping[Any, Any] | None = None) -> None:

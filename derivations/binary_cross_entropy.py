@@ -8,7 +8,7 @@ from sympy import Function, IndexedBase, log
 from lossproof import Derivation, Law, Random, p
 
 from . import least_squares as base
-from ._shared import supervised, theorem
+from ._shared import supervised, theorem, total_chance
 from .least_squares import M, Theta, X, i, m, model, theta, x, xi
 
 y, Y = IndexedBase("y", integer=True, nonnegative=True), Random("Y", "discrete")
@@ -22,7 +22,9 @@ supervised(d, labels)
 d.assume("labels", y[i] <= 1)
 d.assume("h < 1", f < 1)
 mass = chance ** Y[i] * (1 - chance) ** (1 - Y[i])
-d.assume("6", Law(Y[i], mass, given=(X[i], Theta, M), where=(Y[i] >= 0) & (Y[i] <= 1)))
+law = Law(Y[i], mass, given=(X[i], Theta, M), where=(Y[i] >= 0) & (Y[i] <= 1))
+d.assume("6", law)
+total_chance(d, law, 0, 1)
 d.step("7", log(p(Y[i].at(y[i]) | xi, model)), -loss)
 theorem(d, loss, labels)
 d.as_loss("theorem", prediction=f, target=y[i])

@@ -8,7 +8,7 @@ from sympy import IndexedBase, Sum, Symbol, exp, log
 from lossproof import Derivation, Law, Random, p
 
 from . import least_squares as base
-from ._shared import supervised, theorem
+from ._shared import supervised, theorem, total_chance
 from .least_squares import M, Theta, X, h, i, m, model, theta, x, xi
 
 k, K = Symbol("k", integer=True), Symbol("K", integer=True, positive=True)
@@ -21,7 +21,9 @@ d = Derivation("cross_entropy", "Categorical labels under a softmax give the cro
 supervised(d, labels)
 d.assume("labels", y[i] <= K)
 softmax = exp(h(X[i], Y[i], Theta, M)) / Sum(exp(h(X[i], k, Theta, M)), classes)
-d.assume("6", Law(Y[i], softmax, given=(X[i], Theta, M), where=(Y[i] >= 1) & (Y[i] <= K)))
+law = Law(Y[i], softmax, given=(X[i], Theta, M), where=(Y[i] >= 1) & (Y[i] <= K))
+d.assume("6", law)
+total_chance(d, law, 1, K)
 d.step("7", log(p(Y[i].at(y[i]) | xi, model)), -loss)
 theorem(d, loss, labels)
 d.as_loss("theorem", prediction=logit, target=y[i])

@@ -5,7 +5,7 @@ from sympy import Function, IndexedBase, exp, factorial, log
 from lossproof import Derivation, Law, Random, p
 
 from . import least_squares as base
-from ._shared import supervised, theorem
+from ._shared import supervised, theorem, total_chance
 from .least_squares import M, Theta, X, i, m, model, theta, x, xi
 
 y, Y = IndexedBase("y", integer=True, nonnegative=True), Random("Y", "discrete")
@@ -17,7 +17,9 @@ loss = f - y[i] * log(f)
 d = Derivation("poisson", "Poisson counts give the Poisson loss")
 supervised(d, counts)
 mass = rate ** Y[i] * exp(-rate) / factorial(Y[i])
-d.assume("6", Law(Y[i], mass, given=(X[i], Theta, M), where=Y[i] >= 0))
+law = Law(Y[i], mass, given=(X[i], Theta, M), where=Y[i] >= 0)
+d.assume("6", law)
+total_chance(d, law, 0)
 d.step("7", log(p(Y[i].at(y[i]) | xi, model)), -loss - log(factorial(y[i])))
 theorem(d, loss, counts)
 d.as_loss("theorem", prediction=f, target=y[i])

@@ -30,7 +30,7 @@ def closed_form(total: Total) -> Fact | None:
     if primitive is None:
         return None
     for weighted in (False, True) if len(total.domain.ends) < 2 else (False,):
-        if theorem := total.scope.attempt("antiderivative", total.domain, primitive, weighted):
+        if theorem := total.attempt("antiderivative", total.domain, primitive, weighted):
             first = total.rewritten(body_of(theorem.claim.left.atoms[0], total.variable))
             return first and chain(first, theorem)
     return None

@@ -31,7 +31,7 @@ def from_assumed(total: Total) -> Fact | None:
         if not shared or (domain, body) == (total.domain, total.body):
             continue
         if domain != total.domain:
-            found = scope.attempt("restriction", total.domain, domain, total.body)
+            found = total.attempt("restriction", total.domain, domain, total.body)
             if found is None and domain.low == total.low and domain.high is not None:
                 found = total.rule("split_range", total.body, domain.high)
         else:
@@ -53,7 +53,7 @@ def without_bounded_factor(total: Total) -> Fact | None:
             parts = (1, square(other)), (-1, known("circle", *atom.args))
             using = [combine(1 - atom.term**2, NIL, *parts)]
         arguments = total.domain, total.cover, divide(total.body, ((atom, 1),)), atom.term, bound
-        if found := total.scope.attempt("bounded_factor", *arguments, using=using):
+        if found := total.attempt("bounded_factor", *arguments, using=using):
             return found
     return None
 

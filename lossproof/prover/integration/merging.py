@@ -103,7 +103,7 @@ def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
                 continue
             merged = _merged(scope, domain, combination)
             within = merged and normal.sign_of_total(merged[0], NONNEG, effort)
-            if merged and within:
+            if merged and within and not signs(within) & NEG:
                 parts = (way, within), (-way, merged[1]), (way, outside)
                 return combine(term, NIL, *parts, *((-way * w, fact) for w, fact in equations))
     return None

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from lossproof.kernel.domains import Domain
 from lossproof.kernel.domains import total as total_term
-from lossproof.kernel.logic import Claim, Fact, Goal
-from lossproof.kernel.terms import NONNEG, POS, Atom, Term, multiply, unbind
+from lossproof.kernel.logic import Fact
+from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, Atom, Term, add, multiply, unbind
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, congruence, same, value
+from lossproof.prover.facts import backward, chain, combine, congruence, same, scaled, signs, value
 from lossproof.prover.integration import (
     antiderivatives,
     convergence,
@@ -57,8 +57,7 @@ def _tidy_ends(total: Total) -> Fact | None:
     if low is None or high is None:
         return None
     if low == high and total.body:
-        nowhere = Goal(Claim(total.body, 0), total.domain.inside(), (z,))
-        return total.rewritten(NIL, scope.solve(nowhere, depth=0))
+        return total.rule("equal_integrands", total.domain, total.body, NIL)
     if scope.has(high - low, NONNEG):
         return None
     is_backwards = scope.has(low - high, NONNEG) or low.key > high.key
@@ -86,6 +85,9 @@ def _evaluate(total: Total) -> Fact | None:
     """Tidying may have split a convergent quotient into parts that diverge, so that is undone."""
     parts = total.parts(total.body)
     joined = _over_one_denominator(total) if len(parts) > 1 else parts
+    cancelled = total.within.tidy(add(factor * body for factor, body in joined))
+    if _denominators(total, cancelled) < _denominators(total, total.body):
+        return total.rewritten(cancelled)
     found = None
     if len(joined) == 1:
         found = _of_product(total, *joined[0])
@@ -98,8 +100,12 @@ def _evaluate(total: Total) -> Fact | None:
     return _on_finite_range(total) or _by_assumption(total)
 
 
+def _denominators(total: Total, term: Term) -> set[Atom]:
+    return {a for a in term.atoms if a.head == "inv" and total.varies(a)}
+
+
 def _over_one_denominator(total: Total) -> Parts:
-    if not any(a.head == "inv" and total.varies(a) for a in total.body.atoms):
+    if not _denominators(total, total.body):
         return total.parts(total.body)
     _, top, inverses = factoring.together(total.within, total.body)
     return total.parts(top * multiply(u**n for u, n in inverses))
@@ -123,7 +129,7 @@ def _on_finite_range(total: Total) -> Fact | None:
     if len(total.domain.ends) < 2:
         return None
     if total.convergence:
-        return total.scope.attempt("smooth_integrand", total.domain, total.body)
+        return total.attempt("smooth_integrand", total.domain, total.body)
     return antiderivatives.closed_form(total)
 
 
@@ -162,11 +168,17 @@ def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
 
 
 def sign_of_total(total: Total, wanted: int, effort: int) -> Fact | None:
+    scope = total.scope
+    if total.cover != total.domain:
+        is_backwards = scope.has(total.domain.ends[0] - total.domain.ends[1], NONNEG)
+        reverse = total.rule("reversed_range", total.body) if is_backwards else None
+        return reverse and backward(reverse, scope.sign(value(reverse), wanted, effort))
     each = total.within.sign(total.body, wanted, effort)
-    if each.claim.signs & ~NONNEG:
+    if signs(each) & NONZERO == NONZERO:
         return None
-    scope, arguments = total.scope, (total.domain, total.body)
-    strict = each.claim.signs == POS and scope.attempt(
-        "integral_sign", *arguments, True, using=[each]
-    )
-    return strict or scope.attempt("integral_sign", *arguments, False, using=[each])
+    way = -1 if signs(each) & NEG else 1
+    each, arguments = scaled(each, way), (total.domain, total.body * way)
+    strict = signs(each) == POS and total.attempt("integral_sign", *arguments, True, using=[each])
+    found = strict or total.attempt("integral_sign", *arguments, False, using=[each])
+    out = scope.by("constant_factor", total.domain, ONE * way, total.body, False)
+    return found and combine(total.term, NIL, (way, found), (-way, out))

@@ -66,7 +66,7 @@ def _gaussian(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
     if exponent is None or max(exponent, default=0) != 2:
         return None
     arguments = z, n, -exponent[2], exponent.get(1, NIL), total.convergence
-    standard = total.scope.attempt("gaussian_integral", *arguments)
+    standard = total.attempt("gaussian_integral", *arguments)
     return standard and total.as_multiple(factor, standard)
 
 
@@ -91,7 +91,7 @@ def _gamma(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
     order = total.scope.tidy((shape.powers.get(z.term, NIL) + 1) * make("inv", c))
     weights = (NIL, ONE) if shape.logged else (ONE, NIL)
     arguments = z, order, -slope, c, weights, total.convergence
-    standard = total.scope.attempt("gamma_integral", *arguments)
+    standard = total.attempt("gamma_integral", *arguments)
     return standard and total.as_multiple(factor, standard)
 
 
@@ -124,7 +124,7 @@ def _beta_to_infinity(total: Total, factor: Term, shape: PowerProduct) -> Fact |
         shape.logged, (_log(slope), NIL, ONE)
     )
     arguments = z, p, -power - p, constant * make("inv", slope), c, weights, total.convergence
-    standard = total.scope.attempt("beta_integral_to_infinity", *arguments)
+    standard = total.attempt("beta_integral_to_infinity", *arguments)
     return standard and total.as_multiple(factor * make("exp", power * _log(slope)), standard)
 
 

@@ -75,7 +75,7 @@ def _undoing(total: Total, head: str) -> Fact | None:
     if head == "exp":
         return total.rule("log_substitution", total.body)
     arguments = total.domain, total.body, total.convergence
-    return total.scope.attempt("positive_substitution", {"log": "exp"}.get(head, head), *arguments)
+    return total.attempt("positive_substitution", {"log": "exp"}.get(head, head), *arguments)
 
 
 def _smooth(total: Total, inner: Term) -> Fact | None:
@@ -94,7 +94,7 @@ def _smooth(total: Total, inner: Term) -> Fact | None:
     if len(body) != 1 or len(divisors) != 1 or body[0][1] != divisors[0][1]:
         return None
     outer = substitute(body[0][0] * make("inv", divisors[0][0]), {hole.atoms[0]: z.term})
-    theorem = total.scope.attempt("smooth_substitution", total.domain, outer, inner)
+    theorem = total.attempt("smooth_substitution", total.domain, outer, inner)
     first = theorem and total.rewritten(body_of(theorem.claim.left.atoms[0], z))
     return first and theorem and chain(first, theorem)
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from lossproof.kernel import KernelError
 from lossproof.kernel.domains import CONVERGENCE, Domain, opened, total
-from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import NONNEG, TOTALS, Atom, Monomial, Term, add, substitute
+from lossproof.kernel.logic import Fact, Goal
+from lossproof.kernel.terms import NONNEG, TOTALS, ZERO, Atom, Monomial, Term, add, substitute
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, combine, same, value
+from lossproof.prover.facts import Stuck, chain, combine, infer, same, signs, value
 from lossproof.prover.polynomials import NIL, ONE, by_factors, inside, term_of
 
 Parts = list[tuple[Term, Term]]  # constants, and what they multiply
@@ -78,9 +79,25 @@ class Total:
     def is_unknown(self) -> bool:
         return any(a.head in ("apply", "density") for a in inside(self.body) if self.varies(a))
 
+    def attempt(self, rule: str, *arguments: Any, using: Sequence[Fact] = ()) -> Fact | None:
+        """Like a scope's own. A range only bounds its variable, so no scope is built anew."""
+
+        def meet(goal: Goal) -> Fact:
+            claim, hypotheses, variables = goal
+            for fact in using:
+                if fact.claim.gap == claim.gap and not signs(fact) & ~claim.signs:
+                    return fact
+            inner = self.scope.assume(hypotheses, variables) if variables else self.scope
+            return inner.absurd or inner.solve(Goal(claim), depth=0 if claim.signs == ZERO else 1)
+
+        try:
+            return infer(rule, arguments, meet)
+        except (Stuck, KernelError):
+            return None
+
     def rule(self, name: str, *arguments: Any) -> Fact | None:
         """Apply a rule that takes the domain first and `convergence` last."""
-        return self.scope.attempt(name, self.domain, *arguments, self.convergence)
+        return self.attempt(name, self.domain, *arguments, self.convergence)
 
     def rewritten(self, body: Term, *using: Fact) -> Fact | None:
         """This total = the one with another body, if the two are equal inside."""
@@ -88,12 +105,12 @@ class Total:
             return same(self.term)
         each = using[0] if using else self.within.equal(self.body, body, depth=0)
         arguments = self.domain, self.cover, self.body, body, self.convergence
-        return each and self.scope.attempt("equal_integrands", *arguments, using=[each])
+        return each and self.attempt("equal_integrands", *arguments, using=[each])
 
     def by_linearity(self, parts: Iterable[tuple[Term, Term]], *using: Fact) -> Fact | None:
         """Split the total into parts that add up to its body inside."""
         parts = list(parts)
-        split = self.scope.attempt("linearity", self.domain, self.convergence, *parts, using=using)
+        split = self.attempt("linearity", self.domain, self.convergence, *parts, using=using)
         first = split and self.rewritten(add(factor * body for factor, body in parts))
         return first and split and chain(first, split)
 
