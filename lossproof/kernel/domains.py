@@ -25,6 +25,7 @@ from lossproof.kernel.terms import (
     bind,
     make,
     require,
+    substitute,
     unbind,
 )
 
@@ -86,6 +87,16 @@ def opened(atom: Atom, taken: Iterable[Atom] = ()) -> tuple[Domain, Term]:
     variable, *ends, body = unbind(atom, taken)
     low, high = (next(iter(end.atoms[0].args), None) for end in ends)
     return Domain(variable, low, high), body
+
+
+def absolutely(domain: Domain, body: Term) -> Claim | None:
+    """That a double integral converges absolutely, if the body is a multiple of an integral."""
+    inner = [a for a in body.atoms if a.head in ("integral", "series")]
+    if len(inner) != 1 or domain.variable not in inner[0].free:
+        return None
+    within, integrand = opened(inner[0], body.free | {domain.variable})
+    size = total(within, make("abs", integrand))
+    return converges(domain, make("abs", substitute(body, {inner[0]: size})))
 
 
 def is_taken_for_granted(goal: Goal) -> bool:

@@ -102,6 +102,17 @@ def sum_comes_out(domain: Domain, span: Range, body: Term, convergence: bool) ->
 
 
 @rule
+def fubini(outer: Domain, inner: Domain, body: Term) -> Lemma:
+    """Two integrals change places, if the double integral converges absolutely."""
+    _require_constant(outer, inner.variable.term, *inner.ends)
+    _require_constant(inner, *outer.ends)
+    size = total(inner, make("abs", body))
+    each = [way.throughout(converges(inner, body)) for way in outer.either_way()]
+    claim = equal(total(outer, total(inner, body)), total(inner, total(outer, body)))
+    return [*each, converges(outer, size)], claim
+
+
+@rule
 def integral_sign(domain: Domain, body: Term, strict: bool) -> Lemma:
     """An integral has the sign of its integrand."""
     signs = POS if strict else NONNEG
@@ -189,19 +200,33 @@ def log_substitution(domain: Domain, body: Term, convergence: bool) -> Lemma:
 
 
 @rule
-def positive_substitution(head: str, domain: Domain, body: Term, convergence: bool) -> Lemma:
-    """Put exp z, or 1/z, in place of a positive z."""
+def exp_substitution(domain: Domain, body: Term, convergence: bool) -> Lemma:
+    """Put exp z in place of a positive z."""
+    conditions, (z, low, high) = _positive(domain)
+    image = make("exp", z.term)
+    new = Domain(z, _mapped("log", low), _mapped("log", high))
+    return conditions, _same(domain, body, new, substitute(body, {z: image}) * image, convergence)
+
+
+@rule
+def power_substitution(domain: Domain, body: Term, c: Term, sign: int, convergence: bool) -> Lemma:
+    """Put z^c in place of a positive z."""
+    _require_constant(domain, c)
+    require(sign in (NEG, POS), "not the sign of a power")
+    conditions, (z, *ends) = _positive(domain)
+    low, high = (None if end is None else _power(end, make("inv", c)) for end in ends)
+    low, high = (low, high) if sign == POS else (high, low)
+    changed = substitute(body, {z: _power(z.term, c)}) * _power(z.term, c - 1) * make("abs", c)
+    new = Domain(z, _NIL if low is None else low, high)
+    return [Claim(c, sign), *conditions], _same(domain, body, new, changed, convergence)
+
+
+def _positive(domain: Domain) -> tuple[list[Claim], Domain]:
+    """Conditions that keep a domain above 0, and the domain with None for a low end of 0."""
     _require_real(domain)
-    z, low, high = domain
-    require(head in ("exp", "inv") and low is not None, "no such substitution")
-    image, start = make(head, z.term), low or None  # 0 goes to infinity
-    if head == "exp":
-        new, slope = Domain(z, _mapped("log", start), _mapped("log", high)), image
-    else:
-        new = Domain(z, _NIL if high is None else make("inv", high), _mapped("inv", start))
-        slope = image * image
-    conditions = [Claim(end, POS) for end in (start, high) if end is not None]
-    return conditions, _same(domain, body, new, substitute(body, {z: image}) * slope, convergence)
+    require(domain.low is not None, "the range is not positive")
+    domain = domain._replace(low=domain.low or None)
+    return [Claim(end, POS) for end in domain.ends], domain
 
 
 def _mapped(head: str, end: Term | None) -> Term | None:

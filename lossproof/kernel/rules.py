@@ -398,6 +398,9 @@ _KNOWN = {
     "abs below": lambda u, v: Claim(make("abs", u), NONNEG, -u),
     "cos even": lambda u, v: equal(make("cos", u), make("cos", -u)),
     "cos zero": lambda u, v: equal(make("cos", 0), 1),
+    "sin right angle": lambda u, v: equal(make("sin", _PI * _HALF), 1),
+    "cos right angle": lambda u, v: equal(make("cos", _PI * _HALF), 0),
+    "atan one": lambda u, v: equal(make("atan", 1) * 4, _PI),
     "delta": lambda u, v: equal(u * make("test", u, label=ZERO), 0),
     "circle": lambda u, v: equal(make("cos", u) ** 2, 1 - make("sin", u) ** 2),
     "sin sum": lambda u, v: equal(

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
-from lossproof.kernel.domains import Domain
+from lossproof.kernel.domains import Domain, opened
+from lossproof.kernel.domains import total as total_term
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import chain, combine, signs, value
 from lossproof.prover.integration import antiderivatives, normal, substitutions
 from lossproof.prover.integration.totals import Total, body_of, domain_of
-from lossproof.prover.polynomials import NIL, by_power, inside, is_closed
+from lossproof.prover.polynomials import NIL, by_power, divide, inside, is_closed
 
 MAX_KNOWN = 3  # assumed integrals, such as masses, that a bound may draw in
 _VALUES = ("integral", "series")
@@ -68,6 +69,10 @@ def _equations(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
         if closed:
             yield combine(value(split), value(closed), (-1, split), (1, closed))
     slopes = _linear(term)
+    for atom, slope in slopes.items():
+        swap = _swapped(Total.of(scope, atom))
+        if swap and len(_linear(term - slope * swap.claim.gap)) < len(slopes):
+            yield combine(slope * swap.claim.gap, NIL, (slope, swap))
     for whole, part in permutations((a for a in slopes if a.head == "integral"), 2):
         total = Total.of(scope, whole)
         if total.variable in part.free or body_of(part, total.variable) != total.body:
@@ -78,6 +83,18 @@ def _equations(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
                 split = chain(halves, scope.form(value(halves)))
                 if len(_linear(term - slopes[whole] * split.claim.gap)) < len(slopes):
                     yield combine(slopes[whole] * split.claim.gap, NIL, (slopes[whole], split))
+
+
+def _swapped(total: Total) -> Fact | None:
+    """A double integral in the other order, and then in normal form."""
+    atom = next((a for a in total.body.atoms if a.head in _VALUES), None)
+    if atom is None or len(total.body.parts) > 1:
+        return None
+    inner, body = opened(atom, total.within.taken | total.term.free)
+    body *= divide(total.body, ((atom, 1),))
+    swap = total.attempt("fubini", total.domain, inner, body)
+    first = swap and total.rewritten(total_term(inner, body))
+    return first and swap and chain(first, swap, total.scope.form(value(swap)))
 
 
 def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
@@ -110,11 +127,13 @@ def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
 
 
 def kink_cases(scope: Scope, term: Term) -> Iterator[tuple[Term, tuple[int, ...]]]:
-    """On which side of an end a kink lies, and in which order the ends are."""
+    """In which order the kinks and the ends lie."""
     for atom in inside(term):
         if atom.head in ("integral", "integrable") and is_closed(atom):
             total = Total.of(scope, atom)
-            for place in substitutions.kinks(total):
-                yield from ((place - end, (NEG, NONNEG)) for end in total.domain.ends)
+            places = [*dict.fromkeys(substitutions.kinks(total)), *total.domain.ends]
+            for place, other in combinations(places, 2):
+                if place not in total.domain.ends:
+                    yield place - other, (NEG, NONNEG)
             if total.cover != total.domain and not total.is_unknown:
                 yield total.domain.ends[1] - total.domain.ends[0], (NEG, NONNEG)

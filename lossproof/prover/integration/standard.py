@@ -70,7 +70,7 @@ def _gaussian(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
     return standard and total.as_multiple(factor, standard)
 
 
-def _binomial(total: Total, term: Term) -> tuple[Term, Term, Term] | None:
+def binomial(total: Total, term: Term) -> tuple[Term, Term, Term] | None:
     """(a, b, c), if the term is a + b z^c."""
     groups = total.grouped(term)
     constant = groups.pop((), NIL)
@@ -84,7 +84,7 @@ def _binomial(total: Total, term: Term) -> tuple[Term, Term, Term] | None:
 
 
 def _gamma(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
-    z, decay = total.variable, _binomial(total, shape.exponent)
+    z, decay = total.variable, binomial(total, shape.exponent)
     if decay is None or shape.powers.keys() - {z.term}:
         return None
     _, slope, c = decay
@@ -116,7 +116,7 @@ def _beta(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
 def _beta_to_infinity(total: Total, factor: Term, shape: PowerProduct) -> Fact | None:
     z, tidy = total.variable, total.scope.tidy
     bases = [base for base in shape.powers if base != z.term]
-    if len(bases) != 1 or (found := _binomial(total, bases[0])) is None:
+    if len(bases) != 1 or (found := binomial(total, bases[0])) is None:
         return None
     (constant, slope, c), power = found, shape.powers[bases[0]]
     p = tidy((shape.powers.get(z.term, NIL) + 1) * make("inv", c))

@@ -10,6 +10,7 @@ from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh, make, substitute
 from lossproof.prover.facts import chain, signs
+from lossproof.prover.integration import standard
 from lossproof.prover.integration.totals import Total, body_of
 from lossproof.prover.polynomials import NIL, ONE, inside
 
@@ -64,18 +65,20 @@ def standard_argument(total: Total) -> Fact | None:
         return step
     if total.variable.integer:
         return None
-    for head in ("exp", "log", "inv"):
+    for head, undo in (("exp", "log"), ("log", "exp")):
         if argument == make(head, total.variable.term):
-            return _undoing(total, head)
+            return total.rule(f"{undo}_substitution", total.body)
+    if (found := standard.binomial(total, argument)) and (step := _power(total, found[2])):
+        return step
     return None if total.convergence else _smooth(total, argument)
 
 
-def _undoing(total: Total, head: str) -> Fact | None:
-    """Make exp z, log z or 1/z the new variable."""
-    if head == "exp":
-        return total.rule("log_substitution", total.body)
-    arguments = total.domain, total.body, total.convergence
-    return total.attempt("positive_substitution", {"log": "exp"}.get(head, head), *arguments)
+def _power(total: Total, c: Term) -> Fact | None:
+    """Make z^c the new variable."""
+    sign = signs(total.scope.sign(c))
+    if c == ONE or sign not in (NEG, POS):
+        return None
+    return total.rule("power_substitution", total.body, total.scope.tidy(make("inv", c)), sign)
 
 
 def _smooth(total: Total, inner: Term) -> Fact | None:
@@ -109,7 +112,9 @@ def trials(total: Total, product: Term) -> Iterator[Fact | None]:
     if line := next(
         (found for a in nested if (found := _slope_in_exponent(total, a, arguments))), None
     ):
-        yield _undoing(total, "exp") if line == ONE else affine(total, line, NIL)
+        yield (
+            total.rule("log_substitution", total.body) if line == ONE else affine(total, line, NIL)
+        )
         return
     (monomial,) = product.parts
     exponent = add(a.args[0] * n for a, n in monomial if a.head == "exp")
@@ -117,18 +122,21 @@ def trials(total: Total, product: Term) -> Iterator[Fact | None]:
         if quadratic and max(quadratic) == 2 and 1 in quadratic:
             yield affine(total, ONE, quadratic[1] * make("inv", quadratic[2]) * Fraction(1, 2))
             return
+    inner = [part for _, part in total.parts(exponent)] + arguments
+    for found in filter(None, (standard.binomial(total, u) for u in inner)):
+        yield _power(total, found[2])
     log = make("log", z.term)
     if low is not None and any(log.atom in u.atoms for u in (product, *arguments)):
         is_power = all(dict(m).get(log.atoms[0], 1) == 1 for m in exponent.parts)
         if log.atom in product.atoms or not is_power:
-            yield _undoing(total, "log")
+            yield total.rule("exp_substitution", total.body)
     if low is None:
         yield split(total, NIL) if high is None else affine(total, -ONE, NIL)
     elif low:
         is_bell = max(total.polynomial(exponent) or [0]) == 2
         yield None if is_bell else affine(total, ONE, -low)
         if high is None:
-            yield None if exponent else _undoing(total, "inv")
+            yield None if exponent else _power(total, -ONE)
             yield split(total, NIL)
 
 

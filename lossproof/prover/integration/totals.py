@@ -88,6 +88,12 @@ class Total:
                 if fact.claim.gap == claim.gap and not signs(fact) & ~claim.signs:
                     return fact
             inner = self.scope.assume(hypotheses, variables) if variables else self.scope
+            if (atom := claim.left.atom) and atom.head in CONVERGENCE:
+                # Asked of the atom alone, a failure while it is being worked on is not remembered.
+                if value(found := inner.form(claim.left)) == ONE:
+                    return found
+                if not inner.absurd:
+                    raise Stuck(claim)
             return inner.absurd or inner.solve(Goal(claim), depth=0 if claim.signs == ZERO else 1)
 
         try:

@@ -49,6 +49,7 @@ from lossproof.prover.polynomials import (
 )
 
 MAX_SHIFT = 40  # how far an argument is stepped by Γ(u + 1) = u Γ(u)
+_RIGHT_ANGLE = make("pi") * Fraction(1, 2)
 
 
 def step(scope: Scope, atom: Atom) -> Fact | None:
@@ -179,11 +180,16 @@ def _floor(scope: Scope, atom: Atom, u: Term) -> Fact | None:
 def _odd(scope: Scope, atom: Atom, u: Term) -> Fact | None:
     if not u:
         return isolate(atom.term, known(f"{atom.head} odd"))
+    if atom.head == "atan" and u == ONE:
+        return isolate(atom.term, known("atan one"))
     return known(f"{atom.head} odd", u) if u.parts[leading(u)] < 0 else None
 
 
 def _circular(scope: Scope, atom: Atom, u: Term) -> Fact | None:
     c = u.parts[leading(u)] if u else 0
+    if u.parts.keys() == _RIGHT_ANGLE.parts.keys() and 2 * c in range(1, MAX_SHIFT):
+        name = f"{atom.head} {'right angle' if u == _RIGHT_ANGLE else 'sum'}"
+        return known(name, _RIGHT_ANGLE, u - _RIGHT_ANGLE)
     if c > 0:
         first = term_of(leading(u), c if len(u.parts) > 1 else 1)
         split = len(u.parts) > 1 or (c.denominator == 1 and 1 < c <= 8)

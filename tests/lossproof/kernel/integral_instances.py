@@ -93,9 +93,13 @@ def affine_substitution(d):
     return domain(d), d.one(POLE, BELL), number(d, -2, half), ONE, d.one(NEG, POS), twin(d)
 
 
-def positive_substitution(d):
-    where = over(d.one(0, 1, 2, -2), d.one(None, 3, 3, -1))
-    return d.one("exp", "inv"), where, d.one(DECAY, DECAY, POLE), twin(d)
+def above_zero(d):
+    return over(d.one(0, 1, 2, -2), d.one(None, 3, 3, -1)), d.one(DECAY, DECAY, POLE)
+
+
+def power_substitution(d):
+    c = d.one(2, -1)
+    return *above_zero(d), lift(c), d.one(POS if c > 0 else NEG, d.one(NEG, POS)), twin(d)
 
 
 def smooth_substitution(d):
@@ -152,7 +156,8 @@ GENERATORS = {
     "series_start": lambda d: (NATURALS, d.one(HALVING * i, ONE), number(d, -2, 3), d.flag()),
     "affine_substitution": affine_substitution,
     "log_substitution": lambda d: (domain(d), d.one(DECAY, BELL), twin(d)),
-    "positive_substitution": positive_substitution,
+    "exp_substitution": lambda d: (*above_zero(d), twin(d)),
+    "power_substitution": power_substitution,
     "smooth_substitution": smooth_substitution,
     "smooth_integrand": lambda d: (finite(d), d.one(POLE, DECAY)),
     "antiderivative": antiderivative,
@@ -192,11 +197,8 @@ MISUSES = [
     ),
     ("sign of a scale", rule("affine_substitution", UNIT, z, ONE, ONE, ZERO, False)),
     ("only be shifted", rule("affine_substitution", NATURALS, i, lift(2), ONE, POS, False)),
-    (
-        "no such substitution",
-        rule("positive_substitution", "log", RAY, z, False),
-        rule("positive_substitution", "exp", LINE, z, False),
-    ),
+    ("not positive", rule("exp_substitution", LINE, z, False)),
+    ("sign of a power", rule("power_substitution", RAY, z, ONE, ZERO, False)),
     ("no such moment", rule("gaussian_integral", z.atom, -1, ONE, ONE, False)),
     (
         "no such series",
