@@ -114,6 +114,8 @@ def _emptiness(statement: Statement, theorem: Theorem) -> str:
         if is_ranking:
             return "no two allowed values were found of which the objective prefers one"
         return "no example was found at which both sides are defined"
+    if (grants := granted(theorem.problem)) and not has_substance(statement):
+        return f"no example was found that meets what it takes for granted: {'; '.join(grants)}"
     is_assumed = any(isinstance(assumption.source, Given) for assumption in theorem.uses)
     if is_assumed and (forced := forced_length(statement)):
         length, value = forced

@@ -92,7 +92,7 @@ def opened(atom: Atom, taken: Iterable[Atom] = ()) -> tuple[Domain, Term]:
 def absolutely(domain: Domain, body: Term) -> Claim | None:
     """That a double integral converges absolutely, if the body is a multiple of an integral."""
     inner = [a for a in body.atoms if a.head in ("integral", "series")]
-    if len(inner) != 1 or domain.variable not in inner[0].free:
+    if len(inner) != 1 or len(body.parts) != 1 or dict(next(iter(body.parts)))[inner[0]] != 1:
         return None
     within, integrand = opened(inner[0], body.free | {domain.variable})
     size = total(within, make("abs", integrand))

@@ -16,7 +16,14 @@ from sympy.core.relational import Relational
 from lossproof import language
 from lossproof.kernel import moment_reading
 from lossproof.kernel.calculus import differentiate
-from lossproof.kernel.domains import CONVERGENCE, Domain, converges, is_taken_for_granted, total
+from lossproof.kernel.domains import (
+    CONVERGENCE,
+    Domain,
+    absolutely,
+    converges,
+    is_taken_for_granted,
+    total,
+)
 from lossproof.kernel.expectation import value_at
 from lossproof.kernel.limits import budget
 from lossproof.kernel.logic import Assumption, Claim, Goal, Problem, granting
@@ -495,6 +502,8 @@ class _Reader:
                         self.exact([Goal(Claim(domain.variable.term, _signs(symbol)))], lift(0))
                     integrand = body()
         self.defined.append(Goal(converges(domain, integrand), *self.place[1:]))
+        if (double := absolutely(domain, integrand)) and is_taken_for_granted(Goal(double)):
+            self.defined.append(Goal(double, *self.place[1:]))
         return total(domain, integrand) * sign
 
     def events(self, events: Sequence[language.Events]) -> Term:

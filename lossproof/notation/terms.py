@@ -187,7 +187,9 @@ class _Translator:
     def entry(self, atom: Atom, base: Any, args: list[Any]) -> Any:
         if isinstance(base, language.Random):
             return base[tuple(args)]
-        if not atom.label and all(arg.integer for arg in atom.args[1:]):
+        # Inside its binder even a real variable counts as an integer.
+        is_integrated = any(symbol.is_real for arg in args for symbol in arg.free_symbols)
+        if not atom.label and not is_integrated and all(arg.integer for arg in atom.args[1:]):
             return sp.IndexedBase(base.name)[tuple(args)]
         return sp.Function("".join(f"∂{n + 1}" for n in atom.label) + base.name)(*args)
 
@@ -211,7 +213,8 @@ class _Translator:
 
     def total(self, atom: Atom) -> Any:
         is_real = atom.head in REAL_BINDERS
-        variable = self.unused(atom, _VARIABLES if is_real else _INDICES)
+        name = self.unused(atom, _VARIABLES if is_real else _INDICES).name
+        variable = sp.Symbol(name, real=is_real or None)
         pairs = zip((end.atoms[0].args for end in atom.args[:2]), (-sp.oo, sp.oo), strict=True)
         ends = (self.term(finite[0]) if finite else infinity for finite, infinity in pairs)
         body = _Translator(self.used, self.bound | {atom.label: variable}).term(atom.args[2])

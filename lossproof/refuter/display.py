@@ -22,7 +22,7 @@ from lossproof.refuter.hunt import Search
 from lossproof.refuter.limits import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
 from lossproof.refuter.moments.display import drawn_from
 from lossproof.refuter.moments.space import Space
-from lossproof.refuter.numbers.reals import Ball, Real, enclose, without_integrals
+from lossproof.refuter.numbers.reals import ONE, Ball, Real, enclose, without_integrals
 from lossproof.refuter.optimisers import Dispute
 from lossproof.refuter.probability.tables import tables
 from lossproof.refuter.worlds.formulas import WRAPPERS, Shape
@@ -36,6 +36,7 @@ _OPERATIONS: dict[str, Any] = {
     "power": sympy.Pow,
     "whole_power": lambda x, n: sympy.Pow(x, n, evaluate=bool(abs(n) <= 64)),
     "nearby": lambda *label: sympy.S.Zero,
+    "cos_pi": lambda n: sympy.cos(sympy.pi * n),
     "pi": lambda: sympy.pi,
     "euler": lambda: sympy.EulerGamma,
     "catalan": lambda: sympy.Catalan,
@@ -170,7 +171,9 @@ def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
         names = [f"u{k + 1}" for k in range(arity)]
     symbols = tuple(map(Symbol, names))
     terms = [to_sympy(factor) * sympy.Mul(*(symbols[k] for k in by)) for factor, by in shape.terms]
-    return _lambda(symbols, shape.scale * WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC))
+    formula = WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC) * to_sympy(ONE * shape.scale)
+    envelope = sympy.exp(-sum(symbol**2 for symbol in symbols)) if shape.decays else 1
+    return _lambda(symbols, formula * envelope)
 
 
 def _text(value: Any, digits: int) -> str:

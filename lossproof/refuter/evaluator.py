@@ -93,6 +93,7 @@ class Program:
         self.events: list[tuple[Event, bool]] = []  # with whether its value has a bound index
         self.differentiated: set[str] = set()
         self.has_integrals = self.has_moments = False
+        self._integrated: set[str] = set()
         self.slots = [object() for _ in bound]
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
@@ -106,6 +107,9 @@ class Program:
         self.uses = [slot in self._uses for slot in self.slots]
         self.size = self._code.size
         self._done.clear()
+        for name in self._integrated & self.variables.keys():
+            function = self.variables[name]
+            self.variables[name] = function._replace(integrated=not function.domain.whole)
 
     def __call__(self, point: Point, *bound: Value) -> Any:
         meter.spend(self.size)
@@ -280,9 +284,9 @@ class Program:
         self.has_integrals, slot = True, object()
         body = self._loop(node, {**scope, variable: slot}, depth - 1)
         ends = [end if end.is_infinite else self._compile(end, scope).run for end in limits]
-        unknowns = node.args[0].atoms(AppliedUndef, Indexed, Density)
-        takes_for_granted = any(unknown.has(variable) for unknown in unknowns)
-        called = [call.func.__name__ for call in unknowns if isinstance(call, AppliedUndef)]
+        unknowns = [u for u in node.args[0].atoms(AppliedUndef, Indexed) if u.has(variable)]
+        arrays = sorted({u.base.name for u in unknowns if isinstance(u, Indexed)})
+        self._integrated |= {u.func.__name__ for u in unknowns if isinstance(u, AppliedUndef)}
 
         def run(point: Point) -> Value:
             def at(value: Value) -> Value:
@@ -290,14 +294,14 @@ class Program:
                 point.slots[slot] = value
                 return body.run(point)
 
-            if any(type(key) is not int for name in called for key in point.world.tables[name]):
-                raise Abstain("a function with exceptions has no one formula to integrate")
+            for name in arrays:
+                point.world.settle(point.own_name(name))
             values = [end if isinstance(end, Basic) else end(point) for end in ends]
             guards, point.guards = point.guards, None
             try:
                 return totals.total(node, variable, at, *values)
             except tracing.Divergent:
-                if takes_for_granted:
+                if unknowns:
                     raise Abstain("the step takes it for granted that this converges") from None
                 raise
             finally:

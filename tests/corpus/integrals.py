@@ -184,6 +184,8 @@ CLAIMS = [
     right("complement", "The two tails make the whole.", Integral(p(x), (x, a, oo)), 1 - Integral(p(x), (x, -oo, a)), normalised),
     right("squared_error_slope", "Under the sign.", d(Integral((x - theta) ** 2 * p(x), line), theta), 2 * theta - 2 * Integral(x * p(x), line), normalised),
     right("order_of_integration", "Both converge absolutely.", Integral(f(x) * g(z), line, (z, -oo, oo)), Integral(f(x), line) * Integral(g(z), (z, -oo, oo))),
+    right("fubini", "The order does not matter.", Integral(f(x, z) * h(x, z), line, (z, -oo, oo)), Integral(f(x, z) * h(x, z), (z, -oo, oo), line)),
+    right("tower", "Integrate the joint density either way.", Integral(p(z) * Integral(f(x) * h(x, z), line), (z, -oo, oo)), Integral(f(x) * Integral(h(x, z) * p(z), (z, -oo, oo)), line)),
     right("markov", "Markov's inequality.", s * Integral(p(x), (x, s, oo)), Integral(x * p(x), ray), relation="<="),
     right("log_substitution", "x = exp z.", Integral(f(x), ray), Integral(f(exp(z)) * exp(z), (z, -oo, oo))),
     right("constant_in_a_loss", "The mass is 1.", Integral((f(x) + a) * p(x), line), Integral(f(x) * p(x), line) + a, normalised),
@@ -205,4 +207,7 @@ CLAIMS = [
     wrong("derivative_does_not_pass", "The integral is θ, so its slope is 1 at 0 too.", Subs(d(Integral(theta**3 * exp(-(theta**2) * x), ray), theta), theta, 0), 0),
 ]
 
-GAPS = {"logistic_cdf", "sine_squared", "variance_shortcut", "triangle_inequality", "gibbs", "log_through_integral"}
+GAPS = {
+    "bounded_return", "derivative_does_not_pass", "even_function", "gaussian_cosine", "markov",
+    "never_converges", "quarter_circle", "telescoping_series",
+}

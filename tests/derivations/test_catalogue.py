@@ -13,11 +13,12 @@ LOSSES = [
     *("least_squares_vector", "unknown_sigma", "weighted_least_squares", "learned_variance"),
     *("absolute_error", "huber", "student_t", "quantile", "log_squared_error", "gamma_deviance"),
     *("poisson", "binary_cross_entropy", "cross_entropy", "ridge", "lasso", "flat_prior"),
+    "negative_binomial",
 ]
 
 
 def test_the_catalogue_is_complete():
-    assert set(bundled_names()) == {"least_squares", "remarks", *LOSSES}
+    assert set(bundled_names()) == {"least_squares", "remarks", "tweedie", *LOSSES}
 
 
 @pytest.mark.parametrize("name", bundled_names())

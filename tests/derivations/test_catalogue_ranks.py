@@ -56,6 +56,14 @@ def cross_entropy(w):
     return (w.outputs, labels + 1), stats.multinomial.logpmf(np.eye(WIDTH)[labels], 1, chances)
 
 
+def tweedie(w):
+    # A Poisson number of gamma amounts, with dispersion 1.
+    claims, shape = np.arange(1, 120)[:, None, None], (2 - w.p) / (w.p - 1)
+    chances = stats.poisson.logpmf(claims, w.rate ** (2 - w.p) / (2 - w.p))
+    amounts = stats.gamma.logpdf(w.positive, claims * shape, scale=(w.p - 1) * w.rate ** (w.p - 1))
+    return (w.rate, w.positive), special.logsumexp(chances + amounts, axis=0)
+
+
 def posterior(w, prior, *extra):
     terms = np.hstack([stats.norm.logpdf(w.y, w.f, w.sigma), prior.logpdf(w.theta)])
     return (w.f, w.y, *extra), terms
@@ -87,6 +95,11 @@ MODELS = {
         stats.gamma.logpdf(w.positive, w.alpha, scale=w.rate / w.alpha),
     ),
     "poisson": lambda w: ((w.rate, w.counts), stats.poisson.logpmf(w.counts, w.rate)),
+    "negative_binomial": lambda w: (
+        (w.rate, w.counts),
+        stats.nbinom.logpmf(w.counts, w.r, w.r / (w.r + w.rate)),
+    ),
+    "tweedie": tweedie,
     "binary_cross_entropy": lambda w: (
         (special.expit(w.f), w.counts % 2),
         stats.bernoulli.logpmf(w.counts % 2, special.expit(w.f)),
@@ -109,6 +122,8 @@ def worlds(draw):
     return SimpleNamespace(
         **constants,
         tau=draw(st.floats(0.05, 0.95)),
+        p=draw(st.floats(1.2, 1.8)),
+        r=draw(st.floats(0.2, 5)),
         rows=rows,
         theta=theta,
         outputs=outputs,

@@ -4,21 +4,37 @@ import random
 
 import pytest
 from sympy import (
-    Abs, Derivative, Eq, Function, Integral, Max, Rational, Subs, Sum, Symbol, cos, exp, factorial,
-    gamma, log, oo, pi, sqrt, symbols,
+    Abs,
+    Derivative,
+    Eq,
+    Function,
+    Integral,
+    Max,
+    Rational,
+    Subs,
+    Sum,
+    Symbol,
+    cos,
+    exp,
+    factorial,
+    gamma,
+    log,
+    oo,
+    pi,
+    sqrt,
+    symbols,
 )  # fmt: skip
 
 from lossproof import prove
 from lossproof.errors import InternalError
 from lossproof.kernel import read, replay
-from lossproof.kernel.logic import RULES, Claim, Granted
+from lossproof.kernel.logic import RULES, Claim
 from lossproof.kernel.terms import ZERO
-from lossproof.notation.terms import to_relation, to_sympy
-from lossproof.notation.text import show
+from lossproof.notation.terms import to_sympy
 from lossproof.prover import search
-from tests.lossproof.refuter.evaluating import evaluate
 from lossproof.refuter.limits import Abstain
 from tests.lossproof.kernel.alone import is_proved, statement
+from tests.lossproof.refuter.evaluating import evaluate
 
 x, z, a = symbols("x z a", real=True)
 k = Symbol("k", integer=True)
@@ -59,21 +75,18 @@ def test_a_rule_that_doubles_its_value_is_caught_at_run_time(rule, monkeypatch):
         prove(BY_RULE[rule][0], 2 * BY_RULE[rule][1])
 
 
-def granted(verdict):
-    sources = (assumption.source for assumption in verdict.theorem.uses)
-    return {show(to_relation(s.goal.claim)) for s in sources if isinstance(s, Granted)}
-
-
 def test_convergence_is_proved_for_a_formula_and_granted_for_an_unknown_function():
-    assert granted(prove(*BY_RULE["gaussian_integral"])) == set()
+    assert prove(*BY_RULE["gaussian_integral"]).granted == ()
     verdict = prove(Integral(f(x) + g(x), line), Integral(f(x), line) + Integral(g(x), line))
-    assert len(granted(verdict)) == 2
-    assert all(text.endswith("converges") for text in granted(verdict))
+    assert len(verdict.granted) == 3
+    assert all(text.endswith("converges") for text in verdict.granted)
 
 
 def test_a_derivative_under_the_sign_is_listed():
-    verdict = prove(Derivative(Integral(exp(a * x), unit), a), Integral(x * exp(a * x), unit), a > 0)
-    assert any("passes under" in text for text in granted(verdict))
+    verdict = prove(
+        Derivative(Integral(exp(a * x), unit), a), Integral(x * exp(a * x), unit), a > 0
+    )
+    assert any("passes under" in text for text in verdict.granted)
 
 
 def test_the_kernel_alone_does_not_split_into_divergent_parts():
@@ -87,13 +100,18 @@ def test_the_kernel_alone_does_not_split_into_divergent_parts():
 def test_the_kernel_alone_does_not_swap_what_converges_only_conditionally():
     """One order gives 0 and the other 1."""
     body = (2 - x * z) * x * z * exp(-x * z)
-    assert not is_proved(statement(Integral(body, unit, (z, 0, oo)), Integral(body, (z, 0, oo), unit)))
+    assert not is_proved(
+        statement(Integral(body, unit, (z, 0, oo)), Integral(body, (z, 0, oo), unit))
+    )
 
 
 @pytest.mark.parametrize(
     ("lhs", "rhs"),
     [
-        (Integral(1 + f(x) ** 2, ray), Integral(1 + f(x + 1) ** 2, ray) + Integral(1 + f(x) ** 2, unit)),
+        (
+            Integral(1 + f(x) ** 2, ray),
+            Integral(1 + f(x + 1) ** 2, ray) + Integral(1 + f(x) ** 2, unit),
+        ),
         (Subs(Derivative(Integral(a**3 * exp(-(a**2) * x), ray), a), a, 0), 0),
     ],
     ids=["it never converges", "the derivative does not pass"],
@@ -148,5 +166,7 @@ def test_each_closed_form_that_the_kernel_finds_lies_in_the_refuters_enclosure()
             continue
         compared += 1
         radius = float(found.rad()) if hasattr(found, "rad") else 0
-        assert float(found) == pytest.approx(complex(value).real, abs=radius + 1e-9, rel=1e-9), total
+        assert float(found) == pytest.approx(complex(value).real, abs=radius + 1e-9, rel=1e-9), (
+            total
+        )
     assert compared >= 20

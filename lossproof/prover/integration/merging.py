@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import combinations, permutations, product
+from collections.abc import Iterable, Iterator
+from itertools import combinations, product
 
 from lossproof.kernel.domains import Domain, opened
 from lossproof.kernel.domains import total as total_term
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh
+from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh, make
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, combine, signs, value
+from lossproof.prover.facts import chain, combine, forward, signs, value
 from lossproof.prover.integration import antiderivatives, normal, substitutions
 from lossproof.prover.integration.totals import Total, body_of, domain_of
 from lossproof.prover.polynomials import NIL, by_power, divide, inside, is_closed
@@ -70,23 +70,36 @@ def _equations(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
             yield combine(value(split), value(closed), (-1, split), (1, closed))
     slopes = _linear(term)
     for atom, slope in slopes.items():
-        swap = _swapped(Total.of(scope, atom))
-        if swap and len(_linear(term - slope * swap.claim.gap)) < len(slopes):
-            yield combine(slope * swap.claim.gap, NIL, (slope, swap))
-    for whole, part in permutations((a for a in slopes if a.head == "integral"), 2):
-        total = Total.of(scope, whole)
-        if total.variable in part.free or body_of(part, total.variable) != total.body:
+        total = Total.of(scope, atom)
+        for equation in filter(None, _rearranged(total, slopes)):
+            tidy = forward(equation, scope.form(equation.claim.gap))
+            own = _linear(tidy.claim.gap).get(atom, NIL)
+            multiple = tidy.claim.gap * slope * make("inv", own)
+            if own.number and len(_linear(term - multiple)) < len(slopes):
+                yield combine(multiple, NIL, (slope * make("inv", own), tidy))
+
+
+def _rearranged(total: Total, others: Iterable[Atom]) -> Iterator[Fact | None]:
+    """Its other order, and the splits among its ends and those of a neighbour with its body."""
+    yield _swapped(total)
+    z = total.variable
+    for other in others if not z.integer else ():
+        if other.head != "integral" or z in other.free or body_of(other, z) != total.body:
             continue
-        own, other = set(total.domain[1:]), set(domain_of(part, total.variable)[1:])
-        for middle in (end for end in other - own if end is not None and own & other):
-            if halves := substitutions.split(total, middle):
-                split = chain(halves, scope.form(value(halves)))
-                if len(_linear(term - slopes[whole] * split.claim.gap)) < len(slopes):
-                    yield combine(slopes[whole] * split.claim.gap, NIL, (slopes[whole], split))
+        domains = total.domain, domain_of(other, z)
+        points = list(dict.fromkeys(end for domain in domains for end in domain.ends))
+        lows = points + [None for domain in domains if domain.low is None]
+        highs = points + [None for domain in domains if domain.high is None]
+        if len(points) + (None in lows) + (None in highs) == 3:
+            for low, middle, high in dict.fromkeys(product(lows, points, highs)):
+                if middle not in (low, high) and (low is None or low != high):
+                    yield total.attempt(
+                        "split_range", Domain(z, low, high), total.body, middle, False
+                    )
 
 
 def _swapped(total: Total) -> Fact | None:
-    """A double integral in the other order, and then in normal form."""
+    """A double integral in the other order."""
     atom = next((a for a in total.body.atoms if a.head in _VALUES), None)
     if atom is None or len(total.body.parts) > 1:
         return None
@@ -94,7 +107,7 @@ def _swapped(total: Total) -> Fact | None:
     body *= divide(total.body, ((atom, 1),))
     swap = total.attempt("fubini", total.domain, inner, body)
     first = swap and total.rewritten(total_term(inner, body))
-    return first and swap and chain(first, swap, total.scope.form(value(swap)))
+    return first and swap and chain(first, swap)
 
 
 def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:

@@ -12,6 +12,7 @@ import sympy
 from flint import fmpq
 
 from lossproof.refuter.integration.asymptotics import Asymptotics
+from lossproof.refuter.integration.elementary import exact_integral
 from lossproof.refuter.integration.quadrature import (
     SERIES_STARTS,
     End,
@@ -31,7 +32,7 @@ from lossproof.refuter.integration.tracing import (
 from lossproof.refuter.limits import Abstain
 from lossproof.refuter.numbers.functions import integer
 from lossproof.refuter.numbers.jets import Jet, Value, add, base, multiply
-from lossproof.refuter.numbers.reals import ZERO, Ball, Real
+from lossproof.refuter.numbers.reals import ZERO, Ball, Real, enclose
 from lossproof.refuter.numbers.roots import roots
 from lossproof.refuter.numbers.signs import sign
 from lossproof.refuter.worlds.domains import domain_of
@@ -72,8 +73,6 @@ def integral(integrand: Integrand, low: Value | None, high: Value | None) -> Val
     """None stands for an infinite end."""
     if low is not None and high is not None and sign(base(high - low)) < 0:
         return -integral(integrand, high, low)
-    if any(is_varying(base(end)) for end in (low, high)):
-        raise Abstain("a limit that is not fixed")
     pieces = list(_pieces(integrand, base(low), base(high)))
     if not pieces and Jet in (type(low), type(high)):
         raise Abstain("a derivative of an empty integral")
@@ -91,9 +90,19 @@ def _over(piece: Piece) -> Value:
     low, high, (variable, value, _) = piece
 
     def enclosed(part: Real) -> Real:
-        return ZERO if part == 0 else Ball(IntegralEnclosure(part, variable, low, high))
+        if part == 0:
+            return ZERO
+        with suppress(Abstain):
+            return exact_integral(part, variable, low, high)
+        _require_fixed(low, high)
+        return Ball(IntegralEnclosure(part, variable, low, high))
 
     return partwise(enclosed, value)
+
+
+def _require_fixed(low: Real | None, high: Real | None) -> None:
+    if is_varying(low) or is_varying(high):
+        raise Abstain("an inner integral whose range moves")
 
 
 def _pieces(integrand: Integrand, low: Real | None, high: Real | None) -> Iterator[Piece]:
@@ -105,7 +114,10 @@ def _pieces(integrand: Integrand, low: Real | None, high: Real | None) -> Iterat
         low, high = pending.pop()
         if low is not None and high is not None and not sign(high - low):
             continue
-        traced = trace(integrand, Ball("unknown", _probe(low, high)))
+        # The probe's box alone, or the variable would seem to depend on an outer one.
+        traced = trace(integrand, Ball("unknown", enclose(_probe(low, high))))
+        if traced.decisions:
+            _require_fixed(low, high)
         kinks = [
             root
             for decision in traced.decisions

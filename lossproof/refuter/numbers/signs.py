@@ -25,6 +25,10 @@ def recording() -> Iterator[dict[Ball, int]]:
         _recordings.pop()
 
 
+def is_recording() -> bool:
+    return bool(_recordings)
+
+
 def sign_within(value: Real, bits: int) -> int | None:
     """The sign, if this precision shows it."""
     if type(value) is not Ball:

@@ -30,22 +30,25 @@ WRAPPERS: dict[str, tuple[Callable[[Any, Any], Any], set[int]]] = {
 
 
 class Shape(NamedTuple):
-    """`scale * wrapper(polynomial)`."""
+    """`scale * wrapper(polynomial)`; if it `decays`, times exp(-u²) for each argument u."""
 
     terms: tuple[Term, ...]
     wrapper: str = "plain"
-    scale: int = 1
+    scale: Real = 1
+    decays: bool = False
 
     def at(self, args: list[Value]) -> Value:
         meter.spend(2 + 3 * len(self.terms))
         inner = add([multiply([factor, *(args[k] for k in by)]) for factor, by in self.terms])
         value = WRAPPERS[self.wrapper][0](inner, functions)
-        return value if self.scale == 1 else -value
+        if self.decays:
+            value = multiply([value, functions.exp(-add([multiply([u, u]) for u in args]))])
+        return value if self.scale == 1 else value * self.scale
 
     @property
     def complexity(self) -> tuple[int, int]:
         size = sum(len(by) + (factor != 1) for factor, by in self.terms)
-        return len(self.terms), size + (self.wrapper != "plain")
+        return len(self.terms), size + (self.wrapper != "plain") + self.decays
 
 
 def constant(value: Real) -> Shape:

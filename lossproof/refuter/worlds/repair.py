@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 from typing import Any
 
 from flint import fmpq
 
-from lossproof.refuter.limits import NO_VALUE, meter
+from lossproof.refuter.limits import BITS, NO_VALUE, meter
 from lossproof.refuter.matrices.structure import mend_matrix
 from lossproof.refuter.numbers.reals import ONE, Ball, Real, rough
 from lossproof.refuter.numbers.roots import around, roots
+from lossproof.refuter.numbers.signs import sign_within
 from lossproof.refuter.worlds.array_formulas import tails
 from lossproof.refuter.worlds.conditions import Condition, Instance
 from lossproof.refuter.worlds.equations import solve_together
-from lossproof.refuter.worlds.formulas import constant, random_shape, simple_shapes
+from lossproof.refuter.worlds.formulas import Shape, constant, random_shape, simple_shapes
 from lossproof.refuter.worlds.world import Cell, Point, World
 
 Change = dict[Cell, Any]  # None removes an entry
@@ -148,7 +149,7 @@ class _Repairer:
         sizes = [c for c in numbers if c[1] == () and self.world.variables[c[0]].domain.whole]
         for cell in cells[:_CELLS_TRIED]:
             if type(cell[1]) is int:
-                yield from self._formulas(cell)
+                yield from self._formulas(instance, cell)
             elif cell in numbers and cell not in sizes:
                 yield from self._values(instance, cell, point.reads[cell])
         for group in groups.values():
@@ -163,12 +164,22 @@ class _Repairer:
                     for tail in tails(instance.condition, name, len(key), point):
                         yield cleared | {(name, key): tail}
 
-    def _formulas(self, cell: Cell) -> Iterator[Change]:
-        domain, arity = self.world.variables[cell[0]].domain, cell[1]
-        for _ in range(4):
-            yield {cell: random_shape(domain, arity, self.random)}
-        for shape in islice(simple_shapes(domain, arity), 12):
+    def _formulas(self, instance: Instance, cell: Cell) -> Iterator[Change]:
+        variable, arity = self.world.variables[cell[0]], cell[1]
+        drawn = (random_shape(variable.domain, arity, self.random) for _ in range(4))
+        for shape in chain(drawn, islice(simple_shapes(variable.domain, arity), 12)):
             yield {cell: shape}
+            if variable.integrated:
+                yield from self._normalised(instance, cell, shape._replace(decays=True))
+
+    def _normalised(self, instance: Instance, cell: Cell, shape: Shape) -> Iterator[Change]:
+        """Scale a function, as when a density must have mass 1."""
+
+        def scaled(factor: Real) -> Change:
+            return {cell: shape._replace(scale=factor * shape.scale)}
+
+        factors = [ONE, *self._roots(instance, scaled, ONE)]
+        yield from (scaled(factor) for factor in factors if sign_within(factor, BITS) == 1)
 
     def _values(self, instance: Instance, cell: Cell, now: Real) -> Iterator[Change]:
         domain = self.world.variables[cell[0]].domain

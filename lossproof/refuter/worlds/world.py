@@ -12,7 +12,7 @@ from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers.functions import integer
 from lossproof.refuter.numbers.jets import Jet, Step, Value, base
 from lossproof.refuter.numbers.reals import Ball, Real
-from lossproof.refuter.numbers.signs import sign
+from lossproof.refuter.numbers.signs import is_recording, sign
 from lossproof.refuter.worlds.domains import Domain
 from lossproof.refuter.worlds.sampling import Sampler
 
@@ -21,6 +21,7 @@ from lossproof.refuter.worlds.sampling import Sampler
 Key = Any
 Cell = tuple[str, Key]
 SECOND = "′"  # ends the name of a parameter's second value
+DECAYING = 0.75  # the share of an integrated function's formulas that vanish at infinity
 SEEN_ENTRIES = (1, 2)  # a function of a whole array depends on these entries
 
 
@@ -28,6 +29,7 @@ class Variable(NamedTuple):
     kind: str  # "symbol", "array", "matrix", "function", or "table" of a random variable
     domain: Domain
     rank: int = 0
+    integrated: bool = False  # a function inside an integral or a series
 
     @property
     def has_subscripts(self) -> bool:
@@ -48,7 +50,7 @@ def merge_variables(groups: Iterable[dict[str, Variable]]) -> dict[str, Variable
     merged: dict[str, Variable] = {}
     for group in groups:
         for name, variable in group.items():
-            if name not in merged or variable.rank > merged[name].rank:
+            if name not in merged or variable.rank > merged[name].rank or variable.integrated:
                 merged[name] = variable
     return merged
 
@@ -82,8 +84,19 @@ class World:
         meter.spent += 4
         domain = self.variables[name].domain
         if type(key) is int:
-            return self.sampler.shape(name, domain, key)
+            shape = self.sampler.shape(name, domain, key)
+            decays = self.variables[name].integrated and self.sampler.random.random() < DECAYING
+            return shape._replace(decays=decays)
         return self.sampler.number(name, domain)
+
+    def settle(self, name: str) -> None:
+        """Give an array a few entries and one value for the rest, for a series to be summed."""
+        table, (_, domain, rank, _) = self.tables[name], self.variables[name]
+        if (None,) * rank not in table:
+            for index in range(3) if name not in self.closed else ():
+                table.setdefault((index,) * rank, self.draw(name, ()))
+            rest = domain.simple_values()[0], self.draw(name, ())
+            table[(None,) * rank] = self.sampler.random.choice(rest)
 
     def listed(self, name: str) -> list[int]:
         """Every index, on any axis, at which an array has an entry of its own."""
@@ -154,7 +167,9 @@ class Point:
         listed = self.world.listed(self.own_name(name))
         for other, key in (*self.moved, *self.second_entries):
             listed += key if other == name else ()
-        if name not in self.world.closed or None in listed:
+        has_default = any(set(key) == {None} for key in self.world.tables[self.own_name(name)])
+        is_closed = name in self.world.closed or (has_default and is_recording())
+        if not is_closed or None in listed:
             raise Abstain("an index that is not fixed")
         if listed and index.operation == "far":
             edge, direction = index.args
@@ -176,6 +191,8 @@ class Point:
             meter.spend(1)
             if type(key) is int or len(key) != len(args):
                 continue
+            if is_recording():
+                raise Abstain("a function with exceptions has no one formula to integrate")
             if not any(sign(a - fmpq(*b)) for a, b in zip(place, key, strict=True)):
                 exception = self.read(name, key)
                 if type(value) is not Jet:

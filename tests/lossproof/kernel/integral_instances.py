@@ -82,6 +82,11 @@ def sum_comes_out(d):
     return RAY, span, make("exp", -z * d.one(j, j - 1)), twin(d)
 
 
+def fubini(d):
+    outer, inner = (over(*d.one((0, 1), (1, -2), (0, None)), v) for v in (z, a))
+    return outer, inner, make("exp", -z - a * 2) * d.one(ONE, make("exp", z * 2), z * z + a * a + 1)
+
+
 def integral_sign(d):
     where = d.one(UNIT, UNIT, over(1, 0), RAY)
     return where, d.one(DECAY, DECAY, POLE, -DECAY), d.flag()
@@ -98,7 +103,7 @@ def above_zero(d):
 
 
 def power_substitution(d):
-    c = d.one(2, -1)
+    c = d.one(2, 2, -1, -1, 0)
     return *above_zero(d), lift(c), d.one(POS if c > 0 else NEG, d.one(NEG, POS)), twin(d)
 
 
@@ -148,6 +153,7 @@ GENERATORS = {
     "constant_factor": lambda d: (domain(d), number(d, 0, -2), body(d), d.flag()),
     "linearity": linearity,
     "sum_comes_out": sum_comes_out,
+    "fubini": fubini,
     "integral_sign": integral_sign,
     "bounded_factor": bounded_factor,
     "reversed_range": lambda d: (finite(d), body(d), twin(d)),
