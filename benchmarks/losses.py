@@ -23,16 +23,11 @@ lossproof.assert_loss_matches(lambda f, y: np.mean((f - y) ** 2), "least_squares
 """
 
 
-def metric(function, **options):
-    """scikit-learn takes the target first."""
-    return lambda prediction, target: function(target, prediction, **options)
-
-
 def scikit_learn():
     def of(name, derivation, **options):
         settings = ", ".join(f"{key}={value}" for key, value in options.items())
         label = f"`{name}({settings})`" if options else f"`{name}`"
-        return label, derivation, metric(getattr(metrics, name), **options), None
+        return label, derivation, partial(getattr(metrics, name), **options), None
 
     def weighted(f, y, w):
         return metrics.mean_squared_error(y, f, sample_weight=w)
@@ -107,7 +102,12 @@ def finding(loss, derivation, like):
     except AssertionError as error:
         patterns = (r"likely slip: ([^.]*)", r"It (passes for .*?), as", r": (it .*)")
         return "fails", next(filter(None, map(partial(re.search, string=str(error)), patterns)))[1]
-    return "passes", ", ".join([match.detail, *match.notes])
+    notes = (
+        note[0].lower() + note[1:].rstrip(".")
+        for note in match.notes
+        if not note.endswith("is right.")
+    )
+    return "passes", "; ".join([match.detail, *notes])
 
 
 def main():
@@ -120,9 +120,9 @@ def main():
         table = []
         for label, name, loss, like in rows:
             verify(derivation := load(name))  # a process proves each derivation once
-            start = time.perf_counter()
+            start = time.process_time()
             verdict, words = finding(loss, derivation, like)
-            seconds[verdict].append(time.perf_counter() - start)
+            seconds[verdict].append(time.process_time() - start)
             table.append((label, f"`{name}`", verdict, words))
         print_table((title, "Derivation", "Verdict", "Finding"), table)
 

@@ -49,8 +49,9 @@ class Call:
             try:
                 self(signature.bind, *self.arrays)
             except TypeError as error:
+                more = " and more from like" if len(self.values) > len(objective.arguments) else ""
                 raise InputError(
-                    f"{objective.name} calls {objective.call}, but {role} takes {signature}: "
+                    f"{objective.name} calls {objective.call}{more}, but {role} takes {signature}: "
                     f"{error}. Wrap it in a lambda that takes these arguments."
                 ) from None
 
@@ -59,7 +60,7 @@ def plan_call(loss: Any, objective: Objective, like: Any, fixed: Mapping[str, fl
     """A parameter with an argument's name gets that argument. The others go in order."""
     wanted = [argument.name for argument in objective.arguments]
     symbols = {symbol.name: symbol for symbol in objective.hyperparameters}
-    parameters = list(getattr(_signature(loss), "parameters", {}).values())
+    parameters = _parameters(loss)
     positional = [p.name for p in parameters if p.kind < p.VAR_POSITIONAL]
     required = [p.name for p in parameters if p.default is p.empty and "*" not in str(p)]
     names = list(dict.fromkeys(positional + required))
@@ -74,7 +75,10 @@ def plan_call(loss: Any, objective: Objective, like: Any, fixed: Mapping[str, fl
         values, keywords = {}, set()
 
     candidates = [u for u, v in values.items() if _is_array(v) or _meant(u, symbols) is None]
-    named = {_meant(name, wanted): name for name in candidates}
+    known = {name: name for name in wanted}
+    if objective.target is not None:
+        known.setdefault("target", wanted[objective.target])
+    named = {known.get(_meant(name, known) or ""): name for name in candidates}
     others = [name for name in candidates if name not in map(named.get, wanted)]
     if len(candidates) < len(wanted):
         given = f"{len(candidates)} of them" if values else f"one {type(like).__name__}"
@@ -97,7 +101,7 @@ def settings_of(loss: Any, call: Call) -> dict[str, float]:
     found = dict(getattr(getattr(loss, "__self__", loss), "__dict__", {}))
     if inspect.isfunction(loss):
         found |= inspect.getclosurevars(loss).nonlocals
-    found |= {p.name: p.default for p in getattr(_signature(loss), "parameters", {}).values()}
+    found |= {p.name: p.default for p in _parameters(loss)}
     found |= call.values
     numbers = {u: v for u, v in found.items() if isinstance(v, Real) and not isinstance(v, bool)}
     numbers = {u: v for u, v in numbers.items() if u not in call.arrays}
@@ -181,7 +185,15 @@ def _is_array(value: Any) -> bool:
     return np.ndim(value) > 0
 
 
-def _signature(function: Any) -> inspect.Signature | None:
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    """Behind a decorator that passes everything on, such as `jax.jit`, those that it wraps."""
+    signature = _signature(function)
+    if signature and any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()):
+        signature = _signature(function, wrapped=True)
+    return list(signature.parameters.values()) if signature else []
+
+
+def _signature(function: Any, *, wrapped: bool = False) -> inspect.Signature | None:
     with suppress(TypeError, ValueError):  # a builtin does not tell
-        return inspect.signature(getattr(function, "forward", function), follow_wrapped=False)
+        return inspect.signature(getattr(function, "forward", function), follow_wrapped=wrapped)
     return None

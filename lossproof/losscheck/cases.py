@@ -14,13 +14,14 @@ import sympy as sp
 from lossproof.errors import InputError
 from lossproof.losscheck.arrays import to_numpy
 from lossproof.losscheck.layout import Slot
-from lossproof.losscheck.objective import Entry
+from lossproof.losscheck.objective import Conditioning, Entry
 from lossproof.losscheck.reference import Extent, ReferenceLoss
 
 POINTS = 16  # predictions in a case
 # Short ones, then both sides of the sizes that code likes to work in.
 LENGTHS = (2, 3, 1, 4, 5, 6, 7, 8, 10, 16, 17, 32, 33, 64, 100, 128, 129, 256, 1000, 4099)
 RANDOM_CASES = 16  # after the planned ones
+PRINTED = 64  # numbers. A longer example is not printed in full.
 _REDRAWS = 60
 # How often each of these is drawn.
 _SPECIAL = 0.08  # an entry that is 0 or an end of its interval
@@ -60,7 +61,8 @@ def draw(
 ) -> np.ndarray:
     """Points that share their data. Errors are of every magnitude, or all near `level`."""
     rng, layout = np.random.default_rng(case.seed), reference.layout
-    if case.repeats and layout.rows > 3:
+    singular = any(condition.has(Conditioning) for condition in reference.objective.conditions)
+    if case.repeats and layout.rows > 3 and not singular:
         with suppress(InputError):  # the derivation may fix the number of rows
             short = layout.resized(2 + case.seed % 2)
             points = draw(replace(reference, layout=short), case, count, level=level)
@@ -90,7 +92,8 @@ def draw(
         return points
 
     def shown(points: np.ndarray) -> np.ndarray:
-        return np.char.mod("%.2g", points).astype(float) if case.readable else points
+        readable = case.readable and layout.size <= PRINTED
+        return np.char.mod("%.2g", points).astype(float) if readable else points
 
     about_data = [c for c in reference.objective.conditions if not _is_learned(reference, c)]
     shared = _meeting(reference, about_data, lambda: shown(data()))
@@ -201,8 +204,14 @@ def _meeting(
 def _normalised(
     reference: ReferenceLoss, conditions: list[sp.Basic], points: np.ndarray
 ) -> np.ndarray:
-    """Chance never meets Σₖ pₖ = 1, so scale to it."""
+    """Chance never meets Σₖ pₖ = 1, nor makes a positive definite matrix, so build them."""
     for condition in conditions:
+        if condition.has(Conditioning) and len(entries := condition.atoms(Entry)) == 1:
+            columns = reference.layout.slots[entries.pop().position].columns
+            root = points[:, columns]
+            scale, count = np.abs(root).max((-2, -1), keepdims=True), root.shape[-1]
+            square = root @ root.mT / (4 * count * scale) + np.eye(count) * scale / 8
+            points[:, columns] = square + square.mT
         if isinstance(condition, sp.Eq):
             total, value = sorted(condition.args, key=lambda side: side.is_number)
             if isinstance(total, sp.Sum) and isinstance(total.function, Entry) and value.is_number:

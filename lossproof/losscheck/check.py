@@ -20,18 +20,19 @@ from lossproof.checking.derivation import Derivation
 from lossproof.checking.lossform import by_name
 from lossproof.errors import InputError
 from lossproof.language import Optimum
-from lossproof.losscheck.arrays import FLOATS, ArrayType, coarsest
+from lossproof.losscheck.arrays import FLOATS, ArrayType, autodiff_library, coarsest
 from lossproof.losscheck.calling import layout_like, plan_call, settings_of
 from lossproof.losscheck.coded import CodedLoss, Failure
 from lossproof.losscheck.comparison import LARGE, Comparison
 from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.hyperparameters import fit, starting_values
-from lossproof.losscheck.message import explain
+from lossproof.losscheck.message import MIDDLING, explain
 from lossproof.losscheck.result import Match, describe
 from lossproof.readers.loading import load
 
 MAX_NUMBERS = 4_000_000  # in one evaluation, once `like` is cut to fewer rows
 MAX_LENGTH = 100_000
+_HALF = "float16", "bfloat16"
 _JAX_LENGTHS = (5, 4099)  # it compiles anew for each
 
 
@@ -85,43 +86,55 @@ def assert_loss_matches(
         # Extreme values set off warnings, which a test run may have turned into errors.
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            outcome = _compare_twice(_with_precision(_with_library(comparison, loss)))
+            comparison, outcome = _compare(_with_precision(_with_library(comparison, loss)))
+            if isinstance(outcome, Match):
+                return outcome
+            message = explain(comparison, outcome)
     except InputError as error:  # the fault is in the call, so our frames would not help
         raise error.with_traceback(None) from error.__cause__
-    if isinstance(outcome, Match):
-        return outcome
-    raise outcome
+    raise AssertionError(message) from outcome.__cause__
 
 
-def _compare_twice(comparison: Comparison) -> Match | AssertionError:
-    """16 bits hide a slip of several per cent, so the comparison is made in float32 first."""
-    wide = _in_float32(comparison)
-    first = _compare(wide or comparison)
-    if not wide or not isinstance(first, Match):
-        return first
-    found = {symbol: first.hyperparameters[symbol.name] for symbol in comparison.hyperparameters}
-    second = _compare(replace(comparison, hyperparameters=found))
-    if not isinstance(second, Match):
-        return second
-    note = f"It was checked in float32 and in {second.precision}."
-    return replace(first, precision=second.precision, notes=(*first.notes, note))
+def _compare(comparison: Comparison) -> tuple[Comparison, Match | Failure]:
+    """In a wider type too, where that tells a slip from rounding."""
+    name = comparison.precision.name
+    if name in _HALF and (wide := _widened(comparison, "float32")):
+        wide, first = _compare(wide)
+        if not isinstance(first, Match):
+            return wide, first
+        found = replace(comparison, objective=wide.objective, hyperparameters=wide.hyperparameters)
+        comparison, second = _search(found)
+        note = f"It was checked in float32 and in {name}."
+        return comparison, _noted(first, name, note) if isinstance(second, Match) else second
+    fitted, outcome = _search(comparison)
+    rounding = isinstance(outcome, Failure) and (outcome.misranks or outcome.kind == "gradient")
+    mild = rounding and name == "float32" and replace(fitted, magnitudes=MIDDLING).passes()
+    if mild and (wide := _widened(comparison, "float64")):
+        wide, second = _search(wide)
+        if isinstance(second, Match):
+            note = "It is right in float64. In float32 it loses digits at extreme magnitudes."
+            return wide, _noted(second, name, note)
+    return fitted, outcome
 
 
-def _compare(comparison: Comparison) -> Match | AssertionError:
+def _noted(match: Match, precision: str, note: str) -> Match:
+    return replace(match, precision=precision, notes=(*match.notes, note))
+
+
+def _search(comparison: Comparison) -> tuple[Comparison, Match | Failure]:
+    """With the starting values of the hyperparameters, or else with those that fit best."""
     outcome = _outcome(comparison)
     for fitted in fit(comparison) if isinstance(outcome, Failure) and outcome.misranks else ():
         other = _outcome(fitted.comparison)
-        if isinstance(other, Match):
-            if fitted.explains_all:
-                outcome = other
+        if isinstance(other, Match) and fitted.explains_all:
+            comparison, outcome = fitted.comparison, other
+            if other.relation != "increasing map":  # which a value rounded too far may look like
                 break
-        elif fitted.explains_all or fitted.comparison.passes(comparison.ordinary()):
-            comparison, outcome = fitted.comparison, other  # it fails for another reason
-    if isinstance(outcome, Match):
-        return outcome
-    error = AssertionError(explain(comparison, outcome))
-    error.__cause__ = outcome.__cause__
-    return error
+        elif isinstance(other, Failure) and isinstance(outcome, Failure):
+            plausible = fitted.explains_all or fitted.comparison.passes(comparison.ordinary())
+            if plausible:  # so it fails for another reason than the values
+                comparison, outcome = fitted.comparison, other
+    return comparison, outcome
 
 
 def _outcome(comparison: Comparison) -> Match | Failure:
@@ -166,7 +179,7 @@ def _with_library(comparison: Comparison, loss: Any) -> Comparison:
         except Failure as failure:
             if failure.__cause__:
                 continue
-        return options["JAX"] if comparison.code.returns_library == "JAX" else option
+        return options["JAX"] if comparison.compiles else option
     return comparison
 
 
@@ -175,6 +188,8 @@ def _with_precision(comparison: Comparison) -> Comparison:
     like = comparison.like
     types = [u.name for u in (like.types if like else [comparison.floats])]
     comparison = replace(comparison, precision=coarsest(types))
+    if autodiff_library((like.types[0] if like else comparison.floats).example) == "JAX":
+        comparison.code.compile()
     if like:
         rows = like.rows
         while rows > 2 and like.resized(rows).work > LARGE:
@@ -196,26 +211,24 @@ def _with_precision(comparison: Comparison) -> Comparison:
     return replace(comparison, precision=coarsest([*types, comparison.code.returns_type]))
 
 
-def _in_float32(comparison: Comparison) -> Comparison | None:
-    """For 16 bits, if the callable takes more and keeps them."""
-    precision, like = comparison.precision, comparison.like
-    if not like or precision.digits >= FLOATS["float32"].digits:
-        return None
-    extent = comparison.on(like).extents[0]
+def _widened(comparison: Comparison, name: str) -> Comparison | None:
+    """If the callable takes this type, and keeps its digits."""
+    narrow, like = comparison.precision, comparison.like
+    limited = like and narrow.name == "float16"  # its code need not go beyond its range
     wide = replace(
         comparison,
-        like=like.with_floats("float32"),
-        precision=FLOATS["float32"],
-        magnitudes=comparison.magnitudes if precision.name == "bfloat16" else extent[-2:],
+        like=like and like.with_floats(name, integers=False),
+        floats=comparison.floats.of_type(name),
+        precision=FLOATS[name],
+        magnitudes=comparison.on(like).extents[0][-2:]
+        if like and limited
+        else comparison.magnitudes,
     )
     with suppress(Failure):
         sample = wide.measured(wide.ordinary())
-        rounded = [
-            wide.code.at(sample.reference.layout, u)[0] for u in precision.rounded(sample.points)
-        ]
-        if wide.code.returns_type not in ("float16", "bfloat16") and np.any(
-            rounded != sample.coded
-        ):
+        layout, points = sample.reference.layout, narrow.rounded(sample.points)
+        rounds_inputs = [wide.code.at(layout, point)[0] for point in points] == list(sample.coded)
+        if coarsest([wide.code.returns_type]).digits > narrow.digits and not rounds_inputs:
             return wide
     return None
 
@@ -239,6 +252,8 @@ def _require_repeatable(comparison: Comparison) -> None:
 def _source(source: Any) -> Derivation | sp.Basic:
     if isinstance(source, Derivation | sp.Expr | Optimum):
         return source
+    if isinstance(source, sp.Eq):  # such as L = Σ …
+        return source.rhs
     if not isinstance(source, str | PathLike):
         raise TypeError(
             "derivation must be a bundled name, a path, a Derivation or a SymPy formula, "

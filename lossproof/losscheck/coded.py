@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,11 @@ class CodedLoss:
         self.supplied = partial(call, gradient) if gradient else None
         self.differentiate = gradient is not False
         self.returns_type, self.returns_library, self.returns_array = "float64", "", False
-        self._compiled: dict[tuple[int, ...], Callable[..., Any]] = {}
+        self._derivatives = cache(self._jax_derivative)
+
+    def compile(self) -> None:
+        """With JAX, as training does. Otherwise it compiles each operation for each shape."""
+        self.loss = _jitted(self.loss)
 
     def at(self, layout: Layout, point: np.ndarray) -> tuple[float, float]:
         """The loss and its size. An array of losses is added up."""
@@ -116,15 +120,24 @@ class CodedLoss:
         return torch.autograd.grad(total, list(leaves.values()), materialize_grads=True)
 
     def _by_jax(self, positions: tuple[int, ...], *arguments: Any) -> Sequence[Any]:
-        jax = sys.modules["jax"]
-        if positions in self._compiled:
-            return self._compiled[positions](*arguments)
-        self._compiled[positions] = jax.grad(lambda *u: _value(self.loss(*u)).sum(), positions)
-        with suppress(TypeError, IndexError):  # what depends on the values cannot be compiled
-            compiled = jax.jit(self._compiled[positions])
-            compiled(*arguments)
-            self._compiled[positions] = compiled
-        return self._compiled[positions](*arguments)
+        return self._derivatives(positions)(*arguments)
+
+    def _jax_derivative(self, positions: tuple[int, ...]) -> Callable[..., Any]:
+        return _jitted(sys.modules["jax"].grad(lambda *u: _value(self.loss(*u)).sum(), positions))
+
+
+def _jitted(function: Callable[..., Any]) -> Callable[..., Any]:
+    quickest = sys.modules["jax"].jit(lambda *arguments: function(*arguments))
+
+    def call(*arguments: Any) -> Any:
+        nonlocal quickest
+        with suppress(Exception):
+            return quickest(*arguments)
+        result = function(*arguments)  # code that branches on values cannot be compiled
+        quickest = function
+        return result
+
+    return call
 
 
 def _value(result: Any) -> Any:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import sympy as sp
 
 from lossproof.errors import InputError
-from lossproof.losscheck.arrays import ArrayType, Precision, autodiff_library
+from lossproof.losscheck.arrays import ArrayType, Precision
 from lossproof.losscheck.cases import LENGTHS, Case, draw, planned
 from lossproof.losscheck.coded import CodedLoss, Failure
 from lossproof.losscheck.gradients import check_gradients
@@ -21,9 +20,10 @@ from lossproof.losscheck.ranking import Measurements, judge, measure
 from lossproof.losscheck.reference import GUARD, ReferenceLoss
 
 LARGE = 50_000  # numbers in one evaluation, beyond which there are fewer rows
-_WORK = 200_000  # numbers in one point of every case, beyond which there are fewer cases
+_WORK = 100_000  # numbers in one point of every case, beyond which there are fewer cases
+SMALL_ROWS = 4  # on which slips are named and hyperparameters are found
 _FEWEST_CASES = 3
-_JAX_WIDTH = 3  # JAX compiles anew for each shape
+_COMPILED_WIDTH = 3
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,19 @@ class Comparison:
     floats: ArrayType = FLOAT64  # where there is no `like`
     guard: float = GUARD
 
+    @property
+    def compiles(self) -> bool:
+        """JAX does, for each new shape, so few shapes are used."""
+        return self.code.returns_library == "JAX"
+
     def run(self) -> list[Measurements]:
         """What was compared, if all is well. Otherwise a `Failure` is raised."""
-        count = max(_WORK // (self.like.work if self.like else 1), _FEWEST_CASES)
-        samples = [self.judged(case) for case in islice(self.cases(), count)]
+        cases = list(self.cases())
+        count = max(_WORK // self.like.work, _FEWEST_CASES) if self.like else len(cases)
+        samples = list(map(self.judged, cases[:count]))
+        # The rounding of a long sum hides its small terms, so the cases are run short too.
+        if count < len(cases) and (small := self.resized(SMALL_ROWS)).like:
+            samples += map(small.judged, cases[: _WORK // small.like.work])
         informative = [sample for sample in samples if sample.clearly_better().any()]
         if not informative:
             raise InputError(
@@ -71,7 +80,7 @@ class Comparison:
         return Case(rows or usual, 3 + seed % 2, 0.5, False, 1000 + seed, repeats=bool(self.like))
 
     def reference(self, case: Case) -> ReferenceLoss:
-        width = _JAX_WIDTH if autodiff_library(self.floats.example) == "JAX" else case.width
+        width = _COMPILED_WIDTH if self.compiles else case.width
         return self.on(self.like or Layout.plain(self.objective, case.rows, width, self.floats))
 
     def on(self, layout: Layout) -> ReferenceLoss:

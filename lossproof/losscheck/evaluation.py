@@ -16,9 +16,15 @@ import sympy as sp
 from scipy import special
 
 from lossproof.errors import InputError
-from lossproof.losscheck.objective import Entry, Masked
+from lossproof.losscheck.objective import (
+    Conditioning,
+    Entry,
+    InverseEntry,
+    Masked,
+    TableDeterminant,
+)
 
-MAX_NESTING = 5  # sums within sums; each takes an array axis
+MAX_NESTING = 6  # sums within sums; each takes an array axis
 
 
 class Number(NamedTuple):
@@ -232,6 +238,34 @@ def _masked(node: Masked, scope: Bindings) -> Number:
     return Number(*(np.where(kept, part, 0) for part in term))
 
 
+def _matrices(table: sp.Sum, scope: Bindings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table along two last axes, its inverse (NaN if there is none), and its sizes."""
+    terms, axes = _terms(table, scope, evaluate)
+    value, size = (np.expand_dims(np.moveaxis(u, axes, (-2, -1)), axes) for u in terms)
+    regular = np.isfinite(np.linalg.slogdet(value).logabsdet)[..., None, None]
+    inverse = np.linalg.inv(np.where(regular, value, np.eye(value.shape[-1])))
+    return value, np.where(regular, inverse, np.nan), size
+
+
+def _inverse_entry(node: InverseEntry, scope: Bindings) -> Number:
+    _, inverse, size = _matrices(node.args[0], scope)
+    outer = np.indices(inverse.shape[:-2], sparse=True)
+    place = (*outer, *(np.intp(evaluate(index, scope).value) for index in node.args[1:]))
+    return Number(inverse[place], (np.abs(inverse) @ size @ np.abs(inverse))[place])
+
+
+def _determinant(node: TableDeterminant, scope: Bindings) -> Number:
+    matrix, inverse, size = _matrices(node.args[0], scope)
+    value = np.linalg.det(matrix)
+    return Number(value, np.abs(value) * (np.abs(inverse.mT) * size).sum((-2, -1)))
+
+
+def _conditioning(node: Conditioning, scope: Bindings) -> Number:
+    matrix = _matrices(node.args[0], scope)[0]
+    values, symmetric = np.linalg.eigvalsh(matrix), (matrix == matrix.mT).all((-2, -1))
+    return _exact(np.where(symmetric, values[..., 0] / np.abs(values[..., -1]), 0))
+
+
 def _applied(function: Callable[..., Any], arguments: list[Number]) -> Number:
     """A smooth function passes on each argument's error times its slope."""
     values = [argument.value for argument in arguments]
@@ -248,6 +282,9 @@ _COMPARISONS = {"!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _STRUCTURES: dict[type, Callable[[Any, Bindings], Number]] = {
     Entry: _entry,
     Masked: _masked,
+    InverseEntry: _inverse_entry,
+    TableDeterminant: _determinant,
+    Conditioning: _conditioning,
     sp.Add: lambda node, scope: _add(node.args, scope),
     sp.Mul: _multiply,
     sp.Pow: _power,

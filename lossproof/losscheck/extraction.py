@@ -16,6 +16,7 @@ from lossproof.checking.verdict import Status
 from lossproof.checking.verification import check_lines, cite
 from lossproof.errors import InputError
 from lossproof.language import ArgMax, Defined, Density, Event, ForAll, Law, Named, Optimum, Random
+from lossproof.losscheck.matrices import in_entries
 from lossproof.losscheck.objective import (
     Argument,
     ArrayAxis,
@@ -37,17 +38,25 @@ def objective_of(
     """`parts` may say which are the prediction, the target and the extra arguments."""
     if isinstance(source, Derivation):
         name, form = source.name, source.loss_form
-        label = str(equation or (form.step if form else _last_optimum(source)))
+        label = form.step if form and equation is None else _label(source, equation)
         form = form if form and form.step == label else None
         side, derived = _checked_side(source, label)
         assumed = list(_assumptions(source, label))
+    elif equation is not None:
+        raise InputError("equation= picks a line of a derivation, but a formula was given")
     else:
         name, form, side, derived, assumed = "the formula", None, source, False, []
     written = side.objective if isinstance(side, Optimum) else side
     written = -written if isinstance(side, ArgMax) else written
-    loss = _summed(_unfolded(written))
+    loss = _summed(in_entries(_unfolded(written)))
+    if loss.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
+        raise InputError(f"{name}: only real, finite losses can be computed, not {show(written)}")
     assumed += [u for c in as_conditions(given) for u in sp.And.make_args(_unfolded(c))]
-    parameters = _labels(*side.over) if isinstance(side, Optimum) else set()
+    assumed = list(map(in_entries, assumed))
+    over = side.over if isinstance(side, Optimum) else ()
+    parameters = _labels(*(sp.IndexedBase(u.name, real=True) if u.is_Matrix else u for u in over))
+    if form and not any(parts.values()) and sp.Tuple(*form.arguments).has(sp.MatrixExpr):
+        parts = {"prediction": form.predictions, "target": form.target, "extra": form.extra}
     if form is None or any(parts.values()):
         found = _inferred_form(name, loss, parameters, parts)
         form = replace(found, fixed=form.fixed, defaults=form.defaults) if form else found
@@ -55,7 +64,10 @@ def objective_of(
     return replace(objective, formula=show(written))
 
 
-def _last_optimum(derivation: Derivation) -> str:
+def _label(derivation: Derivation, equation: Any) -> str:
+    """By default, that of the last step between optima."""
+    if equation is not None:
+        return str(equation)
     for line in reversed(derivation.lines.values()):
         if line.claim and line.kind == "step" and isinstance(line.claim.rhs, Optimum):
             return line.label
@@ -100,7 +112,7 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         """A whole array, or a name, stands for an entry."""
         if isinstance(part, tuple | list):
             return tuple(map(resolved, part))
-        if not isinstance(part, str | sp.IndexedBase):
+        if not isinstance(part, str | sp.IndexedBase | sp.MatrixExpr):
             return part
         heads = {_head(u): u for u in (*free_symbols(loss), *families)}
         if str(part) not in heads:
@@ -120,7 +132,7 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         scalars = sorted(free_symbols(loss) & parameters, key=str)
         prediction = only("prediction", functions or learned or scalars)
     elif prediction is None:
-        others = [u for u in members if u != target and u not in (extra or ())]
+        others = [u for u in members if u != target and not sp.Tuple(extra or ()).has(u)]
         prediction = only(
             "prediction", [u for u in others if target or _head(u) not in _TARGET_NAMES]
         )
@@ -130,8 +142,9 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
     rest = _families(rewritten)
     if parameters:
         data = [part for part in rest if not _labels(part) & parameters]
+        data = [part for part in data if _head(part) in _TARGET_NAMES] or data
     else:
-        data = [u for u in members if _head(u) in _TARGET_NAMES and rewritten.has(u)]
+        data = [u for u in rest or free_symbols(rewritten) if _head(u) in _TARGET_NAMES]
     if target is None and data:
         target = only("target", data)
     return replace(form, target=target, extra=(*form.extra, *(u for u in rest if u != target)))
@@ -167,6 +180,8 @@ def _objective(
     assumed = [_over_entries(condition, arguments) for condition in assumed]
     if not derived:  # no proof has shown that the logarithms are defined
         assumed += [u.args[0] > 0 for u in expression.atoms(sp.log) if not u.has(sp.Sum, sp.exp)]
+    if sp.false in assumed:
+        raise InputError(f"{name}: no real arguments meet the conditions")
     conditions = tuple(c for c in assumed if _is_about(c, sizes | set(hyperparameters)))
     if not derived and not any(argument.axes for argument in arguments):  # one example's loss
         rows = {Entry(n): Entry(n, _ROW) for n in range(len(arguments))}
@@ -221,7 +236,7 @@ def _families(expression: sp.Basic) -> list[sp.Expr]:
     """One member of each array and unknown function: the one with the plainest subscripts."""
     members = sorted(
         _unknowns(expression),
-        key=lambda u: (len(u.atoms(sp.Indexed)), -len(free_symbols(u)), str(u)),
+        key=lambda u: (len(u.atoms(sp.Indexed)), -len(free_symbols(u)), u.sort_key()),
     )
     return sorted({_head(u): u for u in reversed(members)}.values(), key=str)
 

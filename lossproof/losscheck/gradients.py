@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import sympy as sp
 
 from lossproof.losscheck.arrays import FLOATS
 from lossproof.losscheck.coded import SUPPLIED, CodedLoss, Failure
@@ -28,6 +29,8 @@ def check_gradients(code: CodedLoss, sample: Measurements) -> set[tuple[str, str
     """Raise a `Failure`, or return each source and argument that was found right."""
     reference, line, count = sample.reference, sample.slope(), len(sample.points)
     layout, right = reference.layout, set()
+    numbers = reference.objective.expression.atoms(sp.Number)
+    constants = float(max(map(abs, (1, *numbers, *reference.hyperparameters.values()))))
     rng = np.random.default_rng(sample.points[0].view(np.uint32)[:8])
     for n in rng.permutation(count)[: _POINTS[layout.work > _LARGE]]:
         point = sample.points[n]
@@ -47,8 +50,9 @@ def check_gradients(code: CodedLoss, sample: Measurements) -> set[tuple[str, str
             bracket = _bracket(reference, slot, point, directions)
             corners = np.multiply.outer(slope, bracket).reshape(4, -1)
             low, high = corners.min(axis=0), corners.max(axis=0)
-            # A gradient cancels as its loss does, as in softmax − 1, and can underflow.
-            floor = reference.slack * np.abs(gradient) + reference.precision.smallest
+            # A gradient cancels as its loss does, and also as in δ − δ + error, which it does not.
+            floor = reference.slack * (np.abs(gradient) + slope.high * constants)
+            floor += reference.precision.smallest
             error = _DEGREE * slope.high * sample.tolerance[n] + np.abs(directions) @ floor
             expected, error = (low + high) / 2, error + (high - low) / 2
             found = directions @ gradient
@@ -124,15 +128,15 @@ def _where(
 def _slip(
     source: str, slot: Slot, found: np.ndarray, expected: np.ndarray, error: np.ndarray
 ) -> str:
-    surest, count = np.nanargmax(np.abs(expected) / error), slot.places.size
-    factor = found[surest] / expected[surest]
-    doubt = error + abs(factor) * (error + np.abs(expected) * error[surest] / abs(expected[surest]))
     if source != SUPPLIED:
-        lost = "no gradient flows" if not found.any() else "a part of the gradient does not flow"
+        lost = "a part of the gradient does not flow" if found.any() else "no gradient flows"
         return (
             f"{lost} to {slot.argument.name}, as after detach, no_grad or stop_gradient, or a "
             "custom backward pass is wrong. If that is meant, pass gradient=False"
         )
+    surest, count = np.nanargmax(np.abs(expected) / error), slot.places.size
+    factor = found[surest] / expected[surest]
+    doubt = abs(factor) * (error + np.abs(expected) * error[surest] / abs(expected[surest]))
     if not factor or not np.isfinite(factor) or np.any(np.abs(found - factor * expected) > doubt):
         return ""
     if abs(factor + 1) < _SAME_FACTOR:

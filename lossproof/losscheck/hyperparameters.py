@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from scipy.optimize import brentq, least_squares
+from scipy.optimize import brentq, least_squares, minimize_scalar
 
 from lossproof.checking.lossform import by_name
 from lossproof.errors import InputError
 from lossproof.losscheck.arrays import roundings
 from lossproof.losscheck.cases import Case, draw
 from lossproof.losscheck.coded import Failure
-from lossproof.losscheck.comparison import Comparison
+from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.domain import hyperparameter_interval
 from lossproof.losscheck.evaluation import Bindings, holds
 from lossproof.losscheck.layout import Layout
@@ -33,9 +33,9 @@ Values = dict[sp.Symbol, float]
 
 _TIES = 26
 _REACH = 21.0  # the search runs from e⁻²¹ to e²¹, well past the magnitudes that are tried
-_GRID, _FINE_GRID, _REFINEMENTS = 85, 7, 28
+_GRID, _SHARPEST = 85, 2  # points, and how many of their bends are refined beside the lowest
+_REFINEMENT = {"xatol": 1e-12, "maxiter": 60}
 _LEAST_SQUARES = {"gtol": 1e-15, "ftol": 1e-12, "xtol": 1e-14, "max_nfev": 60}
-_FLAT = 0.01  # a change of cost that ends the refinement
 _EXPLAINED = 8  # the largest miss of a tie, in units of its resolution
 # One set of values fits as well as another if its cost is below factor × the other's + offset.
 _AS_GOOD = {"default": (1, 1), "rounded": (1.02, _TIES / 4), "limit": (1.05, 8)}
@@ -86,7 +86,7 @@ def fit(comparison: Comparison) -> list[FoundValues]:
     if not set(comparison.hyperparameters) - comparison.objective.pinned:
         return []
     # A value must not depend on the shapes, so two are used. Only a penalty's weight may.
-    found = _fit(comparison, _find_ties([comparison.resized(rows) for rows in (4, 5)]))
+    found = _fit(comparison, _find_ties([comparison.resized(SMALL_ROWS + n) for n in (0, 1)]))
     if (
         comparison.like
         and any(averaged(comparison.objective))
@@ -194,15 +194,18 @@ class _Search:
         def at(position: float) -> Values:
             return {**values, symbol: self.intervals[symbol].at(position)}
 
+        def refined(start: float) -> Values:
+            step = grid[1] - grid[0]
+            found = minimize_scalar(
+                lambda u: self.cost(at(start + u)), bounds=(-step, step), options=_REFINEMENT
+            )
+            return min(at(start + found.x), at(start), key=self.cost)
+
+        # The true minimum is narrow, and on the grid it need not be the lowest.
         grid = np.linspace(-_REACH, _REACH, _GRID)
-        for _ in range(_REFINEMENTS):
-            costs = np.array([self.cost(at(position)) for position in grid])
-            lowest = np.flatnonzero(costs <= costs.min() + 1e-9)
-            best, step = grid[lowest[len(lowest) // 2]], grid[1] - grid[0]
-            if len(lowest) == len(grid) or np.ptp(costs) < _FLAT:
-                break
-            grid = np.linspace(best - step, best + step, _FINE_GRID)
-        return at(best)
+        costs = np.array([self.cost(at(position)) for position in grid])
+        starts = {np.argmin(costs), *(1 + np.argsort(-np.diff(costs, 2))[:_SHARPEST])}
+        return min((refined(grid[n]) for n in sorted(starts)), key=self.cost)
 
     def jointly(self, values: Values) -> Values:
         def at(positions: np.ndarray) -> Values:

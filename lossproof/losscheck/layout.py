@@ -109,10 +109,11 @@ class Layout:
                 shape[axis] = rows
         return self.reshaped(list(map(tuple, shapes)))
 
-    def with_floats(self, name: str) -> Layout:
-        """Every argument in this type, but for class labels and masks."""
-        whole = [*self.masks, self.slots[self.anchor]] if self.classes else self.masks
-        types = [s.type if s in whole else s.type.of_type(name) for s in self.slots]
+    def with_floats(self, name: str, *, integers: bool = True) -> Layout:
+        """Every argument in this type, but for class labels, masks and perhaps all integers."""
+        kept = [*self.masks, self.slots[self.anchor]] if self.classes else self.masks
+        kept = kept if integers else [slot for slot in self.slots if slot.type.integers]
+        types = [s.type if s in kept else s.type.of_type(name) for s in self.slots]
         return Layout(self.objective, types, self.shapes, self.labels)
 
     def places_of(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:

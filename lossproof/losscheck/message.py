@@ -16,7 +16,7 @@ from lossproof.losscheck.result import settings
 from lossproof.losscheck.shrinking import shrink
 from lossproof.losscheck.slips import name_slip
 
-_MIDDLE = 0.1, 10.0  # magnitudes at which nothing is clipped
+MIDDLING = 0.1, 10.0  # magnitudes at which nothing is clipped
 _QUICK_CASES = 12
 
 
@@ -75,7 +75,7 @@ def _distinct(values: Iterable[float]) -> list[str]:
 def _region(comparison: Comparison) -> list[str]:
     """Where the callable does pass, if anywhere: standard clipping and slips of length show so."""
     small, large = comparison.magnitudes
-    middle = max(small, _MIDDLE[0]), min(large, _MIDDLE[1])
+    middle = max(small, MIDDLING[0]), min(large, MIDDLING[1])
     if middle[0] >= middle[1]:
         return []
     mild = replace(comparison, magnitudes=middle)

@@ -25,6 +25,18 @@ class Masked(sp.Function):
     """`Masked(term, *masks)`: the term, or 0 where a mask is 0."""
 
 
+class InverseEntry(sp.Function):
+    """`InverseEntry(table, row, column)`. A table is a double sum whose terms are a matrix."""
+
+
+class TableDeterminant(sp.Function):
+    """Of a table."""
+
+
+class Conditioning(sp.Function):
+    """A table's smallest eigenvalue over its largest, or 0 if it is not symmetric."""
+
+
 @dataclass(frozen=True)
 class ArrayAxis:
     index: sp.Symbol

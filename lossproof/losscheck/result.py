@@ -89,7 +89,7 @@ def _notes(comparison: Comparison, samples: list[Measurements], detail: str) -> 
     if code.returns_array:
         yield "It returns an array, which was added up."
     if any(sample.slope() and not _unguarded(sample).slope() for sample in samples):
-        yield f"It departs from it only as an ε of up to {GUARD:g} in a log or a denominator would."
+        yield f"It differs only as an ε of up to {GUARD:g} in a log or a denominator would."
     for mask in layout.masks:
         yield f"The {mask.argument.left_out} have no effect."
     if layout.masks and _MEAN in detail:
@@ -100,7 +100,8 @@ def _notes(comparison: Comparison, samples: list[Measurements], detail: str) -> 
     right = {pair for sample in samples for pair in sample.gradients}
     learned = [argument.name for argument in objective.arguments if argument.learned]
     for source in sorted({source for source, _ in right}):
-        names = " and ".join(name for name in learned if (source, name) in right)
+        *several, last = (name for name in learned if (source, name) in right)
+        names = " and ".join(filter(None, [", ".join(several), last]))
         yield f"{source[0].upper()}{source[1:]} by {names} is right."
     left = [name for name in learned if name not in {name for _, name in right}]
     if left and (code.supplied or autodiff_library(layout.types[0].example)):

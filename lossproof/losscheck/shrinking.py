@@ -10,15 +10,15 @@ from itertools import islice, takewhile
 import numpy as np
 
 from lossproof.errors import InputError
+from lossproof.losscheck.cases import PRINTED
 from lossproof.losscheck.coded import Failure
-from lossproof.losscheck.comparison import Comparison
+from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.gradients import check_gradients
 from lossproof.losscheck.layout import Layout
 from lossproof.losscheck.ranking import Measurements, measure
 
 _TRIES = 400
 _CLEAR_GAP = 1e-3  # relative, between the two values of an example
-_MAX_POLISHED = 64  # numbers. A longer example is not printed in full anyway.
 
 
 def shrink(comparison: Comparison, failure: Failure) -> Failure:
@@ -27,7 +27,7 @@ def shrink(comparison: Comparison, failure: Failure) -> Failure:
         return failure
     shrinker = _Shrinker(comparison, failure)
     shrinker.drop_rows()
-    if shrinker.failure.layout.size <= _MAX_POLISHED:
+    if shrinker.failure.layout.size <= PRINTED:
         for _ in range(2):
             shrinker.recentre()
             shrinker.simplify_numbers()
@@ -37,7 +37,7 @@ def shrink(comparison: Comparison, failure: Failure) -> Failure:
 
 def _shorter_case(comparison: Comparison, failure: Failure) -> Failure:
     """A near tie does not survive the loss of a row, so look for another among short cases."""
-    for rows in (2, 3):
+    for rows in (SMALL_ROWS,) if comparison.compiles else (2, 3):
         if failure.layout.rows > rows and comparison.like:
             short = comparison.resized(rows)
             try:
@@ -59,7 +59,7 @@ class _Shrinker:
             self.gap = min(self._gap(sample) / 4, _CLEAR_GAP)
 
     def drop_rows(self) -> None:
-        size = self.failure.layout.rows // 2
+        size = 0 if self.comparison.compiles else self.failure.layout.rows // 2
         while size:
             layout, start = self.failure.layout, 0
             while start < layout.rows > size and self.tries < _TRIES:

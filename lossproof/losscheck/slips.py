@@ -13,7 +13,7 @@ import sympy as sp
 from lossproof.errors import InputError
 from lossproof.losscheck.cases import draw
 from lossproof.losscheck.coded import Failure
-from lossproof.losscheck.comparison import Comparison
+from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.hyperparameters import averaged, fit
 from lossproof.losscheck.objective import Entry, Objective
 from lossproof.losscheck.ranking import judge, measure
@@ -36,7 +36,7 @@ def name_slip(comparison: Comparison, failure: Failure) -> str:
         return _broadcasting(f" of {broadcast}")
     if failure.misranks and (values := _other_values(comparison)):
         return values
-    comparison = comparison.resized(4)
+    comparison = comparison.resized(SMALL_ROWS)
     plain = replace(comparison, magnitudes=_MILD, code=comparison.code.values_only())
     cases = [plain.ordinary(seed) for seed in range(3)]
     if plain.passes(*cases):
@@ -161,8 +161,8 @@ def _mistakes(comparison: Comparison) -> Iterator[tuple[str, sp.Expr]]:
         if argument.fill is not None or position in (0, objective.target):
             continue
         if argument.is_mask:
-            yield f"the mask {name} is ignored", objective.mapped(position, lambda _: sp.S.One)
-            inverted = f"the mask {name} is inverted. True marks the entries that count"
+            yield "the mask is ignored", objective.mapped(position, lambda _: sp.S.One)
+            inverted = "the mask is inverted. True marks the entries that count"
             yield inverted, objective.mapped(position, lambda kept: 1 - kept)
         elif reference.extents[position].interval.low == 0:
             yield from (_of_scale if argument.learned else _of_weights)(objective, position)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax
-from sympy import Abs, Eq, Function, IndexedBase, Rational, Sum, exp, log, symbols
+from sympy import Abs, Eq, Function, IndexedBase, Rational, Sum, besselj, exp, log, oo, symbols
 
 from lossproof import ArgMax, ArgMin, Derivation, ForAll, InputError, Named, assert_loss_matches
 from lossproof.language import logsumexp, softplus
@@ -189,3 +189,18 @@ def test_a_wrong_form_names_its_fault(parts, error, words):
     with pytest.raises(error, match=words):
         d.as_loss("loss", **parts)
         matches(squared, d)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "words"),
+    [
+        (Sum((x[i] - y[i]) ** 2, (i, 1, oo)), {}, "only real, finite losses"),
+        (Sum(besselj(0, x[i] - y[i]), rows), {}, "cannot compute besselj"),
+        ((x[i] - y[i]) ** 2, {"equation": 3}, "a formula was given"),
+        ((x[i] - y[i]) ** 2, {"given": y[i] ** 2 < 0}, "no real arguments meet"),
+        ((x[i] - y[i]) ** 2, {"extra": a}, "does not depend on a"),
+    ],
+)
+def test_a_formula_that_cannot_serve_says_why(formula, options, words):
+    with pytest.raises(InputError, match=words):
+        matches(squared, formula, **options)

@@ -1,0 +1,471 @@
+"""Training losses with one slip each, and their correct twins: python -m benchmarks.slips
+
+Each function takes `slip`, and returns the loss with or without it. They are model-written.
+"""
+
+import math
+import statistics
+import sys
+import time
+
+import jax
+import jax.numpy as jnp
+import sympy as sp
+import torch
+import torch.nn.functional as F
+from torch import distributions, nn
+
+from benchmarks.timing import duration, print_table
+from lossproof import assert_loss_matches, load, logsumexp, softplus, verify
+
+PAIRS = []
+Z, JZ = torch.zeros, jnp.zeros
+MASK = torch.arange(12) < torch.tensor([[12], [9], [5], [7]])
+TOKENS = (torch.arange(48).reshape(4, 12) % 50).masked_fill(~MASK, -100)
+JMASK, LABELS = jnp.asarray(MASK.numpy()), torch.arange(16) % 10
+
+i, j, k, N, D = sp.symbols("i j k N D", integer=True, positive=True)
+a, b, c, n, s, y = (sp.IndexedBase(name, real=True) for name in "abcnsy")
+rows, features, tau = (i, 1, N), (k, 1, D), sp.Symbol("tau", positive=True)
+
+
+def pair(derivation, like=None, batch="first", **options):
+    def register(make):
+        PAIRS.append((batch, make, derivation, like, options))
+
+    return register
+
+
+@pair("least_squares", (Z(32, 1), Z(32)))
+def regression_head_not_squeezed(slip):
+    return lambda out, y: F.mse_loss(out if slip else out.squeeze(-1), y)
+
+
+@pair("least_squares", (Z(4, 12), Z(4, 12), MASK))
+def mask_on_the_prediction_only(slip):
+    def loss(pred, target, mask):
+        error = pred * mask - (target if slip else target * mask)
+        return error.pow(2).sum() / mask.sum().clamp(min=1)
+
+    return loss
+
+
+@pair("absolute_error", (Z(4, 12, 8), Z(4, 12, 8), MASK))
+def padding_mask_of_the_other_sense(slip):
+    def loss(mel, target, mask):
+        errors = F.l1_loss(mel, target, reduction="none")
+        return errors.masked_fill((mask if slip else ~mask).unsqueeze(-1), 0).sum() / mask.sum()
+
+    return loss
+
+
+@pair("least_squares", (Z(4, 12), Z(4, 12), MASK.float()))
+def masked_after_the_reduction(slip):
+    def loss(pred, target, mask):
+        errors = F.mse_loss(pred, target, reduction="mean" if slip else "none")
+        return (errors * mask).sum() / mask.sum()
+
+    return loss
+
+
+@pair("cross_entropy", (Z(4, 12, 50), TOKENS))
+def padding_gathered_as_a_class(slip):
+    def loss(logits, labels):
+        valid = labels != -100
+        logp = logits.log_softmax(-1).gather(-1, labels.clamp(min=0).unsqueeze(-1)).squeeze(-1)
+        return -(logp if slip else logp * valid).sum() / valid.sum()
+
+    return loss
+
+
+@pair("cross_entropy", (Z(4, 12, 50), TOKENS))
+def view_in_place_of_transpose(slip):
+    def loss(logits, labels):
+        batch, steps, vocabulary = logits.shape
+        moved = logits.reshape(batch, vocabulary, steps) if slip else logits.transpose(1, 2)
+        return F.cross_entropy(moved, labels)
+
+    return loss
+
+
+@pair("cross_entropy", (Z(16, 10), LABELS))
+def softmax_before_cross_entropy(slip):
+    return lambda logits, y: F.cross_entropy(logits.softmax(-1) if slip else logits, y)
+
+
+@pair("cross_entropy", (Z(16, 10), LABELS))
+def softmax_over_the_batch(slip):
+    return lambda logits, y: F.nll_loss(F.log_softmax(logits, dim=0 if slip else 1), y)
+
+
+@pair("cross_entropy", (Z(16, 10), Z(16, 10)))
+def log_of_a_softmax(slip):
+    def loss(logits, one_hot):
+        logp = logits.softmax(-1).log() if slip else logits.log_softmax(-1)
+        return -(one_hot * logp).sum(-1).mean()
+
+    return loss
+
+
+@pair("cross_entropy")
+def maximum_detached_once(slip):
+    def loss(logits, y):
+        top = logits.max(dim=1, keepdim=True).values
+        total = (logits - top.detach()).exp().sum(1).log() + (top if slip else top.detach())[:, 0]
+        return (total - logits.gather(1, y[:, None])[:, 0]).mean()
+
+    return loss
+
+
+@pair("cross_entropy", (Z(2, 5, 8, 8), torch.tensor([0, 3, 255, 1]).repeat(2, 8, 2)))
+def void_pixels_wrapped_into_a_class(slip):
+    def loss(logits, y):
+        return F.cross_entropy(logits, y % logits.shape[1] if slip else y, ignore_index=255)
+
+    return loss
+
+
+@pair("cross_entropy", (Z(4, 12, 50), TOKENS.clamp(min=0), MASK.long()))
+def mean_of_each_sequence_first(slip):
+    def loss(logits, labels, attention_mask):
+        each = F.cross_entropy(logits.mT, labels, reduction="none") * attention_mask
+        if slip:
+            return (each.sum(1) / attention_mask.sum(1)).mean()
+        return each.sum() / attention_mask.sum()
+
+    return loss
+
+
+@pair("cross_entropy")
+def label_smoothing_left_on(slip):
+    return nn.CrossEntropyLoss(label_smoothing=0.1 if slip else 0.0)
+
+
+@pair("binary_cross_entropy", (Z(32), Z(32)))
+def probabilities_taken_for_logits(slip):
+    return nn.BCEWithLogitsLoss() if slip else nn.BCELoss()
+
+
+@pair("binary_cross_entropy", (Z(32), Z(32)))
+def bracket_misplaced_in_the_negative_term(slip):
+    def loss(p, y):
+        negative = 1 - torch.log(p + 1e-7) if slip else torch.log(1 - p + 1e-7)
+        return -(y * torch.log(p + 1e-7) + (1 - y) * negative).mean()
+
+    return loss
+
+
+@pair("learned_variance", (Z(32), Z(32), Z(32)))
+def deviation_for_variance(slip):
+    criterion = nn.GaussianNLLLoss(full=True)
+    return lambda mean, y, std: criterion(mean, y, std if slip else std.square())
+
+
+@pair("learned_variance", (Z(16, 3), Z(16, 3), Z(16, 3)))
+def scale_detached(slip):
+    def loss(mean, y, std):
+        normal = distributions.Normal(mean, std.detach() if slip else std)
+        return -distributions.Independent(normal, 1).log_prob(y).mean()
+
+    return loss
+
+
+@pair("learned_variance")
+def half_missing_before_the_log_variance(slip):
+    def loss(mean, y, std):
+        log_var = 2 * torch.log(std)
+        return (0.5 * torch.exp(-log_var) * (y - mean) ** 2 + (1 if slip else 0.5) * log_var).mean()
+
+    return loss
+
+
+@pair("huber", (Z(64), Z(64)))
+def delta_missing_from_the_linear_part(slip):
+    class Huber(nn.Module):
+        def __init__(self, delta):
+            super().__init__()
+            self.delta = delta
+
+        def forward(self, pred, target):
+            error = (pred - target).abs()
+            linear = (1 if slip else self.delta) * (error - 0.5 * self.delta)
+            return torch.where(error < self.delta, 0.5 * error**2, linear).mean()
+
+    return Huber(2.0)
+
+
+@pair("huber", (Z(64), Z(64)))
+def error_clipped_in_place_of_its_gradient(slip):
+    def loss(q, target):
+        error = (q - target).abs()
+        quadratic = error.clamp(max=1.0)
+        return (0.5 * quadratic**2 + (0 if slip else error - quadratic)).mean()
+
+    return loss
+
+
+@pair("quantile", (Z(64), Z(64)))
+def pinball_error_reversed(slip):
+    def loss(preds, target, quantile=0.9):
+        errors = preds - target if slip else target - preds
+        return torch.max((quantile - 1) * errors, quantile * errors).mean()
+
+    return loss
+
+
+@pair("poisson", (Z(32), Z(32)))
+def rate_taken_for_its_log(slip):
+    return nn.PoissonNLLLoss(log_input=slip, full=True)
+
+
+@pair("ridge", (Z(32), Z(32), Z(10)))
+def norm_not_squared(slip):
+    return lambda f, y, w: F.mse_loss(f, y) + 1e-2 * torch.linalg.norm(w) ** (1 if slip else 2)
+
+
+@pair("lasso", (Z(32), Z(32), Z(10)))
+def penalty_on_data(slip):
+    return lambda f, y, w: F.mse_loss(f, y) + 1e-3 * (w.data if slip else w).abs().sum()
+
+
+@pair("weighted_least_squares", (Z(32), Z(32), torch.ones(32)))
+def weights_inside_the_square(slip):
+    def loss(f, y, w):
+        return (((w * (f - y)) ** 2) if slip else w * (f - y) ** 2).sum() / w.sum()
+
+    return loss
+
+
+@pair("least_squares", (Z(32, requires_grad=True), Z(32)))
+def rewrapped_in_a_new_tensor(slip):
+    def loss(f, y):
+        each = [(p - t) ** 2 for p, t in zip(f, y, strict=True)]
+        return (torch.tensor(each, requires_grad=True) if slip else torch.stack(each)).mean()
+
+    return loss
+
+
+@pair("least_squares", (Z(32), Z(32)))
+def custom_backward_without_the_two(slip):
+    class Squared(torch.autograd.Function):
+        @staticmethod
+        def forward(context, f, y):
+            context.save_for_backward(f - y)
+            return (f - y).square().mean()
+
+        @staticmethod
+        def backward(context, upstream):
+            (error,) = context.saved_tensors
+            return upstream * (1 if slip else 2) * error / error.numel(), None
+
+    return Squared.apply
+
+
+@pair("least_squares", (Z(4, 12), Z(4, 12).masked_fill(~MASK, math.nan)))
+def missing_targets_hidden_by_where(slip):
+    def loss(f, y):
+        known = ~torch.isnan(y)
+        errors = (f - (y if slip else torch.nan_to_num(y))) ** 2
+        return torch.where(known, errors, 0.0).sum() / known.sum()
+
+    return loss
+
+
+@pair("least_squares", (Z(8, 3, 16, 16).bfloat16(),) * 2)
+def prediction_clamped_to_the_image_range(slip):
+    return lambda f, y: F.mse_loss((f.clamp(-1, 1) if slip else f).float(), y.float())
+
+
+@pair("log_squared_error", (Z(32), Z(32)))
+def log_of_the_prediction_only(slip):
+    return lambda f, y: torch.sqrt(F.mse_loss(f.log(), y if slip else y.log()) + 1e-8)
+
+
+CONTRASTIVE = sp.Sum(logsumexp(s[i, j] / tau, (j, 1, N)) - s[i, i] / tau, rows)
+DOT = sp.Sum(a[i, k] * b[j, k], features)
+
+
+@pair(CONTRASTIVE, (Z(16, 16),))
+def multiplied_by_the_temperature(slip):
+    def loss(similarity, temperature=0.07):
+        logits = similarity * temperature if slip else similarity / temperature
+        return F.cross_entropy(logits, torch.arange(len(logits)))
+
+    return loss
+
+
+@pair(
+    sp.Sum(logsumexp(DOT, (j, 1, N)) - sp.Sum(a[i, k] * b[i, k], features), rows),
+    (Z(16, 8), Z(16, 8)),
+    prediction=(a, b),
+)
+def gathered_keys_lose_their_gradient(slip):
+    def loss(query, keys):
+        gathered = torch.cat([keys.detach() if slip else keys])
+        return F.cross_entropy(query @ gathered.T, torch.arange(len(query)))
+
+    return loss
+
+
+@pair(
+    sp.Sum(
+        sp.Max(0, 1 + sp.Sum((a[i, k] - b[i, k]) ** 2 - (a[i, k] - n[i, k]) ** 2, features)), rows
+    ),
+    (Z(16, 8),) * 3,
+    prediction=(a, b, n),
+)
+def hinge_after_the_mean(slip):
+    def loss(anchor, positive, negative):
+        gap = (anchor - positive).pow(2).sum(1) - (anchor - negative).pow(2).sum(1) + 1.0
+        return F.relu(gap.mean()) if slip else F.relu(gap).mean()
+
+    return loss
+
+
+@pair(sp.Sum(softplus(b[i] - a[i]), rows), (Z(16), Z(16)), prediction=(a, b))
+def sigmoid_without_its_log(slip):
+    return lambda won, lost: -(torch.sigmoid if slip else F.logsigmoid)(won - lost).mean()
+
+
+@pair("least_squares", (JZ((32, 1)), JZ(32)))
+def jax_column_against_a_row(slip):
+    return lambda f, y: jnp.mean(jnp.square((f if slip else f.squeeze(-1)) - y))
+
+
+@pair("cross_entropy", (JZ((16, 10)), JZ(16, int)))
+def jax_normaliser_over_everything(slip):
+    def loss(logits, labels):
+        logp = logits - jax.nn.logsumexp(logits, axis=None if slip else -1, keepdims=True)
+        return -jnp.mean(jnp.sum(jax.nn.one_hot(labels, logits.shape[-1]) * logp, axis=-1))
+
+    return loss
+
+
+@pair("cross_entropy", (JZ((4, 12, 20)), jnp.where(JMASK, 3, -1)))
+def jax_padding_indexes_the_last_class(slip):
+    @jax.jit
+    def loss(logits, labels):
+        logp = jnp.take_along_axis(jax.nn.log_softmax(logits), labels[..., None], axis=-1)[..., 0]
+        return -jnp.mean(logp, where=None if slip else labels >= 0)
+
+    return loss
+
+
+@pair("cross_entropy", (JZ((16, 10)), JZ(16, int)))
+def jax_normaliser_stopped(slip):
+    def loss(logits, labels):
+        shifted = logits - jax.lax.stop_gradient(logits.max(-1, keepdims=True))
+        normaliser = jnp.log(jnp.exp(shifted).sum(-1))
+        normaliser = jax.lax.stop_gradient(normaliser) if slip else normaliser
+        return jnp.mean(normaliser - shifted[jnp.arange(len(labels)), labels])
+
+    return loss
+
+
+@pair("least_squares", (JZ(32), JZ(32)))
+def jax_the_wrong_side_stopped(slip):
+    def loss(q, target):
+        error = jax.lax.stop_gradient(q) - target if slip else q - jax.lax.stop_gradient(target)
+        return 0.5 * jnp.mean(error**2)
+
+    return loss
+
+
+@pair("absolute_error", (JZ(32), JZ(32)))
+def jax_root_of_a_square(slip):
+    return lambda f, y: jnp.mean(jnp.sqrt((f - y) ** 2) if slip else jnp.abs(f - y))
+
+
+@pair("huber", (JZ(32), JZ(32)))
+def jax_threshold_on_the_signed_error(slip):
+    def loss(f, y, delta=1.5):
+        error = f - y
+        small = (error if slip else jnp.abs(error)) <= delta
+        return jnp.where(small, 0.5 * error**2, delta * (jnp.abs(error) - 0.5 * delta)).mean()
+
+    return loss
+
+
+@pair("learned_variance", (JZ(32),) * 3)
+def jax_variance_as_the_scale(slip):
+    return lambda f, y, s: -jax.scipy.stats.norm.logpdf(y, f, s**2 if slip else s).mean()
+
+
+@pair("weighted_least_squares", (JZ((4, 12)), JZ((4, 12)), JMASK))
+def jax_mask_in_the_count_only(slip):
+    return lambda f, y, mask: jnp.sum((f - y) ** 2 * (1 if slip else mask)) / jnp.sum(mask)
+
+
+@pair("gamma_deviance")
+def jax_ratio_upside_down(slip):
+    def loss(mu, y):
+        ratio = mu / y if slip else y / mu
+        return 2 * jnp.mean(ratio - jnp.log(ratio) - 1)
+
+    return loss
+
+
+@pair("student_t", (JZ(32), JZ(32)))
+def jax_residual_not_squared(slip):
+    def loss(f, y, df=4.0):
+        return (df + 1) / 2 * jnp.mean(jnp.log1p((jnp.abs(f - y) if slip else (f - y) ** 2) / df))
+
+    return loss
+
+
+@pair("poisson", (JZ(32), JZ(32)))
+def jax_xlogy_arguments_swapped(slip):
+    xlogy = jax.scipy.special.xlogy
+    return lambda rate, y: jnp.mean(rate - (xlogy(rate, y) if slip else xlogy(y, rate)))
+
+
+@pair("least_squares_vector", (JZ((16, 3)), JZ((16, 3))))
+def jax_custom_rule_with_the_wrong_sign(slip):
+    @jax.custom_vjp
+    def distance(f, y):
+        return jnp.sum((f - y) ** 2)
+
+    def backward(error, upstream):
+        return (-2 if slip else 2) * error * upstream, -2 * error * upstream
+
+    distance.defvjp(lambda f, y: (distance(f, y), f - y), backward)
+    return lambda f, y: jnp.mean(jax.vmap(distance)(f, y))
+
+
+def outcome(loss, derivation, like, options):
+    """The message if it fails, and the CPU time."""
+    start = time.process_time()
+    try:
+        assert_loss_matches(loss, derivation, like, **options)
+    except AssertionError as error:
+        return str(error), time.process_time() - start
+    return "", time.process_time() - start
+
+
+def main(words):
+    torch.set_num_threads(1)
+    jax.grad(jnp.sin)(0.0)  # the library's own start is not timed
+    batches = {}
+    for batch, make, source, like, options in PAIRS:
+        if words and not any(word in f"{batch} {make.__name__}" for word in words):
+            continue
+        if isinstance(source, str):
+            verify(source := load(source))  # a process proves each derivation once
+        wrong, right = (outcome(make(slip), source, like, options) for slip in (True, False))
+        library = "JAX" if make.__name__.startswith("jax") else "PyTorch"
+        batches.setdefault((batch, library), []).append((wrong, right))
+        if words or right[0] or not wrong[0]:
+            said = f"REJECTED {right[0]}" if right[0] else wrong[0].split("\n  der")[0] or "MISSED"
+            print(f"{make.__name__} ({wrong[1]:.1f} s, {right[1]:.1f} s): {said}")
+    table = []
+    for (batch, library), results in batches.items():
+        caught, rejected = (sum(bool(u[side][0]) for u in results) for side in (0, 1))
+        seconds = [seconds for both in results for _, seconds in both]
+        times = duration(statistics.median(seconds)), duration(max(seconds))
+        table.append((batch, library, len(results), caught, rejected, *times))
+    header = "Batch", "Library", "Pairs", "Slips caught", "Twins rejected", "Median", "Longest"
+    print_table(header, table)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
