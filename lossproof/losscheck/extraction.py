@@ -144,7 +144,9 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         data = [part for part in rest if not _labels(part) & parameters]
         data = [part for part in data if _head(part) in _TARGET_NAMES] or data
     else:
-        data = [u for u in rest or free_symbols(rewritten) if _head(u) in _TARGET_NAMES]
+        data = [
+            u for u in (rest if families else free_symbols(rewritten)) if _head(u) in _TARGET_NAMES
+        ]
     if target is None and data:
         target = only("target", data)
     return replace(form, target=target, extra=(*form.extra, *(u for u in rest if u != target)))
