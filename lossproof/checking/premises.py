@@ -7,12 +7,14 @@ from typing import Any
 
 from sympy import Basic, Indexed, IndexedBase, Integral, Pow, Symbol
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Claim, Goal, Granted, Problem
 from lossproof.kernel.reading import SIGNS, Declared
 from lossproof.kernel.terms import Atom, Term
 from lossproof.language import Random, Statement
+from lossproof.language.matrices import size_of
 from lossproof.language.scoping import Ranged, parts
 from lossproof.notation.terms import to_relation
 from lossproof.notation.text import show
@@ -67,10 +69,11 @@ def _may_alternate(node: Basic) -> bool:
 
 
 def _integer_places(node: Basic) -> Iterator[Basic]:
-    if isinstance(node, Indexed | Random):
+    if isinstance(node, Indexed | Random | MatrixElement):
         yield from node.indices
     elif node.is_Matrix:
-        yield from getattr(node, "shape", ())
+        yield from size_of(node)
+        yield from getattr(node, "indices", ())
     elif isinstance(node, Ranged) and not isinstance(node, Integral):
         yield from node.args[1:]
 

@@ -128,6 +128,15 @@ def table(size: tuple[Term, Term], row: Atom, column: Atom, value: Term) -> Term
     return bind("table", row, 1, size[0], bind("row", column, 1, size[1], value))
 
 
+def summed(span: tuple[Atom, Term, Term], weight: Term, matrix: Term) -> Term:
+    """The sum of weight · matrix over a range, as a table."""
+    taken = matrix.free | weight.free | span[1].free | span[2].free | {span[0]}
+    row = fresh(taken)
+    column = fresh(taken | {row})
+    total = bind("sum", *span, weight * entry(matrix, row.term, column.term))
+    return table(shape(matrix), row, column, total)
+
+
 def diagonal_part(matrix: Term) -> Term:
     row = fresh(matrix.free)
     column = fresh(matrix.free | {row})

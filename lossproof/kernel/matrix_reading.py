@@ -165,8 +165,13 @@ class MatrixReader:
 
     def fit(self, claim: Claim) -> None:
         place, gap = self.numbers.place, claim.gap.number
-        if claim not in place.hypotheses and (gap is None or gap < 0):
-            self.fitting.append(place._replace(claim=claim))
+        if claim in place.hypotheses or (gap is not None and gap >= 0):
+            return
+        if claim.free.isdisjoint(place.fresh):
+            place = Goal(
+                claim, tuple(h for h in place.hypotheses if h.free.isdisjoint(place.fresh))
+            )
+        self.fitting.append(place._replace(claim=claim))
 
     def size(self, size: Sequence[Any]) -> tuple[Term, Term]:
         rows, columns = map(self.numbers.integer, size)

@@ -18,11 +18,12 @@ from lossproof.kernel.matrices import (
     shape,
     side,
     squared_norm,
+    summed,
     traced,
     transpose,
     unit,
 )
-from lossproof.kernel.rules import equal, within
+from lossproof.kernel.rules import Range, equal, within
 from lossproof.kernel.terms import (
     NONNEG,
     NONZERO,
@@ -147,11 +148,27 @@ def trace_as_sum(matrix: Term, index: Atom) -> Lemma:
 
 
 @rule
+def trace_of_sum(span: Range, weight: Term, inner: Term, outer: Term) -> Lemma:
+    """tr (Σ cW)R = Σ c tr WR."""
+    require(span[0] not in outer.free, "the outer factor depends on the index")
+    total = bind("sum", *span, weight * traced(product(inner, outer)))
+    return [], equal(make("trace", product(summed(span, weight, inner), outer)), total)
+
+
+@rule
 def identity_entry(n: Term, i: Term, j: Term) -> Lemma:
     """An entry of the identity is a Kronecker delta."""
     require(j.integer, "a column is not an integer")
     both = product(transpose(make("unit", n, i)), make("unit", n, j))
     return between(i, side(identity(n))), equal(traced(both), make("test", i - j, label=ZERO))
+
+
+@rule
+def on_diagonal(term: Term, row: Term, column: Atom) -> Lemma:
+    """Beside a Kronecker delta, either index may stand for the other."""
+    require(column.head == "var", "a column is not a variable")
+    delta = make("test", row - column.term, label=ZERO)
+    return [], equal(delta * term, delta * substitute(term, {column: row}))
 
 
 @rule

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import count, filterfalse, islice
 from typing import Any, Protocol
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.kernel.logic import Claim
-from lossproof.kernel.matrices import difference, expand, shape, spelt
-from lossproof.kernel.terms import NONZERO, ZERO, Atom, Term, substitute, unbind
+from lossproof.kernel.matrices import difference, expand, shape, spelt, table
+from lossproof.kernel.terms import NONZERO, ZERO, Atom, Name, Term, leaf, make, substitute, unbind
 from lossproof.language.matrices import IndexedMatrix, Norm, Scalar
 from lossproof.notation import boxes
 from lossproof.notation.layout import call, layout
-from lossproof.prover.matrices.words import base, sides_of, word_of
-from lossproof.prover.polynomials import ONE
+from lossproof.prover.matrices.words import after_unit, base, mentions, sides_of, word_of
+from lossproof.prover.polynomials import ONE, divide
 
 
 class Translator(Protocol):
@@ -91,11 +92,7 @@ def matrix(term: Term, numbers: Translator) -> Any:
         case "identity":
             return sp.Identity(rows)
         case "table":
-            row, _, _, rest = unbind(a)
-            column, _, _, value = unbind(rest.atoms[0], a.free | {row})
-            from_zero = substitute(value, {row: row.term + 1, column: column.term + 1})
-            indices = numbers.term(row.term), numbers.term(column.term)
-            return sp.FunctionMatrix(rows, columns, sp.Lambda(indices, numbers.term(from_zero)))
+            return _table(a, numbers)
         case "combination":
             terms = [
                 _multiple(numbers.term(c), matrix(u, numbers))
@@ -110,6 +107,32 @@ def matrix(term: Term, numbers: Translator) -> Any:
     return {"product": sp.MatMul, "transpose": sp.Transpose, "inverse": sp.Inverse}[a.head](
         *operands
     )
+
+
+def _table(a: Atom, numbers: Translator) -> Any:
+    """Ones and diagonal matrices by name, and any other by the formula of its entries."""
+    rows, columns = map(numbers.term, shape(a.term))
+    used = {numbers.name(u) for u in a.free if u.head == "var"}
+    names = (letter + "′" * n for n in count() for letter in "rc")
+    row, column = (
+        leaf("var", Name(u, True)) for u in islice(filterfalse(used.__contains__, names), 2)
+    )
+    first, _, _, rest = unbind(a)
+    second, _, _, value = unbind(rest.atoms[0], a.free | {first})
+    value = substitute(value, {first: row.term + 1, second: column.term + 1})
+    if value == ONE:
+        return sp.OneMatrix(rows, columns)
+    weight = divide(value, ((make("test", row.term - column.term, label=ZERO).atoms[0], 1),))
+    if weight and rows == columns and len(value.parts) == 1 and column not in weight.free:
+        weight = substitute(weight, {row: row.term - 1})
+        word = after_unit(weight.atom, row) if weight.atom else None
+        is_vector = word and not mentions(word, row)
+        vector = (
+            spelt(word or (), ONE) if is_vector else table((a.args[1], ONE), row, column, weight)
+        )
+        return sp.DiagMatrix(matrix(vector, numbers))
+    indices = numbers.term(row.term), numbers.term(column.term)
+    return sp.FunctionMatrix(rows, columns, sp.Lambda(indices, numbers.term(value)))
 
 
 def _multiple(scale: Any, operand: Any) -> Any:

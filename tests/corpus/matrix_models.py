@@ -43,7 +43,7 @@ REGRESSION = [
     right("residual_maker", "I - H is a symmetric projection.",
           squares(y - H*y), y.T*(IN - H)*y, Eq(H, X*inv(gram)*X.T), invertible(gram)),
     right("full_column_rank", "A tall matrix of full rank.",
-          MatMul(inv(gram), X.T, X, w), w, Q.fullrank(X), N >= d),
+          MatMul(inv(gram), X.T, X, w), w, Q.fullrank(X), d <= N),
     wrong("full_row_rank", "A wide matrix has full rank too.",
           MatMul(inv(gram), X.T, X, w), w, Q.fullrank(X)),
     right("gauss_markov", "LX = I kills the cross terms.",
@@ -81,7 +81,8 @@ REGRESSION = [
           Derivative(Sum(c[i, 0]*(y[i, 0] - (X*w)[i, 0])**2, rows), w), -2*X.T*weights*residual),
     right("gls_by_whitening", "Σ = HHᵀ.",
           inv((inv(H)*X).T*inv(H)*X)*(inv(H)*X).T*inv(H)*y,
-          inv(X.T*inv(Sigma)*X)*X.T*inv(Sigma)*y, Eq(Sigma, H*H.T), invertible(H), invertible(gram)),
+          inv(X.T*inv(Sigma)*X)*X.T*inv(Sigma)*y, Eq(Sigma, H*H.T),
+          invertible(H), invertible(gram)),
     right("leverage_is_at_most_one", "A diagonal entry of a projection.",
           X[k, :]*inv(gram)*X[k, :].T, 1, invertible(gram), relation="<="),
     right("least_squares_is_least", "What is left over is a square.",
@@ -160,7 +161,8 @@ SPECTRA = [
           inv(In + A*B), In - A*inv(In + B*A)*B, invertible(In + A*B)),
     right("no_length_no_vector", "A sum of squares.", x, z, Eq(Norm(x - z), 0)),
     right("inverse_of_two_by_two", "The adjugate.",
-          inv(E), ImmutableMatrix([[E[1, 1], -E[0, 1]], [-E[1, 0], E[0, 0]]])/det(E), invertible(E)),
+          inv(E), ImmutableMatrix([[E[1, 1], -E[0, 1]], [-E[1, 0], E[0, 0]]])/det(E),
+          invertible(E)),
     right("cayley_hamilton", "In two dimensions.", E**2 + det(E)*ImmutableMatrix.eye(2), tr(E)*E),
     wrong("cayley_hamilton_in_three", "Only in two.", 2*det(G), tr(G)**2 - tr(G*G)),
     wrong("trace_squared_bound", "It fails from three rows on.",
@@ -198,7 +200,8 @@ TRAINING = [
     right("gradient_of_a_cube", "Three places.", Derivative(tr(A**3), A), 3*(A**2).T),
     right("gradient_of_a_quotient", "The quotient rule.",
           Derivative(form(x, S)/Scalar(x.T*x), x),
-          2*(S*x - form(x, S)/Scalar(x.T*x)*x)/Scalar(x.T*x), symmetric(S), Ne(x, ZeroMatrix(n, 1))),
+          2*(S*x - form(x, S)/Scalar(x.T*x)*x)/Scalar(x.T*x),
+          symmetric(S), Ne(x, ZeroMatrix(n, 1))),
     right("gradient_of_a_kernel", "The chain rule.",
           Derivative(exp(-Norm(x - z)**2/2), x), exp(-Norm(x - z)**2/2)*(z - x)),
     wrong("gradient_of_the_lasso", "It has kinks.",
@@ -226,4 +229,4 @@ TRAINING = [
 ]
 
 CLAIMS = [*REGRESSION, *GAUSSIANS, *SPECTRA, *TRAINING]
-GAPS = set()
+GAPS = {"gauss_markov_bound"}

@@ -106,7 +106,10 @@ def _applied(e: ElementwiseApplyFunction) -> Box:
 
 @layout.register
 def _by_formula(e: sp.FunctionMatrix) -> Box:
-    return script(fence(layout(e.lamda.expr), "[", "]"), listed(e.lamda.variables))
+    row_index, column_index = e.lamda.variables
+    is_column = e.cols == 1 and not e.lamda.expr.has(column_index)
+    indices = [row_index] if is_column else [row_index, column_index]
+    return script(fence(layout(e.lamda.expr), "[", "]"), listed(indices))
 
 
 @layout.register

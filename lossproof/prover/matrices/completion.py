@@ -13,13 +13,14 @@ from itertools import count
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import Word, Words, difference, expand, transposed
 from lossproof.kernel.terms import Term
-from lossproof.prover.context import Scope
+from lossproof.prover.context import Schema, Scope
 from lossproof.prover.facts import value
 from lossproof.prover.matrices.reduction import Relation, Relations
 from lossproof.prover.matrices.words import alone, columns_of, rows_of, word_of
 from lossproof.prover.polynomials import ONE, inside, is_closed
 
 MAX_NEW_RELATIONS = 40
+MAX_NUMBER_EQUATIONS = 4
 MAX_OVERLAP = 12  # letters
 
 
@@ -31,6 +32,11 @@ def completing(scope: Scope, goal: Term, attempt: Callable[[Scope], Fact | None]
     for relations in _Completion(scope, goal).rounds():
         inner = Scope(scope.premises, scope)
         inner.memo["relations of words"] = Relations(inner, relations)
+        if relations.numbers:
+            inner.rules = list(scope.rules)
+            for equation in relations.numbers[:MAX_NUMBER_EQUATIONS]:
+                scope.premises.strategy.adopt(inner, Schema(equation))
+                inner.memo = {"relations of words": Relations(inner, relations)}
         if found := attempt(inner):
             return found
     return None
@@ -62,14 +68,14 @@ class _Completion:
     def rounds(self) -> Iterator[Relations]:
         self.pair()
         while self.overlaps and self.added < MAX_NEW_RELATIONS:
-            before, length = self.added, self.overlaps[0][0]
+            before, length = self.added + len(self.relations.numbers), self.overlaps[0][0]
             while (
                 self.overlaps and self.overlaps[0][0] <= length and self.added < MAX_NEW_RELATIONS
             ):
                 _, _, first, second, shared = heappop(self.overlaps)
                 if self.is_current(first) and self.is_current(second):
                     self.resolve(first, second, shared)
-            if self.added > before:
+            if self.added + len(self.relations.numbers) > before:
                 yield self.relations
 
     def is_current(self, relation: Relation) -> bool:

@@ -16,7 +16,7 @@ from lossproof.kernel.matrices import (
     transpose,
 )
 from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, Atom, Name, Term, leaf, make
-from lossproof.prover.context import Scope
+from lossproof.prover.context import FULL, Scope
 from lossproof.prover.facts import (
     backward,
     cancel,
@@ -32,7 +32,7 @@ from lossproof.prover.facts import (
     value,
 )
 from lossproof.prover.matrices.reduction import PLAIN, reduced
-from lossproof.prover.matrices.words import is_letter, within
+from lossproof.prover.matrices.words import is_letter, within, word_of
 from lossproof.prover.polynomials import NIL, ONE
 
 
@@ -48,7 +48,7 @@ def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
     if (normal := reduced(scope, atom.args[0])).claim.gap:
         equation = within(atom.head, normal)
         return backward(equation, scope.sign(value(equation), POS, effort))
-    return _of_det(scope, atom) if atom.head == "det" else _of_lowest(scope, atom)
+    return _of_det(scope, atom, effort) if atom.head == "det" else _of_lowest(scope, atom)
 
 
 def form_sign(scope: Scope, middle: Term, outer: Term, norm: Fact | None = None) -> Fact | None:
@@ -72,6 +72,8 @@ def _of_trace(scope: Scope, atom: Atom) -> Fact | None:
     inner = atom.args[0].atoms[0]
     factors = inner.args if inner.head == "product" else (inner.term,)
     is_number = side(inner.term) == ONE
+    if not is_number and len(factors) == 2 and (found := _of_two(scope, atom, *factors)):
+        return found
     best = unknown_sign(atom.term)
     for at in range(1 if is_number else len(factors)):
         for found in _as_forms(scope, factors[at:] + factors[:at]):
@@ -82,6 +84,18 @@ def _of_trace(scope: Scope, atom: Atom) -> Fact | None:
             ):
                 return best
     return best
+
+
+def _of_two(scope: Scope, atom: Atom, first: Term, second: Term) -> Fact | None:
+    """tr MN = tr √M N √M, where both are assumed to be semidefinite."""
+    known = (
+        scope.recall(make("lowest", u)) for u in (first, second) if shape(u) == shape(atom.args[0])
+    )
+    if sum(1 for fact in known if fact and not signs(fact) & NEG) < 2:
+        return None
+    found = form_sign(scope, second, make("root", first))
+    same = found and scope.equal(atom.term, found.claim.gap, depth=0)
+    return found and same and combine(atom.term, NIL, (1, same), (1, found))
 
 
 def _as_forms(scope: Scope, factors: tuple[Term, ...]) -> Iterator[Fact]:
@@ -109,15 +123,15 @@ def _are_transposes(scope: Scope, first: Term, second: Term) -> bool:
     return value(reduced(scope, first)) == value(reduced(scope, transpose(second)))
 
 
-def _of_det(scope: Scope, atom: Atom) -> Fact | None:
+def _of_det(scope: Scope, atom: Atom, effort: int) -> Fact | None:
     matrix, best = atom.args[0], _assumed_det(scope, atom)
     letter = matrix.atoms[0]
     if letter.head == "root" and (squared := scope.attempt("root_squared", letter.args[0])):
         square = chain(flip(infer("det_of_product", (matrix, matrix))), within("det", squared))
         whole = backward(square, scope.sign(value(square), NONZERO))
         best = meet(best, cancel(atom.term, unknown_sign(atom.term), whole))
-    is_symmetric = value(reduced(scope, transpose(matrix))) == matrix
-    lowest = scope.sign(make("lowest", matrix), POS, PLAIN if is_symmetric else 0)
+    is_likely = effort >= FULL or value(reduced(scope, transpose(matrix))) == matrix
+    lowest = scope.sign(make("lowest", matrix), POS, PLAIN if is_likely else 0)
     if not signs(lowest) & NEG:
         best = meet(best, infer("definite_det", (matrix, signs(lowest) == POS), [lowest]))
     return best
@@ -161,6 +175,11 @@ def _on_a_vector(scope: Scope, matrix: Term) -> Fact | None:
         name, z = _test_vector(scope, matrix)
         inner = scope.assume([Claim(squared_norm(z), POS)], [name])
         normal = inner.form(make("trace", product(transpose(z), matrix, z)))
+        # As written, Xᵀ·diag(c)·X shows more than the sum that is its normal form.
+        factors = [letter.term for letter in word_of(matrix) or ()]
+        if len(factors) > 2:
+            written = inner.form(make("trace", product(transpose(z), *factors, z)))
+            inner.learn(forward(inner.sign(written.claim.left, POS, 0), written))
         found = inner.sign(value(normal), POS, PLAIN)
         if signs(found) & NEG:
             found = _as_projection(inner, matrix, z, normal) or inner.sign(value(normal), NONNEG)

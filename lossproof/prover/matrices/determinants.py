@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import (
@@ -12,13 +13,14 @@ from lossproof.kernel.matrices import (
     expand,
     identity,
     product,
+    shape,
     side,
     spelt,
     transpose,
 )
 from lossproof.kernel.terms import NONZERO, Atom, Term, fresh, make
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, combine, flip, infer, replace, same, value
+from lossproof.prover.facts import chain, combine, congruence, flip, infer, replace, same, value
 from lossproof.prover.matrices.letters import is_diagonal
 from lossproof.prover.matrices.reduction import PLAIN, leading, reduced
 from lossproof.prover.matrices.words import add_up, multiple, square_halves, within
@@ -40,6 +42,8 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
         return scope.attempt("det_of_diagonal", matrix, fresh(scope.taken | atom.free))
     if len(words.parts) == 1:
         return _of_one_word(scope, matrix, words) or _least(atom, _mirrored(scope, matrix))
+    if common := _common_letter(scope, matrix, words):
+        return common
     pivoted = [found for word in words.parts for found in _pivoted(scope, matrix, words, word)]
     if pivoted:
         return _least(atom, pivoted, or_itself=words.parts.get(()) == ONE)
@@ -49,7 +53,7 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
         return _factored(
             scope, matrix, multiple(scale, identity(n)), multiple(make("inv", scale), matrix)
         )
-    return _least(atom, _mirrored(scope, matrix))
+    return _least(atom, _mirrored(scope, matrix) + _conjugated(scope, matrix, words))
 
 
 Option = tuple[Fact, Term]  # det M = ... det N, and N in normal form
@@ -88,7 +92,39 @@ def _of_one_word(scope: Scope, matrix: Term, words: Words) -> Fact | None:
         if one and unit:
             inverse = make("inv", inner)
             return combine(own, one.claim.left * inverse, (-inverse, one), (-own, unit))
+    if len(word) == 1 and letter.head == "root":
+        return _of_root(scope, matrix)
     return None
+
+
+def _of_root(scope: Scope, root: Term) -> Fact | None:
+    """det √M = √det M."""
+    own, square = make("det", root), _factored(scope, root.atoms[0].args[0], root, root)
+    undone = square and scope.equal(make("pow", own * own, Fraction(1, 2)), own, depth=0)
+    if not (square and undone):
+        return None
+    return flip(chain(congruence(lambda u: make("pow", u, Fraction(1, 2)), square), undone))
+
+
+def _common_letter(scope: Scope, matrix: Term, words: Words) -> Fact | None:
+    """Take out a square letter that every word starts with, or ends with."""
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        letters = {word[end] if word else None for word in words.parts}
+        if len(letters) == 1 and (letter := letters.pop()) and shape(letter.term) == words[:2]:
+            other = Words.of(words[:2], ((word[rest], c) for word, c in words.parts.items())).term
+            return _factored(scope, matrix, *(other, letter.term)[:: 1 if end else -1])
+    return None
+
+
+def _conjugated(scope: Scope, matrix: Term, words: Words) -> list[Option]:
+    """det PNP⁻¹ = det N, for the first letter P of the longest word."""
+    first = max(words.parts, key=len)[0].term
+    if shape(first) != words[:2] or not scope.has(make("det", first), NONZERO, PLAIN):
+        return []
+    rest = product(make("inverse", first), matrix)
+    split, normal = _factored(scope, matrix, first, rest), reduced(scope, product(rest, first))
+    swapped = chain(flip(infer("det_of_product", (rest, first))), within("det", normal))
+    return [(chain(split, swapped), value(normal))] if split else []
 
 
 def _pivoted(scope: Scope, matrix: Term, words: Words, word: Word) -> Iterator[Option]:

@@ -15,7 +15,7 @@ from lossproof.kernel.matrices import (
     shape,
     squared_norm,
 )
-from lossproof.kernel.terms import ZERO, Atom, Term, make
+from lossproof.kernel.terms import Atom, Term, make
 from lossproof.prover.context import Schema, Scope
 from lossproof.prover.facts import (
     cancel,
@@ -72,11 +72,8 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
     word = _defined(words, fact)
     if word and word[0].head == "transpose" and (base(word[0]),) not in words.parts:
         zero, word = turned(zero), (base(word[0]),)
-    if (
-        word
-        and set(source.variables) & gap.free <= word[0].free
-        and (rule := solved(place, zero, word))
-    ):
+    binds_all = word and set(source.variables) & gap.free <= word[0].free
+    if word and binds_all and (rule := solved(place, zero, word)):
         scope.rules.append((((word[0], 1),), source._replace(fact=rule.fact)))
     return [] if source.variables else _both_ways(scope, zero, words)
 
@@ -129,9 +126,10 @@ def equal(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
     if found is None and depth:
         rest, nothing = value(normal), combination(shape(left))
         found = (
-            completing(scope, rest, lambda inner: _by_coefficients(inner, rest, 0))
+            _by_multiplying(scope, rest, depth)
+            or completing(scope, rest, lambda inner: _by_coefficients(inner, rest, 0))
             or _by_entries(scope, rest, nothing, depth)
-            or _by_distance(scope, rest, nothing)
+            or (_by_distance(scope, rest, nothing, 1) if _has_norms(scope) else None)
         )
     return found and add_up(left, right, alone(normal), alone(found))
 
@@ -147,19 +145,36 @@ def _by_coefficients(scope: Scope, matrix: Term, depth: int) -> Fact | None:
     return chain(normal, with_coefficients(words, zeros))
 
 
+def _by_multiplying(scope: Scope, matrix: Term, depth: int) -> Fact | None:
+    """Z = 0 if MZ = 0, for the one inverse M⁻¹ that is a whole term of Z."""
+    words = expand(matrix)
+    lone = [word[0] for word in words.parts if len(word) == 1 and word[0].head == "inverse"]
+    inverse = max(lone, key=lambda a: a.key, default=None)
+    undone = inverse and scope.attempt("times_inverse", inverse.args[0], True)
+    if not inverse or not undone:
+        return None
+    cleared, nothing = product(inverse.args[0], matrix), combination(words[:2])
+    zero = _by_coefficients(scope, cleared, 0) or _by_entries(scope, cleared, nothing, depth)
+    cancelled = ((-c, (), undone, word) for word, c in words.parts.items())
+    return zero and add_up(matrix, nothing, (1, (inverse,), zero, ()), *cancelled)
+
+
 def _by_entries(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
     assumed = (source.fact.claim.gap for source in scope.sources)
     has_entries = any(a.head in ("table", "unit") for a in inside(left, *assumed))
-    is_small = all(n.number for n in shape(left))
-    return letters.entrywise(scope, left, right, depth) if has_entries or is_small else None
+    if all(n.number for n in shape(left)) and (found := _by_distance(scope, left, right, depth)):
+        return found
+    return letters.entrywise(scope, left, right, depth) if has_entries else None
 
 
-def _by_distance(scope: Scope, left: Term, right: Term) -> Fact | None:
-    distance = squared_norm(difference(left, right))
-    is_bounded = any(a.head == "trace" for s in scope.sources for a in s.fact.claim.gap.atoms)
-    if is_bounded and scope.has(distance, ZERO):
-        return scope.attempt("norm_zero", left, right)
-    return None
+def _by_distance(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
+    zero = scope.equal(squared_norm(difference(left, right)), NIL, depth=depth)
+    return zero and infer("norm_zero", (left, right), [zero])
+
+
+def _has_norms(scope: Scope) -> bool:
+    assumed = (source.fact.claim.gap for source in scope.sources)
+    return any(a.head == "trace" for a in inside(*assumed))
 
 
 def by_completion(scope: Scope, term: Term, depth: int) -> Fact | None:

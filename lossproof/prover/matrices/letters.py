@@ -17,9 +17,9 @@ from lossproof.kernel.matrices import (
     transpose,
     transposed,
 )
-from lossproof.kernel.terms import ZERO, Atom, Monomial, Term, fresh, make, substitute
+from lossproof.kernel.terms import ZERO, Atom, Monomial, Term, fresh, make, substitute, unbind
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import flip, in_atom, infer, same, value
+from lossproof.prover.facts import chain, combine, flip, in_atom, infer, same, value
 from lossproof.prover.matrices.reduction import leading, reduced
 from lossproof.prover.matrices.words import (
     add_up,
@@ -29,11 +29,12 @@ from lossproof.prover.matrices.words import (
     is_unit,
     mentions,
     multiple,
+    rows_of,
     square_halves,
     turned,
     within,
 )
-from lossproof.prover.polynomials import ONE, term_of
+from lossproof.prover.polynomials import NIL, ONE, divide, term_of
 
 
 def step(scope: Scope, letter: Atom) -> Fact | None:
@@ -93,12 +94,12 @@ def _guess_inverse(scope: Scope, matrix: Term) -> Term | None:
 def is_diagonal(words: Words) -> bool:
     """Whether it is a sum of tables with a Kronecker delta, and perhaps of the identity."""
     letters = [letter for word in words.parts for letter in word]
-    entries = (a.args[2].atoms[0].args[2] if a.head == "table" else ONE for a in letters)
-    return bool(letters) and all(any(map(_is_delta, u.atoms)) for u in entries)
+    return bool(letters) and all(map(_has_delta, letters))
 
 
-def _is_delta(atom: Atom) -> bool:
-    return (atom.head, atom.label) == ("test", ZERO)
+def _has_delta(letter: Atom) -> bool:
+    listed = letter.args[2].atoms[0].args[2] if letter.head == "table" else ONE
+    return any((a.head, a.label) == ("test", ZERO) for a in listed.atoms)
 
 
 def _delta(row: Atom, column: Atom) -> Term:
@@ -115,20 +116,37 @@ def open_entries(scope: Scope, matrix: Term) -> tuple[Atom, Atom, Scope]:
 
 def entrywise(scope: Scope, left: Term, right: Term, depth: int) -> Fact | None:
     row, column, inner = open_entries(scope, combination(shape(left), (1, left), (1, right)))
-    each = inner.equal(*(entry(u, row.term, column.term) for u in (left, right)), depth=depth)
-    return each and infer("entrywise", (left, right, row, column), [each])
+    gap = entry(left, row.term, column.term) - entry(right, row.term, column.term)
+    normal = _entry_form(inner, gap, row, column)
+    zero = inner.equal(value(normal), NIL, depth=depth)
+    return zero and infer("entrywise", (left, right, row, column), [chain(normal, zero)])
+
+
+def _entry_form(scope: Scope, term: Term, row: Atom, column: Atom) -> Fact:
+    """The normal form, in which what is beside a Kronecker delta has no column index."""
+    normal = scope.form(term)
+    for first, second in ((row, column), (column, row)):
+        if beside := divide(value(normal), ((_delta(first, second).atoms[0], 1),)):
+            moved = infer("on_diagonal", (beside, first.term, second))
+            back = infer(
+                "on_diagonal", (substitute(beside, {column: row.term}), first.term, second)
+            )
+            rest = value(normal) - moved.claim.gap + back.claim.gap
+            return chain(combine(term, rest, (1, normal), (1, moved), (-1, back)), scope.form(rest))
+    return normal
 
 
 def _read_back(scope: Scope, letter: Atom) -> Fact | None:
     """Write a table as a sum of words, and of tables with one monomial each."""
     size, (row, column, inner) = shape(letter.term), open_entries(scope, letter.term)
     parts = []
-    for monomial, c in inner.tidy(entry(letter.term, row.term, column.term)).parts.items():
+    normal = _entry_form(inner, entry(letter.term, row.term, column.term), row, column)
+    for monomial, c in value(normal).parts.items():
         fixed = tuple(f for f in monomial if f[0].free.isdisjoint((row, column)))
         moving = tuple(f for f in monomial if f not in fixed)
         parts.append((_as_word(moving, size, row, column), term_of(fixed, c)))
     words = Words.of(size, parts).term
-    return None if words == letter.term else entrywise(scope, letter.term, words, 1)
+    return None if words == letter.term else entrywise(scope, letter.term, words, 0)
 
 
 def _as_word(monomial: Monomial, size: tuple[Term, Term], row: Atom, column: Atom) -> Word:
@@ -142,11 +160,11 @@ def _as_word(monomial: Monomial, size: tuple[Term, Term], row: Atom, column: Ato
         rest = term_of(f for f in monomial if f[0] not in deltas)
         if rest == ONE:
             return ()
-        body = _delta(row, column) * substitute(rest, {column: row.term})
+        body = _delta(row, column) * rest
     word = after_unit(body.atom, row) if body.atom else None
     if word and is_unit(word[-1], column) and not mentions(word[:-1], row, column):
         return word[:-1]
-    return table(size, row, column, body).atoms
+    return _as_weighted(body, row, column) or table(size, row, column, body).atoms
 
 
 def _as_column(monomial: Monomial, n: Term, index: Atom) -> Word:
@@ -154,6 +172,30 @@ def _as_column(monomial: Monomial, n: Term, index: Atom) -> Word:
     word = after_unit(body.atom, index) if body.atom else None
     if word is not None and not mentions(word, index):
         return word
-    return (
-        () if n == body == ONE else table((n, ONE), index, fresh(body.free | {index}), body).atoms
-    )
+    if n == body == ONE:
+        return ()
+    column = fresh(body.free | {index})
+    return _as_weighted(body, index) or table((n, ONE), index, column, body).atoms
+
+
+def _as_weighted(body: Term, *ends: Atom) -> Word | None:
+    """Σₖ Pᵢₖ fₖ Qⱼₖ is an entry of P·diag(f)·Qᵀ, and Σₖ Pᵢₖ fₖ one of Pf."""
+    if not body.atom or body.atom.head != "sum":
+        return None
+    index, low, n, term = unbind(body.atom, ends)
+    ((monomial, _),) = term.parts.items()
+    outer = []
+    for end in ends:
+        (a, power), *more = [f for f in monomial if end in f[0].free] or [(index, 0)]
+        word = after_unit(a, end) if power == 1 and not more else None
+        if not word or not is_unit(word[-1], index) or mentions(word[:-1], index, *ends):
+            return None
+        if (low, n) != (ONE, rows_of(word[-1])):
+            return None
+        outer.append(word[:-1])
+    weight = term_of(f for f in monomial if f[0].free.isdisjoint(ends))
+    other = fresh(term.free)
+    if not outer[1:]:
+        return outer[0] + table((n, ONE), index, other, weight).atoms
+    diagonal = table((n, n), index, other, _delta(index, other) * weight)
+    return outer[0] + diagonal.atoms + transposed(outer[1])

@@ -11,7 +11,7 @@ from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import Word, Words, combination, difference, expand, shape, spelt
 from lossproof.kernel.terms import NONZERO, ZERO, Atom, Term, make
 from lossproof.prover.context import Schema, Scope
-from lossproof.prover.facts import chain, congruence, infer, same, signs, value
+from lossproof.prover.facts import chain, congruence, flip, infer, same, signs, value
 from lossproof.prover.matrices.words import (
     Part,
     add_up,
@@ -24,6 +24,7 @@ from lossproof.prover.matrices.words import (
     rows_of,
     sides_of,
     turned,
+    within,
 )
 from lossproof.prover.polynomials import NIL, ONE, inside
 
@@ -55,6 +56,7 @@ class Relations:
         self.by_word: dict[Word, Relation] = dict(inherited.by_word) if inherited else {}
         self.met: set[Atom] = set(inherited.met) if inherited else set()
         self.closed: dict[Word, Relation] = {}  # 1 × 1 words, each with its trace
+        self.numbers: list[Fact] = []  # equations between numbers that have followed
         self.letters: dict[Atom, Relation] = {}
 
     @classmethod
@@ -81,6 +83,8 @@ class Relations:
         fact = add_up(rest.term, combination(zero[:2]), *parts, *undone)  # type: ignore[arg-type]
         tidy = tidied(self.scope, rest)
         fact = add_up(value(tidy), value(fact), alone(fact), alone(tidy, -1))
+        if zero.rows == ONE and expand(fact.claim.left).parts.keys() == {()}:
+            self.numbers.append(_as_number_equation(fact))
         return self.keep(solved(self.scope, fact))
 
     def keep(self, found: Relation | None) -> Relation | None:
@@ -155,6 +159,11 @@ class Relations:
                 instances = (scope.specialise(source, a, base(letter)) for a in patterns)
                 if fact := next(filter(None, instances), None):
                     self.assume(fact)
+
+
+def _as_number_equation(equation: Fact) -> Fact:
+    first, last = (infer("trace_of_words", (u,)) for u in (equation.claim.left, value(equation)))
+    return chain(flip(first), within("trace", equation), last)
 
 
 def _is_relation(scope: Scope, source: Schema) -> bool:

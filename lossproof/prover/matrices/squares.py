@@ -6,21 +6,36 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
+from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import (
     Word,
     Words,
     combination,
+    difference,
     expand,
     product,
     rotations,
     shape,
     spelt,
     squared_norm,
+    table,
     transposed,
 )
-from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Monomial, Term, make
-from lossproof.prover.context import Scope
+from lossproof.kernel.terms import (
+    ANY,
+    NEG,
+    NONNEG,
+    POS,
+    ZERO,
+    Atom,
+    KernelError,
+    Monomial,
+    Term,
+    fresh,
+    make,
+)
+from lossproof.prover.context import FULL, Scope
 from lossproof.prover.facts import backward, combine, infer, scaled, signs, times, value
 from lossproof.prover.matrices.definiteness import form_sign, is_test_vector, norm_sign
 from lossproof.prover.matrices.reduction import PLAIN, reduced
@@ -33,7 +48,7 @@ from lossproof.prover.matrices.words import (
     rows_of,
     word_of,
 )
-from lossproof.prover.polynomials import NIL, ONE, by_factors, inside
+from lossproof.prover.polynomials import NIL, ONE, by_factors, select
 
 MAX_SQUARES = 4
 MAX_PIVOTS = 2
@@ -41,12 +56,43 @@ _HALF = Fraction(1, 2)
 
 
 def by_squares(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+    found = _by_taking_out(scope, term, wanted or (ANY if effort >= FULL else 0))
+    return found or (_by_squaring(scope, term, wanted) if wanted and _has_roots(term) else None)
+
+
+def _has_roots(term: Term) -> bool:
+    """The root of what is known to be positive is an exponential of a logarithm."""
+    return any(a.head == "pow" or (a.head == "exp" and _is_log(a.args[0])) for a in term.atoms)
+
+
+def _is_log(term: Term) -> bool:
+    return any(a.head == "log" for a in term.atoms)
+
+
+def _by_taking_out(scope: Scope, term: Term, wanted: int) -> Fact | None:
     for direction, side in ((1, POS), (-1, NEG)):
         if wanted & side:
             for found in _lower_bounds(scope, term * direction, MAX_SQUARES):
                 if wanted & ZERO or not signs(found) & ZERO:
                     return scaled(found, direction)
     return None
+
+
+def _by_squaring(scope: Scope, term: Term, wanted: int) -> Fact | None:
+    """For a and b that are not negative and hold norms, a - b has the sign of a² - b²."""
+    plus = select(term, lambda monomial: term.parts[monomial] > 0)
+    minus = plus - term
+    if not (plus and minus and all(scope.has(u, NONNEG, PLAIN) for u in (plus, minus))):
+        return None
+    squares = [make("pow", u, 2) for u in (plus, minus)]
+    normal = scope.form(squares[0] - squares[1])
+    found = _by_taking_out(scope, value(normal), wanted)
+    if found is None:
+        return None
+    order = infer("order_sign", (*squares, signs(found), True), [backward(normal, found)])
+    link = scope.by("order_increasing", "pow", plus, minus, ONE * 2)
+    order = combine(make("order", plus, minus), NIL, (1, order), (-1, link))
+    return infer("order_sign", (plus, minus, signs(found), False), [order])
 
 
 def _lower_bounds(scope: Scope, term: Term, squares: int) -> Iterator[Fact]:
@@ -56,7 +102,9 @@ def _lower_bounds(scope: Scope, term: Term, squares: int) -> Iterator[Fact]:
     for square in _at_a_distance(scope, term) if squares == MAX_SQUARES and not is_inner else ():
         if same := scope.equal(term, square.claim.gap):
             yield combine(term, NIL, (1, same), (1, square))
-    methods = [_cauchy_schwarz, _around_a_word] + ([] if is_inner else [_in_a_symbol])
+    methods = [_cauchy_schwarz, _outside_a_projection, _around_a_word] + (
+        [] if is_inner else [_in_a_symbol]
+    )
     for square in (square for method in methods for square in method(scope, term)):
         normal = scope.form(term - square.claim.gap)
         plain = scope.sign(value(normal), NONNEG, PLAIN)
@@ -114,6 +162,18 @@ def _around_a_word(scope: Scope, term: Term) -> Iterator[Fact]:
             yield times((scope.sign(c, POS, PLAIN), 1), (square, 1))
 
 
+def _outside_a_projection(scope: Scope, term: Term) -> Iterator[Fact]:
+    """For a term -c·hᵀPh with P² = P, take c·‖h - Ph‖²."""
+    for word, c in _traces(term):
+        if rows_of(word[0]) != ONE or _mirror(scope, word) != word or not scope.has(c, NEG, PLAIN):
+            continue
+        for k in range(1, (len(word) + 1) // 2):
+            middle, outer = spelt(word[k:-k], ONE), spelt(word[-k:], ONE)
+            if value(reduced(scope, product(middle, middle))) == middle:
+                outside = infer("norm_sign", (difference(outer, product(middle, outer)),))
+                yield times((scope.sign(-c, POS, PLAIN), 1), (outside, 1))
+
+
 def _quadratic(scope: Scope, term: Term, symbol: Atom) -> tuple[Term, Term] | None:
     """(H, G), where the term is tr VᵀHV + 2 tr GᵀV and a part without the symbol V."""
     (rows, columns), name = shape(symbol.term), symbol.args[0].atoms[0]
@@ -165,10 +225,29 @@ def _in_a_symbol(scope: Scope, term: Term) -> Iterator[Fact]:
 def _at_a_distance(scope: Scope, term: Term) -> Iterator[Fact]:
     """tr DᵀHD > 0, where D is assumed not to be 0 and H is the term's curvature in it."""
     for gap, fact in _distances(scope):
-        for word in expand(gap).parts:
-            found = len(word) == 1 and word[0].head == "matrix" and _quadratic(scope, term, word[0])
-            if found and (square := form_sign(scope, found[0], gap, fact)):
+        symbols = (u[0] for u in expand(gap).parts if len(u) == 1 and u[0].head == "matrix")
+        for middle in filter(None, (_curvature(scope, term, symbol) for symbol in symbols)):
+            if square := form_sign(scope, middle, gap, fact):
                 yield square
+
+
+def _curvature(scope: Scope, term: Term, symbol: Atom) -> Term | None:
+    """Half the Hessian, if it is constant."""
+    if found := _quadratic(scope, term, symbol):
+        return found[0]
+    name, rows, columns, *member = symbol.args
+    if columns != ONE or not any(a.head == "sum" for a in term.atoms):
+        return None
+    row = fresh(scope.taken | term.free)
+    column = fresh(scope.taken | term.free | {row})
+    try:
+        for index in (row, column):
+            place = make("apply", name, *member, index.term, 1, label=()).atoms[0]
+            term = differentiate(term, place, term.free | {row, column})[1]
+    except KernelError:
+        return None
+    middle = scope.tidy(table((rows, rows), row, column, term * _HALF))
+    return None if name.free <= middle.free else middle
 
 
 def _distances(scope: Scope) -> Iterator[tuple[Term, Fact]]:
@@ -182,9 +261,8 @@ def _distances(scope: Scope) -> Iterator[tuple[Term, Fact]]:
 
 def _cauchy_schwarz(scope: Scope, term: Term) -> Iterator[Fact]:
     """Bound an inner product that stands squared, or beside roots: alone or by its size."""
-    has_roots = any(a.head in ("pow", "exp") for a in inside(term))
     for monomial, c in by_factors(term, lambda a: bool(_inner_product(scope, a))).items():
-        if len(monomial) != 1 or monomial[0][1] not in ((1, 2) if has_roots else (2,)):
+        if len(monomial) != 1 or monomial[0][1] not in ((1, 2) if _has_roots(term) else (2,)):
             continue
         ((atom, n),) = monomial
         form, weight = "squared" if n == 2 else atom.head, scope.sign(c, 0, PLAIN)

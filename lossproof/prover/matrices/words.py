@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import (
@@ -71,9 +72,17 @@ def is_letter(atom: Atom) -> bool:
 
 def order(word: Word) -> tuple:
     """By length, then by the letters in any order, so that turning a word round changes little."""
-    keys = [base(letter).key for letter in word]
-    marked = [(key, a.head == "transpose") for key, a in zip(keys, word, strict=True)]
-    return len(word), sorted(keys, reverse=True), marked
+    ranks = list(map(_rank, word))
+    ties = [base(letter).key for letter in word]
+    return len(word), sorted((key for key, _ in ranks), reverse=True), ranks, ties
+
+
+@lru_cache(maxsize=1 << 12)
+def _rank(letter: Atom) -> tuple[int, bool]:
+    """Subscripts are left out, so that a rule for every i is spelt as its instances are."""
+    inner = base(letter)
+    named = inner.args[0] if inner.head in ("matrix", "unit") else inner
+    return 0 if inner.head == "unit" else named.key, inner is not letter
 
 
 def rows_of(letter: Atom) -> Term:

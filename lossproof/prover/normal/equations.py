@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
 from lossproof.prover.context import Schema, Scope
@@ -39,6 +41,10 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
         return matrices.adopt(scope, source)
     place = scope.assume(guards, variables) if guards else scope
     preferred = fact.claim.left.atom
+    if preferred and preferred.head == "pow" and preferred.args[1].number == Fraction(1, 2):
+        # A norm is given, and its square is what stands in other terms.
+        adopt(scope, source._replace(fact=congruence(lambda u: u * u, fact)))
+        scope.memo.clear()
     zero = forward(fact, place.form(fact.claim.gap))
     if zero.claim.gap.number is not None:
         scope.learn(zero)

@@ -114,6 +114,12 @@ def table_entry(d):
     return listed.atom, d.one(ONE, ONE, TWO, i, j), d.one(ONE, ONE, TWO, i, j)
 
 
+def trace_of_sum(d):
+    rows, columns = size(d), size(d)
+    member = make("matrix", d.choice(NAMES), rows, columns, i)
+    return d.span(), d.body(), member, make("matrix", d.choice(NAMES), columns, rows)
+
+
 def form_bound(d):
     middle = structured(d)
     return middle, matrix(d, shape(middle)[0], size(d), 1)
@@ -130,7 +136,9 @@ GENERATORS = {
     "trace_of_transpose": lambda d: (square(d),),
     "trace_of_identity": lambda d: (d.whole(),),
     "trace_as_sum": lambda d: (square(d), i.atom),
+    "trace_of_sum": trace_of_sum,
     "identity_entry": lambda d: (size(d), u := d.whole(i), d.one(u, u, d.whole(j))),
+    "on_diagonal": lambda d: (d.term(i, j), d.whole(i, j), j.atom),
     "table_entry": table_entry,
     "entrywise": lambda d: (*nearly_equal(d), i.atom, j.atom),
     "det_of_product": lambda d: (square(d, rows := size(d), 1), square(d, rows, 1)),
@@ -182,6 +190,7 @@ MISUSES = [
     ("size is not an integer", shaped(identity(a))),
     ("subscript is not an integer", rule("identity_entry", n, a, j)),
     ("column is not an integer", rule("identity_entry", n, i, lift(half))),
+    ("column is not a variable", rule("on_diagonal", a, i, x.atom)),
     ("shapes differ", rule("matrix_combine", A, TALL)),
     ("do not add up", rule("matrix_combine", product(A, MEMBER), product(MEMBER, A))),
     ("not 1 × 1", rule("one_by_one", A)),
@@ -190,6 +199,7 @@ MISUSES = [
         "depends on the index",
         *(rule(u, MEMBER, i.atom) for u in ("trace_as_sum", "det_of_diagonal")),
     ),
+    ("outer factor depends", rule("trace_of_sum", (i.atom, ONE, n), a, A, MEMBER)),
     ("shapes are not the same", rule("entrywise", A, TALL, i.atom, j.atom)),
     ("two new indices", *(rule("entrywise", A, MEMBER, j.atom, u.atom) for u in (i, j, a))),
     ("small known size", rule("det_written_out", A)),
