@@ -1,6 +1,5 @@
 """An orthonormal basis that grows term by term, and the test that a new term must pass."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,7 +24,7 @@ class Basis:
     terms: tuple[ModelTerm, ...]
     mixing: Array
     earlier: Array
-    latest: Array  # the last term's columns, kept apart because most trial terms are dropped
+    latest: Array  # the last term's columns
     leverage: Array
     root_weight: Array
 
@@ -55,26 +54,43 @@ class Basis:
     def spanning(self, columns: Array) -> "Basis":
         return self.extended(Products.lines(columns.shape[1]), columns)
 
+    def trial(self, term: ModelTerm, z: Array, residual: Array) -> tuple[float, int]:
+        """The sum of squares that a term would explain, and the rank that it would add.
+
+        This is much cheaper than adding it. `residual` is orthogonal to the basis.
+        """
+        raw = term.columns(z) * self.root_weight[:, None]
+        overlap, gram = self.columns.T @ raw, raw.T @ raw
+        explained = residual @ raw @ _whitening(gram - overlap.T @ overlap, gram.diagonal())
+        return float(explained @ explained), len(explained)
+
     def extended(self, term: ModelTerm, z: Array) -> "Basis":
         """Add whatever the term spans that the basis does not."""
         raw = term.columns(z) * self.root_weight[:, None]
-        norms = np.sqrt(np.einsum("ij,ij->j", raw, raw))
-        norms[norms == 0] = 1
         overlap = self.columns.T @ raw
         rest = raw - self.columns @ overlap
-        sizes, directions = np.linalg.eigh(rest.T @ rest / np.outer(norms, norms))
-        kept = sizes > COLLINEAR
-        mixing = directions[:, kept] / np.sqrt(sizes[kept]) / norms[:, None]
+        mixing = _whitening(rest.T @ rest, np.einsum("ij,ij->j", raw, raw))
         new = rest @ mixing
-        below = np.zeros((len(mixing), self.rank))
+        larger = np.zeros(np.add(self.mixing.shape, mixing.shape))
+        larger[: len(self.mixing)] = np.hstack([self.mixing, -self.mixing @ overlap @ mixing])
+        larger[len(self.mixing) :, self.rank :] = mixing
         return replace(
             self,
             terms=(*self.terms, term),
-            mixing=np.block([[self.mixing, -self.mixing @ overlap @ mixing], [below, mixing]]),
+            mixing=larger,
             earlier=self.columns,
             latest=new,
             leverage=self.leverage + np.einsum("ij,ij->i", new, new),
         )
+
+
+def _whitening(gram: Array, squares: Array) -> Array:
+    """Mixes of some columns that are orthonormal, leaving out those tiny beside `squares`."""
+    norms = np.sqrt(squares) + (squares == 0)
+    scaled = gram / norms / norms[:, None]
+    sizes, directions = np.linalg.eigh(scaled) if len(gram) > 1 else (scaled[0], np.ones((1, 1)))
+    kept = sizes > COLLINEAR
+    return directions[:, kept] / np.sqrt(sizes[kept]) / norms[:, None]
 
 
 @dataclass(frozen=True)
@@ -104,13 +120,6 @@ class TermTest:
         if rows.by_time is not None:
             p = max(p, p_despite_memory(explained[rows.by_time], left[rows.by_time], freedom))
         return cls(p, freedom, explained, left)
-
-    @property
-    def score(self) -> float:
-        """The fall in the Bayesian information criterion."""
-        rows = len(self.left)
-        ratio = self.explained @ self.explained / (self.left @ self.left + 1e-300)
-        return rows * math.log1p(ratio) - self.freedom * math.log(rows)
 
 
 def _left_out(before: Array, after: Array, leverage: Array) -> Array:

@@ -41,9 +41,11 @@ class Rows:
         return len(self.y)
 
     def inputs(self, which: Indices | slice = slice(None)) -> Array:
-        return self.x[self.index[which]]
+        return self.x.take(self.index[which], axis=0)
 
     def take(self, which: Indices | Mask | slice) -> "Rows":
+        if isinstance(which, slice) and which.indices(len(self)) == (0, len(self), 1):
+            return self  # with what it has cached
         return replace(
             self,
             index=self.index[which],

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import special
 from scipy.interpolate import BSpline
 
 from numerics.auditing.basis import Basis, TermTest
@@ -41,6 +42,7 @@ class Coordinates:
     ) -> "Coordinates":
         if logarithms:
             x = cls(np.zeros(x.shape[1]), np.ones(x.shape[1]), logarithms)(x)
+        x = np.asfortranarray(x)  # sums down a column are several times as fast
         scale = np.where((x != x[0]).any(axis=0), x.std(axis=0), np.inf)
         return cls(x.mean(axis=0), scale, logarithms or {})
 
@@ -161,24 +163,43 @@ def _grown(smooth: Smooth, x: Array, target: Array, fitter: Fitter, rows: Rows) 
         exact = residual.std() <= 1e-11 * np.abs(target).mean()
         if exact or step == MAX_TERMS or work > MAX_WORK:
             break
-        best, best_score = None, -np.inf
         proposals = list(screen.propose(residual, basis.root_weight**2))
+        residual = residual - basis.columns @ (residual @ basis.columns)
         each = parallel_map if len(z) >= MANY_ROWS else map
-        trials = each(partial(basis.extended, z=z), [term for term, _ in proposals])
-        for larger, (_, alternatives) in zip(trials, proposals, strict=True):
-            work += len(z) * (len(larger.mixing) - len(basis.mixing) + 8) * larger.rank
-            if larger.rank - smooth.start.rank > room:
+        terms = [term for term, _ in proposals]
+        trials = list(each(partial(basis.trial, z=z, residual=residual), terms))
+        work += sum(len(z) * (added + 8) * (basis.rank + added) for _, added in trials)
+        level = Evidence.LATER_TERM if step else Evidence.FIRST_TERM
+        spare = room - basis.rank + smooth.start.rank
+        for k, least_p in _ranked(trials, residual, basis.rank, spare):
+            tests = proposals[k][1] * KINDS_OF_TERM
+            if least_p * tests > max(level, Evidence.HINT * Evidence.FIRST_TERM):
                 continue
-            test = TermTest.of(larger, residual, rows)
-            p = test.p * alternatives * KINDS_OF_TERM
+            larger = basis.extended(terms[k], z)
+            p = TermTest.of(larger, residual, rows).p * tests
             p_terms = p_terms if step else min(p_terms, p)
-            level = Evidence.LATER_TERM if step else Evidence.FIRST_TERM
-            if p < level and test.score > best_score:
-                best, best_score = larger, test.score
-        if best is None:
+            if p < level:
+                basis = larger
+                break
+        else:
             break
-        basis = best
     return replace(smooth, basis=basis, coefficients=coefficients, p_terms=p_terms)
+
+
+def _ranked(
+    trials: list[tuple[float, int]], residual: Array, rank: int, room: int
+) -> list[tuple[int, float]]:
+    """The trials that fit in `room` more columns, best first by the Bayesian criterion.
+
+    Each comes with the p-value of the ordinary F test, which the robust one would only raise.
+    """
+    rows, total = len(residual), residual @ residual
+    explained, added = np.array(trials).T
+    left = np.maximum(total - explained, 1e-16 * total) + 1e-300
+    spare = np.maximum(rows - rank - added, 1)
+    p = special.fdtrc(added, spare, explained / np.maximum(added, 1) / (left / spare))
+    order = np.argsort((rows * np.log(left) + added * np.log(rows)).round(6), kind="stable")
+    return [(int(k), float(p[k])) for k in order if 0 < added[k] <= room]
 
 
 def _refined(z: Array, weighted: Array, weight: Array, direction: Array, fitter: Fitter) -> Array:

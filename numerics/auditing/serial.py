@@ -114,7 +114,7 @@ def _memory(level: float, series: Array, what: str, rank: int, over_time: Plot) 
 def _autocorrelations(series: Array, lags: int) -> Array:
     centred = series - series.mean()
     if lags <= MAX_LAG:
-        sums = np.array([centred[lag:] @ centred[:-lag] for lag in range(1, lags + 1)])
+        sums = np.correlate(np.append(centred[1:], np.zeros(lags)), centred)
     else:
         size = fft.next_fast_len(len(series) + lags)
         sums = fft.irfft(np.abs(fft.rfft(centred, size)) ** 2, size)[1 : lags + 1]

@@ -11,6 +11,7 @@ from scipy.interpolate import BSpline
 from numerics.inputs import Array
 
 FINEST = 256  # bins, and so spline pieces, along one input
+COARSEST = 4
 PROMISING = 3  # a normal score below which a wide term is not worth its exact test
 PAIRED = 10  # inputs among which surfaces and triple products are sought
 
@@ -25,17 +26,22 @@ class QuantileAxis:
     @classmethod
     def with_positions(cls, z: Array) -> tuple["QuantileAxis", Array]:
         """The axis of these values, and where each of them lies on it."""
-        values, level, counts = np.unique(z, return_inverse=True, return_counts=True)
-        positions = np.zeros(1)
+        order = z.argsort()
+        ordered = z[order]
+        ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+        values, counts = ordered[ends], ends - np.append(-1, ends[:-1])
+        positions, placed = np.zeros(1), np.empty(len(z))
         if len(values) > 1:
-            rank, stretch = np.cumsum(counts) - counts / 2, np.arcsinh(values / 2)
+            rank, stretch = ends - counts / 2, np.arcsinh(values / 2)
             positions = 0.7 * _to_unit(rank) + 0.3 * _to_unit(stretch)
-        return cls(values, positions), positions[level]
+        placed[order] = positions if len(values) == len(z) else np.repeat(positions, counts)
+        return cls(values, positions), placed
 
     def knots(self, pieces: int) -> Array:
-        return np.pad(
-            np.interp(np.linspace(0, 1, pieces + 1), self.positions, self.values), 3, "edge"
-        )
+        places = np.clip(
+            np.arange(-3, pieces + 4) / pieces, 0, 1
+        )  # a cubic's ends count four times
+        return np.interp(places, self.positions, self.values)
 
     def splines(self, z: Array, pieces: int) -> Array:
         """Cubic B-splines, level beyond the range that the axis was made on."""
@@ -44,7 +50,7 @@ class QuantileAxis:
                 [np.interp(z, self.values, one) for one in np.eye(len(self.values))]
             )
         inside = np.clip(z, self.values[0], self.values[-1])
-        return BSpline(self.knots(pieces), np.eye(pieces + 3), 3)(inside)
+        return BSpline.construct_fast(self.knots(pieces), np.eye(pieces + 3), 3)(inside)
 
 
 @dataclass(frozen=True)
@@ -145,7 +151,8 @@ class Screen:
         promise = [max(curves[j][0], products[j].max()) for j in range(width)]
         paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
         yield from self._surfaces(paired, pull, weight)
-        yield from self._triple(paired, pull, weight)
+        if not self._lines:  # a model that starts without even lines needs no such detail
+            yield from self._triple(paired, pull, weight)
         yield from self._radial(*curves[-1])
 
     def _products(
@@ -172,7 +179,7 @@ class Screen:
         values = self._axes[j].values
         if len(values) < 20:
             return
-        level = np.searchsorted(values, self._z[:, j])
+        level = np.unique(self._z[:, j], return_inverse=True)[1]
         sums, below = (np.bincount(level, each).cumsum() for each in (pull, weight))
         scores = _standardised(sums, below * (1 - below / below[-1]))[5:-5]
         best = int(scores.argmax()) + 5
@@ -190,13 +197,16 @@ class Screen:
         tables = np.array(
             [[np.bincount(bins, each, FINEST) for bins in self._bins] for each in (pull, weight)]
         )
-        sizes = [bins for bins in (4, 8, 16, 32, 64, 128, FINEST) if bins <= max(4, len(pull) / 4)]
-        scores = np.array(
-            [_binned(*tables.reshape(2, len(self._bins), bins, -1).sum(axis=3)) for bins in sizes]
-        ).round(9)  # a discrete input scores alike at several sizes; the finest wins
+        resolutions = [tables]
+        while resolutions[-1].shape[2] > COARSEST:
+            resolutions.append(_halved(resolutions[-1]))
+        resolutions = [
+            each for each in resolutions if each.shape[2] <= max(COARSEST, len(pull) / 4)
+        ]
+        sizes, scores = [each.shape[2] for each in resolutions], _binned(resolutions)
         return [
-            max(zip(column, sizes, strict=True)) if len(axis.values) > 2 else (-math.inf, 4)
-            for column, axis in zip(scores.T.tolist(), self._axes, strict=True)
+            max(zip(column, sizes, strict=True)) if len(axis.values) > 2 else (-math.inf, COARSEST)
+            for column, axis in zip(scores.tolist(), self._axes, strict=True)
         ]
 
     def _surfaces(
@@ -210,37 +220,52 @@ class Screen:
         for k, (a, b) in enumerate(pairs):
             cells = coarse[a] * 16 + coarse[b]
             tables[:, k] = [np.bincount(cells, each, 256) for each in (pull, weight)]
-        scores: list[tuple[float, int, tuple[int, int]]] = []
-        for bins in (4, 8, 16):
-            merged = tables.reshape(2, -1, bins, 16 // bins, bins, 16 // bins).sum(axis=(3, 5))
-            each_pair = _binned(*merged.reshape(2, len(pairs), -1)).round(9).tolist()
-            scores += [(score, bins, pair) for score, pair in zip(each_pair, pairs, strict=True)]
-        score, bins, (a, b) = max(scores)
+        resolutions = [tables.reshape(2, -1, 16, 16)]
+        while resolutions[-1].shape[2] > COARSEST:
+            resolutions.append(_halved(_halved(resolutions[-1]), axis=-2))
+        scores = _binned([each.reshape(2, len(pairs), -1) for each in resolutions]).T
+        resolution, pair = np.unravel_index(scores.argmax(), scores.shape)
+        score, bins, (a, b) = scores.max(), resolutions[resolution].shape[2], pairs[pair]
         if score < PROMISING:
             return
         for pieces in {4: (1, 4), 8: (4, 8), 16: (8, 14)}[bins]:
             if (pieces + 3) ** 2 <= self._max_columns:
-                yield Spline((a, b), (self._axes[a], self._axes[b]), pieces), len(scores)
+                yield Spline((a, b), (self._axes[a], self._axes[b]), pieces), scores.size
 
     def _triple(
         self, inputs: list[int], pull: Array, weight: Array
     ) -> Iterator[tuple[ModelTerm, float]]:
         if len(inputs) < 3:
             return
-        z = self._z[:, inputs]
-        first, second = np.triu_indices(len(inputs), 1)
-        pairs = z[:, first] * z[:, second]
-        scores = _standardised((z.T * pull) @ pairs, (z.T**2 * weight) @ pairs**2)
-        third, pair = np.unravel_index(scores.argmax(), scores.shape)
-        yield Products(((inputs[first[pair]], inputs[second[pair]], inputs[third]),)), scores.size
+        z = self._z.T[inputs]
+        squares, scores = z * z, np.zeros((len(z),) * 3)
+        for i in range(len(z)):
+            sums = (z[i:] * (z[i] * pull)) @ z[i:].T
+            variances = (squares[i:] * (squares[i] * weight)) @ squares[i:].T
+            scores[i, i:, i:] = _standardised(sums, variances)
+            scores[i, i, i] = 0  # a curve, which a spline serves better
+        best = np.unravel_index(scores.round(9).argmax(), scores.shape)
+        yield Products((tuple(inputs[k] for k in best),)), math.comb(len(z) + 2, 3)
 
 
-def _binned(sums: Array, weights: Array) -> Array:
-    """The χ² of each row of bins' means, as a normal score (Wilson and Hilferty's cube root)."""
-    freedom = np.maximum(np.count_nonzero(weights, axis=1) - 1, 1)
+def _halved(tables: Array, axis: int = -1) -> Array:
+    """Add up each two neighbouring bins."""
+    tables = tables.swapaxes(axis, -1)
+    return (tables[..., ::2] + tables[..., 1::2]).swapaxes(axis, -1)
+
+
+def _binned(resolutions: list[Array]) -> Array:
+    """The χ² of the bins' means, as a normal score (Wilson and Hilferty's cube root).
+
+    Each resolution holds the bins' sums and weights, as (2, tables, bins).
+    """
+    sums, weights = np.concatenate(resolutions, axis=2)
+    starts = np.cumsum([0, *(each.shape[2] for each in resolutions[:-1])])
+    freedom = np.maximum(np.add.reduceat(np.sign(weights), starts, axis=1) - 1, 1)
+    chi_square = np.add.reduceat(sums * sums / (weights + 1e-300), starts, axis=1)
     variance = 2 / (9 * freedom)
-    chi_square = np.sum(_standardised(sums, weights) ** 2, axis=1)
-    return (np.cbrt(chi_square / freedom) - 1 + variance) / np.sqrt(variance)
+    # Rounded, so that a discrete input scores alike at several resolutions, and the finest wins.
+    return ((np.cbrt(chi_square / freedom) - 1 + variance) / np.sqrt(variance)).round(9)
 
 
 def _standardised(sums: Array, variances: Array) -> Array:
