@@ -51,6 +51,9 @@ class Basis:
     def raw_at(self, z: Array) -> Array:
         return np.hstack([term.columns(z) for term in self.terms])
 
+    def projection(self, values: Array) -> Array:
+        return self.columns @ ((values * self.root_weight) @ self.columns) / self.root_weight
+
     def spanning(self, columns: Array) -> "Basis":
         return self.extended(Products.lines(columns.shape[1]), columns)
 

@@ -51,13 +51,13 @@ LOSSES = {
         "Gaussian noise whose spread depends on the inputs",
         estimates="mean",
         tied=False,
-        formula="log sigma + (y - f)² / (2 sigma²), where the model predicts sigma too",
+        formula="(v + (y - f)² / exp v) / 2, where the model also predicts the log-variance v",
         fit=_statsmodels(
             "squares = sm.OLS(y, X1).fit().resid ** 2; "
             "variance = sm.GLM(squares, X1, sm.families.Gamma(sm.families.links.Log())).fit().mu; "
             "sm.WLS(y, X1, weights=1 / variance).fit()"
         ),
-        torch=f"{_FUNCTIONAL}.gaussian_nll_loss(f, y, log_variance.exp())",
+        torch=f"{_FUNCTIONAL}.gaussian_nll_loss(f, y, v.exp())",
     ),
     "absolute_error": AdvisedLoss(
         "Laplace noise",

@@ -16,7 +16,7 @@ from numerics.auditing.evidence import (
 )
 from numerics.auditing.losses import LOSSES
 from numerics.auditing.recommend import Advice, LossComparison
-from numerics.auditing.reference import ReferenceModel
+from numerics.auditing.reference import PREDICTED_MEAN, ReferenceModel
 from numerics.auditing.result import Finding, FindingStatus, Plot
 from numerics.auditing.rows import Rows, chunks
 from numerics.auditing.target import TargetKind
@@ -49,12 +49,10 @@ def judge_noise(
 
     comparison = LossComparison.of(rows, reference, noise.independent_share)
     values = _unrounded(reference)
-    skewed = _skewed(values, bounded_below=target.kind is not TargetKind.REAL)
-    why_not_robust = ""
+    skewed = _skew(values)
+    why_not_robust = _against_robust_losses(rows, reference, skewed)
     if unseen:
         why_not_robust = "the heavy tails may be what the mean misses."
-    elif skewed:
-        why_not_robust = "the noise is skewed, so it would miss the mean."
     best = comparison.best(symmetric=not why_not_robust)
     remarks = [target.censoring]
     if noise.independent_share < 1:
@@ -98,21 +96,34 @@ def _unrounded(reference: ReferenceModel) -> Array:
     return target.dithered(mean.noise) / reference.scale[mean.informative]
 
 
-def _skewed(noise: Array, *, bounded_below: bool) -> int:
-    """1 or -1 if the noise's mean lies to the right or the left of its robust centre, else 0.
+def _pull_of_tails(noise: Array) -> tuple[Array, float]:
+    """Each row's part in the noise's mean less its robust centre, and a robust standard deviation.
 
-    The mean is taken without the pull of the farthest 1%, so a few wild rows are not a skew.
+    The mean is taken without the pull of the farthest 1%, so that a few wild rows are not a skew.
     """
     noise = noise[: RowCount.SAMPLE] - quantile(noise[: RowCount.SAMPLE], 0.5)
     size = np.abs(noise)
-    near, far = quantile(size, 0.68) or size.mean(), quantile(size, min(0.99, 1 - 2 / len(size)))
-    # Each row's influence on the difference between the two estimates.
-    influence = np.clip(noise, -far, far) - np.clip(noise, -near, near) / np.mean(size <= near)
-    if abs(influence.mean()) < Material.SKEW * near:
-        return 0
-    side = int(np.sign(influence.mean()))
-    level = Evidence.EXPECTED_SKEW if bounded_below and side > 0 else Evidence.SKEW
-    return side if 2 * p_of_positive_mean(side * influence) < level else 0
+    near, far = quantile(size, 0.68) or size.mean(), quantile(size, min(0.99, 1 - 1 / len(size)))
+    return np.clip(noise, -far, far) - np.clip(noise, -near, near) / np.mean(size <= near), near
+
+
+def _skew(noise: Array) -> int:
+    """1 or -1 if the noise is skewed to the right or the left, and otherwise 0."""
+    pull, unit = _pull_of_tails(noise)
+    side = int(np.sign(pull.mean()))
+    material = abs(pull.mean()) >= Material.SKEW * unit
+    return side if material and 2 * p_of_positive_mean(side * pull) < Evidence.SKEW else 0
+
+
+def _against_robust_losses(rows: Rows, reference: ReferenceModel, skewed: int) -> str:
+    if skewed:
+        return "the noise is skewed, so it would miss the mean."
+    # An amount is often skewed, so for one a sample's word is taken without a test.
+    if reference.target.kind is not TargetKind.REAL:
+        missed = abs(_pull_of_tails(reference.mean.noise)[0].mean()) / rows.y.mean()
+        if missed >= Material.MISSED_MEAN:
+            return f"it would miss the mean by about {percent(missed)}."
+    return ""
 
 
 def inefficiency(noise: Array) -> float:
@@ -168,8 +179,8 @@ def _shape(rows: Rows, noise: Diagnostics, values: Array, skewed: int) -> Depart
     else:  # Jarque and Bera's test
         p = float(special.chdtrc(2, len(thinned) * (skewness**2 / 6 + kurtosis**2 / 24)))
     lost = inefficiency(values)
-    if skewed * skewness > 0:
-        form = f"is skewed to the {'right' if skewed > 0 else 'left'} (skewness {skewness:.2f})"
+    if skewed * skewness > 0 or (skewness**2 > abs(kurtosis) / 2 and not len(drivers)):
+        form = f"is skewed to the {'right' if skewness > 0 else 'left'} (skewness {skewness:.2f})"
     else:
         form = f"has {'heavy' if kurtosis > 0 else 'light'} tails (excess kurtosis {kurtosis:.2f})"
     words = f"The noise {form}, which costs least squares {percent(lost)} of its efficiency."
@@ -186,7 +197,7 @@ def _shape(rows: Rows, noise: Diagnostics, values: Array, skewed: int) -> Depart
 def _unequal_spread(rows: Rows, reference: ReferenceModel) -> Departure:
     spread, mean = reference.spread, reference.mean
     sample = np.flatnonzero(mean.informative[: RowCount.SAMPLE])
-    along = "the predicted mean", mean.fitted[sample]
+    along = PREDICTED_MEAN, mean.fitted[sample]
     if len(inputs := spread.smooth.leading_inputs(len(spread.names))) != 1 and spread.varies:
         along = "the predicted spread", reference.scale[sample]
     elif inputs and inputs[0] < len(rows.names):
@@ -233,5 +244,7 @@ def _judge_additivity(
     if reference.target.discrete or reference.target.kind is TargetKind.PROPORTION:
         words = "Tested with 7: the spread follows the mean, as it does for this kind of target."
     caption = "With additive noise, the running mean of its size is level."
-    plot = Plot.of(caption, ("the predicted mean", fitted), ("size of the noise", size))
+    plot = spread.plots[0]
+    if plot.x_label != PREDICTED_MEAN:
+        plot = Plot.of(caption, (PREDICTED_MEAN, fitted), ("size of the noise", size))
     return Finding(5, FindingStatus.VIOLATED, words, plots=(plot,))

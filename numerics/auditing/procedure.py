@@ -135,7 +135,10 @@ def _prepared(given: Rows, fingerprint: Fingerprint) -> tuple[Rows, Target, list
     """Shuffle the rows, leave out copies and isolated ones, and look for groups."""
     rows, x_keys = shuffled(given, fingerprint)
     repeats = copies(x_keys, rows.y)
-    odd_rows = [copied(rows, repeats, "other rows")]
+    odd_rows = []
+    if repeats.any():  # of two equal rows, name the later
+        order = np.argsort(rows.index)
+        odd_rows.append(copied(given, copies(x_keys[order], given.y), "earlier rows"))
     rows, target = rows.take(~repeats), Target.of(given.y)
     ordered = np.sort(rows.inputs(slice(RowCount.SAMPLE)).T.copy()).T
     isolated, departures = isolated_rows(rows, ordered)
@@ -161,7 +164,7 @@ def _judge_model(
     if inputs_only.noiseless and rms(errors) <= rounding_error(rows.y):
         return Finding(3, FindingStatus.NO_DEPARTURE, "The model fits exactly."), inputs_only
     if rows.prediction is None:
-        curvature = relation.curvature(rows, inputs_only.reference, errors)
+        curvature = relation.curvature(rows, inputs_only.reference)
         return relation.judge_mean([curvature, *overfitting], inputs_only), inputs_only
     noise, faults = relation.corrected(rows, inputs_only, inputs)
     finding = relation.judge_mean([*faults, *overfitting], noise)

@@ -17,7 +17,7 @@ from numerics.inputs import Array, Indices
 
 DEFAULT = "least_squares"
 FAR_ROWS = 200
-POISSON_LIKE = (0.5, 2)  # the ratio of variance to mean at which large whole numbers may be counts
+POISSON_DISPERSION = (0.5, 2)  # at which large whole numbers may be counts
 
 NoiseModels = dict[str, Callable[[HeldOut], NoiseFit]]
 ROBUST: NoiseModels = {
@@ -135,10 +135,12 @@ class LossComparison:
         other = next(name for name in ranked if name != loss)
         words = [f"The target is {_KINDS[target.kind]}."]
         if loss != DEFAULT and gain > 0:
+            narrower = (
+                f", as much as prediction intervals {percent(-np.expm1(-gain))} narrower would"
+            )
             words.append(
                 f"This loss's model, {LOSSES[loss].noise}, gains {gain:.3g} nats a row of held-out "
-                "log-likelihood over least squares, as much as prediction intervals "
-                f"{percent(-np.expm1(-gain))} narrower would."
+                f"log-likelihood over least squares{'' if target.discrete else narrower}."
             )
         elif loss != DEFAULT:
             words.append("This is the usual loss for one, and least squares fits no better.")
@@ -192,7 +194,7 @@ def _noise_models(rows: HeldOut, reference: ReferenceModel) -> NoiseModels:
         models["binary_cross_entropy"] = likelihoods.beta
     elif target.step == 1:
         dispersion = reference.mean.variance / rows.average(rows.y)
-        if POISSON_LIKE[0] < dispersion < POISSON_LIKE[1]:
+        if POISSON_DISPERSION[0] < dispersion < POISSON_DISPERSION[1]:
             models["poisson"] = likelihoods.poisson
     return models
 

@@ -24,6 +24,7 @@ from numerics.inputs import Array, Mask
 from numerics.parallel import parallel_map
 
 LEAST_SCALE = 0.2  # of the typical one, in weights: the quietest rows must not drown the rest
+PREDICTED_MEAN = "the predicted mean"
 Features = Callable[[slice], Array]
 
 
@@ -156,7 +157,7 @@ class Spread:
             return rms(size * np.exp(-logs))
 
         power = min((0.5, 0.75, 1.0), key=misfit) if target.discrete else 1.0
-        return cls(smooth, power, (*rows.names, "the predicted mean")[: features.shape[1]])
+        return cls(smooth, power, (*rows.names, PREDICTED_MEAN)[: features.shape[1]])
 
     @staticmethod
     def features(x: Array, fitted: Array, mean: Mean) -> Array:

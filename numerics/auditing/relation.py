@@ -26,11 +26,12 @@ CLEARLY_EXPLAINED = 0.2  # of the variance, on held-out rows
 NEARLY_AS_LARGE = 0.7
 
 
-def curvature(rows: Rows, reference: ReferenceModel, errors: Array) -> Departure:
-    """How far the flexible mean is from the nearest linear one, which left these errors."""
+def curvature(rows: Rows, reference: ReferenceModel) -> Departure:
+    """How far the flexible mean is from the nearest linear one."""
     mean, additive = reference.mean, reference.additive
     sample = rows.take(slice(RowCount.SAMPLE))
-    errors, fitted = errors[: len(sample)], mean.fitted[: len(sample)]
+    fitted, start = mean.fitted[: len(sample)], additive.start
+    errors = sample.y - start.projection(sample.y)
     if not additive.found:
         plot = _error_plot(("prediction", sample.y - errors), errors)
         words = "The mean is not linear in the inputs."
@@ -39,8 +40,8 @@ def curvature(rows: Rows, reference: ReferenceModel, errors: Array) -> Departure
             Level.CURVATURE, max(additive.p_terms, Level.CURVATURE), weak, words, [plot]
         )
     z = additive.coordinates(sample.inputs())[:, : len(rows.names)]
-    lines = Basis.of(additive.start.terms, z, np.ones(len(sample)))
-    bend = fitted - lines.columns @ (fitted @ lines.columns)
+    lines = Basis.of(start.terms, z, np.ones(len(sample)))
+    bend = fitted - lines.projection(fitted)
     share = _excess(bend, mean.smooth.basis.rank - lines.rank, mean)
     words = (
         f"The mean is not linear in {additive.leading_names(rows.names)}: "

@@ -146,6 +146,8 @@ def _relation_shift(
     pooled = Basis.empty(np.ones(len(design))).spanning(design)
     residual = reference.target.fitter(pooled.columns, np.concatenate([ours.y, theirs.y]))[1]
     level_and_slope = np.column_stack([is_test, is_test * (design @ smooth.coefficients)])
+    x = np.vstack([ours.inputs(), theirs.inputs()])
+    z = Coordinates.of(x)(x)
     departures, split = [], len(ours)
     for own in (level_and_slope, design[:, : len(theirs) // 4] * is_test[:, None]):
         found = TermTest.of(pooled.spanning(own), residual)
@@ -160,9 +162,11 @@ def _relation_shift(
             else 1
         )
         material = excess > 1e-12 * ours.y.var() and lost >= Material.EXCESS_ERROR
+        # The input along which the two sets' fits differ most.
+        j = int(np.abs((found.explained * (2 * is_test - 1)) @ z).argmax())
         plot = Plot.by_set(
             "Residuals of one fit to both sets. With one relation, both lines are level at zero.",
-            ("what refitting each set adds", found.explained[:split], found.explained[split:]),
+            (test.names[j], x[:split, j], x[split:, j]),
             ("residual", residual[:split], residual[split:]),
         )
         departures.append(Departure(Level.RELATION_SHIFT, 2 * p, material, words, [plot]))

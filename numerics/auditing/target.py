@@ -12,6 +12,7 @@ from numerics.inputs import Array, Indices
 
 MAX_STEPS = 1e6  # a finer grid is as good as none
 SMALL_COUNT = 10  # whole numbers that never come this near zero are a rounded amount
+POISSON_LIKE = 3  # the variance of counts whose rate varies a little, over their mean
 SMALL_SHARE = 0.1  # a proportion that stays under this behaves as an amount
 PILE_RATIO = 3  # a pile is this many times as high as any of this many values to either side
 
@@ -90,9 +91,8 @@ def _kind(y: Array, values: Array, counts: Indices, step: float) -> TargetKind:
         return TargetKind.PROPORTION
     many_zeros = values[0] == 0 and _piled(counts, 0)
     if step and _on_grid(values, step) and values[0] <= SMALL_COUNT * step:
-        # Anything rounded counts something. In another unit than 1, it takes a Poisson's noise
-        # to show a count: no more variance than the mean gives, and a varying rate could add.
-        counted = step == 1 or y.var() / y.mean() < PILE_RATIO * step
+        # Anything rounded counts something. In a unit other than 1, it must look like a Poisson's.
+        counted = step == 1 or (values[0] < 2 * step and y.var() < POISSON_LIKE * step * y.mean())
         # In a count the zeros shade into ones. In an amount they stand apart.
         ones = counts[values == step].sum() / counts[1:].sum() if step == 1 else 1.0
         right_skewed = np.mean((y - y.mean()) ** 3) > 0

@@ -45,7 +45,6 @@ class Evidence:
     RELATION = 0.01  # that the inputs inform the target
     WEAK_RELATION = 0.03
     SKEW = 0.002
-    EXPECTED_SKEW = 0.1  # to the right, in a target that cannot be negative
     SIGMAS = 2.6  # the half-width of an interval, for 99% coverage
     TIE_SIGMAS = 1.5  # two losses that are closer than this are tied
 
@@ -62,6 +61,7 @@ class Material:
     TEST_ERROR = 0.2  # of the test MSE, by which the training MSE falls short of it
     INEFFICIENCY = 0.1  # of the rows, which least squares wastes
     SKEW = 0.05  # between the noise's mean and its robust centre, in robust standard deviations
+    MISSED_MEAN = 0.02  # the same, as a share of the mean of an amount
     DISTANCE = 0.1  # between two distribution functions; for Gaussians, a shift of σ/4
     SPREAD_RATIO = 1.15
     GAIN = 0.01  # nats a row, when a violation calls for another loss

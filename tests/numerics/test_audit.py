@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial import KDTree
 from statsmodels import datasets
 
-from benchmarks.calibration import CASES, FAULTS, NOISES, autoregressive
+from benchmarks.calibration import CASES, FAULTS, NOISES, TRUE_MEANS, autoregressive
 from numerics import audit
 from numerics.auditing import FindingStatus as Status
 from numerics.auditing import neighbours
@@ -280,6 +280,9 @@ X, Y = np.arange(20.0), np.arange(20.0) % 3
         ({"y": np.ones(20)}, "y is 1 in every row"),
         ({"y": Y * 1e200}, "rescale"),
         ({"time": np.ones(20)}, "time is the same"),
+        ({"group": [1, 2]}, r"group has shape \(2,\)"),
+        ({"group": ["a", None] * 10}, "group is missing at row 1"),
+        ({"group": ["a"] * 20}, "group is the same"),
         ({"prediction": np.zeros((20, 2))}, "prediction has shape"),
         ({"test": X}, r"test must be \(x, y\)"),
         ({"test": (np.zeros((20, 2)), Y)}, "test x has 2 columns"),
@@ -361,3 +364,106 @@ def test_rings_in_many_inputs_are_a_mean_and_not_noise(rng):
     result = audit(x, 2 * np.sin(2 * np.linalg.norm(x, axis=1)) + rng.standard_normal(2000))
     assert violated(result) == {3}
     assert result.noise_floor[0] < 1 < result.noise_floor[1]
+
+
+@pytest.mark.parametrize("name", TRUE_MEANS)
+def test_the_true_mean_is_not_faulted_whatever_the_noise(name, rng):
+    assert violated(TRUE_MEANS[name](rng).audit()) <= {5, 6, 7}
+
+
+def test_wrong_probabilities_of_rare_events_are_faulted(rng):
+    data = TRUE_MEANS["rare events, with true predictions"](rng)
+    assert 3 in violated(audit(data.x, data.y, data.options["prediction"] + 0.08))
+
+
+def test_every_violation_has_a_plot(rng):
+    for name in [*FAULTS, "Laplace", "Poisson"]:
+        assert all(each.plots for each in CASES[name](rng).audit().findings if each.violated)
+
+
+def test_a_plot_is_against_the_guilty_input(rng):
+    a, b = rng.standard_normal((2, 800))
+    result = audit({"a": a, "b": b}, 3 * b + a**2 + np.exp(b * b / 4) * rng.standard_normal(800))
+    assert [result.findings[n - 1].plots[0].x_label for n in (3, 7)] == ["a", "b"]
+
+
+class TestOverfittingOnATestSet:
+    def test_it_counts_without_a_floor(self, rng):
+        x = rng.standard_normal((400, 30))
+        y = x[:, 0] + rng.standard_normal(400)
+        kept_noise = np.where(np.arange(400) < 200, (x[:, 0] + y) / 2, x[:, 0])
+        result = audit(x[:200], y[:200], kept_noise[:200], test=(x[200:], y[200:], x[200:, 0]))
+        assert result.noise_floor is None and result.overfit and 3 in violated(result)
+
+    def test_a_noisier_test_set_is_not_overfitting(self, rng):
+        x = rng.standard_normal(2000)
+        y = x + np.repeat([1, 2], 1000) * rng.standard_normal(2000)
+        result = audit(x[:1000], y[:1000], x[:1000], test=(x[1000:], y[1000:], x[1000:]))
+        assert not result.overfit and violated(result) == {10}
+
+
+class TestGroups:
+    def test_named_groups_give_the_floor_for_a_new_group(self, rng):
+        low, high = CASES["150 named groups"](rng).audit().noise_floor
+        assert low < 1.25 < high
+
+    def test_an_identifier_among_the_inputs_is_no_curve(self, rng):
+        patient, x = np.repeat(np.arange(40), 20), rng.standard_normal(800)
+        y = x + rng.standard_normal(40)[patient] + 0.4 * rng.standard_normal(800)
+        result = audit({"patient": patient, "x": x}, y)
+        assert violated(result) == {1, 7} and result.noise_floor is None
+        assert "one value of patient" in result.findings[0].evidence
+
+    def test_a_curve_in_a_replicated_input_is_no_grouping(self, rng):
+        hour = np.arange(960) % 24
+        result = audit(hour, np.sin(hour * np.pi / 12) + 0.5 * rng.standard_normal(960))
+        assert violated(result) == {3} and result.noise_floor[0] < 0.25 < result.noise_floor[1]
+
+    def test_a_curve_is_still_found_among_groups(self, rng):
+        data = CASES["150 named groups"](rng)
+        labels = pd.Series(data.options["group"]).map("site {}".format)
+        assert violated(audit(data.x, data.y + data.x[:, 0] ** 2, group=labels)) == {1, 3, 7}
+
+
+class TestRowsAreNamed:
+    @pytest.mark.parametrize("value", [-999, 170])
+    def test_a_mistyped_input(self, value, line):
+        x, y = line
+        x[[41, 500], 1] = value
+        result = audit(x, y)
+        assert violated(result) == {1} and set(result.findings[0].rows) == {41, 500}
+        assert "row 41" in str(result)
+
+    def test_a_far_row_on_the_line_is_no_fault(self, line):
+        x, y = line
+        x[41, 0], y[41] = x[41, 0] + 500, y[41] + 500
+        assert audit(x, y).ok
+
+    def test_a_mistyped_target(self, line):
+        x, y = line
+        y[77] = 400
+        result = audit(x, y)
+        assert violated(result) == {6} and result.findings[5].rows == (77,)
+
+    def test_copies(self, line):
+        again = np.r_[0:600, 0:50]
+        assert audit(line[0][again], line[1][again]).findings[0].rows == tuple(range(600, 650))
+
+
+def test_sparse_rows_with_no_visible_relation_cannot_tell(rng):
+    x = rng.uniform(-2, 2, (2000, 10))
+    mean = np.sin(2 * x.sum(axis=1))
+    result = audit(x, mean + 0.5 * rng.standard_normal(2000))
+    assert result.noise_floor is None and statuses(result)[2] == Status.TOO_LITTLE_DATA
+
+
+def test_true_predictions_with_tiny_errors_are_not_called_memorised(rng):
+    x, _, mean = rippled(rng, 2000)
+    result = audit(x, mean + 0.01 * rng.standard_normal(2000), mean)
+    assert not result.overfit and result.noise_floor is None
+
+
+def test_an_audit_prints_to_a_windows_console(rng):
+    for name in "Student-t(3)", "amounts, 78% of them zero", "scale exp(0.3x)":
+        text = str(CASES[name](rng).audit())
+        assert text.encode("cp1252").decode("cp1252") == text

@@ -104,7 +104,7 @@ def _dots(axes: Axes, x: Array, y: Array, colour: str, rows: tuple[int, ...], fa
 
 def _running_mean(x: Array, y: Array) -> tuple[Array, Array]:
     """Over bins of about equal counts, which never part equal values of x."""
-    bins = int(np.clip(len(x) // 30, 4, 40))
+    bins = max(round(len(x) ** 0.4), 4)
     edges = np.unique(np.quantile(x, np.arange(1, bins) / bins))
     which = np.unique(np.searchsorted(edges, x), return_inverse=True)[1]
     counts = np.bincount(which)

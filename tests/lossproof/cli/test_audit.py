@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -72,9 +73,48 @@ def hostile_page(tmp_path, capsys):
     return tmp_path / "a.html"
 
 
-def test_the_page_has_three_plots_and_a_column_name_stays_text(hostile_page):
+def test_a_page_replaces_only_an_earlier_page(tmp_path, capsys):
+    data, other = write(tmp_path / "a.csv"), tmp_path / "index.html"
+    other.write_text("<!DOCTYPE html>mine")
+    assert audit(data, "--target", "y", "--html", other) == 2
+    assert other.read_text() == "<!DOCTYPE html>mine"
+    for _ in range(2):
+        assert audit(data, "--target", "y", "--html", tmp_path / "a.html") == 0
+    assert 'class="callout good"' in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("rows", [5, 30])
+def test_the_page_is_not_green_when_little_was_checked(rows, tmp_path, capsys):
+    audit(write(tmp_path / "a.csv", rows=rows), "--target", "y", "--html", tmp_path / "a.html")
+    html = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert 'class="callout unsure"' in html and 'class="answer">Cannot tell' in html
+
+
+def test_rows_are_named_as_the_file_numbers_them(tmp_path, capsys):
+    lines = write(tmp_path / "a.csv").read_text().splitlines()
+    lines[3], lines[40] = ",1,1", "9999,0,0"
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    assert audit(tmp_path / "a.csv", "--target", "y", "--inputs", "x", "--json") == 1
+    first = json.loads(capsys.readouterr().out)["findings"][0]
+    assert first["rows"] == [40] and "row 40" in first["evidence"]
+
+
+def test_groups(tmp_path, capsys):
+    rng, ward = np.random.default_rng(0), np.arange(600) % 60
+    x = rng.standard_normal(600)
+    y = x + rng.standard_normal(60)[ward] + rng.standard_normal(600)
+    rows = "".join(map("{},{},{}\n".format, ward, x, y))
+    (tmp_path / "a.csv").write_text("ward,x,y\n" + rows)
+    assert audit(tmp_path / "a.csv", "--target", "y", "--group", "ward", "--json") == 1
+    result = json.loads(capsys.readouterr().out)
+    assert result["inputs"] == ["x"] and "60 groups" in result["findings"][0]["evidence"]
+
+
+def test_a_finding_links_to_its_plot_and_a_column_name_stays_text(hostile_page):
     html = hostile_page.read_text(encoding="utf-8")
-    assert html.count("<svg") == 3
+    seven = html.partition('id="assumption-7"')[2].partition("</li>")[0]
+    (link,) = re.findall(r'href="#(plot-\d+)"', seven)
+    assert f'<figure id="{link}"><svg' in html
     assert "<script" not in html and "&lt;script&gt;" in html
 
 

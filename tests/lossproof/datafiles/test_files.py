@@ -1,5 +1,12 @@
 """A file as people save it gives the clean file's arrays, or a message that names the cause."""
 
+import io
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
 import duckdb
 import numpy as np
 import pytest
@@ -7,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lossproof.datafiles import Roles, Spelling, load
+from lossproof.datafiles.sheet import Sheet
 from lossproof.errors import InputError
 
 DAYS = [f"2024-01-{day:02}" for day in range(5, 17)]
@@ -72,6 +80,8 @@ SAME = {
     "day first": text(day=day_as("%d/%m/%Y")),
     "month first": text(day=day_as("%m/%d/%Y")),
     "month name": text(day=day_as("%d %B %Y")),
+    "named time zone": text(day=day_as("%Y-%m-%d 01:00:00 Europe/Paris")),
+    "UTC": text(day=day_as("%Y-%m-%d 00:00:00 UTC")),
     "time zone": text(day=day_as("%Y-%m-%dT02:00:00+02:00")),
 }
 
@@ -104,6 +114,15 @@ REFUSED = {
     "infinity": (CLEAN.replace("1100.75", "inf"), "data row 2, which is infinite"),
     "mixed marks": (text(";").replace("1100.75", "1100,75"), "'1100,75' in data row 2"),
     "unquoted commas": (CLEAN.replace("1100.75", "1,100.75"), "data row 2 has more fields"),
+    "a late row with extra fields": (
+        CLEAN + "2024-02-01,1,2\n" * 100 + "2024-02-02,1,2,,,,9\n",
+        "data row 113 has more fields",
+    ),
+    "a zone's abbreviation": (
+        text(day=day_as("%Y-%m-%d 09:00:00 BST")),
+        "09:00:00 BST' in data row 1",
+    ),
+    "three words for a target": ("day,x,y\n" + "1,1,a\n2,2,b\n3,3,c\n" * 9, "two words, but has 3"),
     "an open quote": (CLEAN.replace("1100.75", '"1100.75'), "quote"),
     "decimals or thousands": ("day;x;y\n1;1.234;5\n2;987;6\n", "'1.234' .* --decimal"),
     "day or month": ("day,x,y\n01/02/2024,1,2\n03/02/2024,2,3\n", "--date-format '%d/%m/%Y'"),
@@ -128,6 +147,64 @@ def test_an_option_settles_what_is_ambiguous(read):
     assert_clean(read(REFUSED["two-digit year"][0], date_format="%d/%m/%y"))
     assert_clean(read(REFUSED["Latin-1"][0], encoding="latin-1"))
     assert_clean(read(REFUSED["UTF-16"][0], encoding="utf-16"))
+
+
+def test_any_encoding(read):
+    data = read(CLEAN.replace("x", "x in €").encode("cp1252"), encoding="cp1252")
+    assert data.inputs == ["x in €"]
+    with pytest.raises(InputError, match="not a known text encoding"):
+        read(CLEAN, encoding="cp9")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert_clean(load(Path("-"), ROLES))
+
+
+def test_parquet_columns_that_differ_only_in_case(tmp_path):
+    path = tmp_path / "a.parquet"
+    duckdb.sql("SELECT i AS qz, [i] AS list, -i AS QY FROM range(9) t(i)").write_parquet(str(path))
+    path.write_bytes(path.read_bytes().replace(b"QY", b"QZ"))  # DuckDB will not write such names
+    for name, sign in ("qz", 1), ("QZ", -1):
+        assert list(load(path, Roles(name, ignore=("list",))).training["y"]) == [
+            sign * i for i in range(9)
+        ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_in_a_query_is_an_interruption(read, monkeypatch):
+    def slow(sheet, *_):
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        sheet.database.execute("SET threads = 1")  # or another would run on after the signal
+        sheet.database.execute("SELECT sum(hash(i)) FROM range(10000000000) t(i)").fetchall()
+
+    monkeypatch.setattr(Sheet, "ask", slow)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        read(CLEAN)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_a_yes_or_no_target(read):
+    rows = "x,y\n" + "".join(f"{k},{['Yes', 'no', 'NO', 'NA'][k % 4]}\n" for k in range(20))
+    data = read(rows, Roles("y"), test="x,y\n1,no\n2,no\n")
+    assert list(data.training["y"]) == [1, 0, 0] * 5 and list(data.test["y"]) == [0, 0]
+    with pytest.raises(InputError, match="'maybe' in data row 2, which is neither"):
+        read(rows, Roles("y"), test="x,y\n1,no\n2,maybe\n")
+
+
+def test_many_well_filled_categories(read):
+    rows = "town,y\n" + "".join(f"town {k % 120},{k % 7}\n" for k in range(1200))
+    assert len(read(rows, Roles("y")).training["x"]) == 119
+
+
+@pytest.mark.parametrize(("name", "fixed"), [("patient_id", False), ("farm", True)])
+def test_an_identifier_marks_groups(name, fixed, read):
+    rows = f"{name},x,y\n"
+    rows += "".join(f"f{k % 20},{k % 20 if fixed else k},{k % 7}\n" for k in range(200))
+    data = read(rows, Roles("y"))
+    assert data.inputs == ["x"] and len(set(data.training["group"])) == 20
+    assert "group" not in read(rows, Roles("y", inputs=(name, "x"))).training
 
 
 def test_another_column_settles_the_decimal_mark(read):
