@@ -46,7 +46,8 @@ class Derivation:
         self.name, self.title = _text(name, "a derivation's name"), str(title)
         self.location = at or caller()
         self.lines: dict[str, Line] = {}
-        self.loss_form: LossForm | None = None
+        self.loss_form: LossForm | None = None  # the last one
+        self.loss_forms: dict[str, LossForm] = {}
         self._announce()
 
     def __repr__(self) -> str:
@@ -151,13 +152,15 @@ class Derivation:
         """Say which line's right side is the loss, for `assert_loss_matches`.
 
         The code is called as `loss(*predictions, target, *extra)`, and `names` may name these.
-        It must have the values in `fixed`. It may have others than those in `defaults`.
+        It must have the values in `fixed`. It may have others than those in `defaults`, and may
+        leave out a last argument that is named there.
         """
         if str(step) not in self.lines:
             raise InputError(f"{self.name} has no line {step!r}")
         if self.lines[str(step)].claim is None:
             raise InputError(f"the loss comes from a step, but {step!r} is an assumption")
         self.loss_form = LossForm.of(str(step), prediction, target, extra, names, fixed, defaults)
+        self.loss_forms[str(step)] = self.loss_form
 
     def _add(self, label: Any, kind: Any, location: Location, note: str, **content: Any) -> None:
         name = _text(str(label) if type(label) is int else label, "a label")

@@ -23,6 +23,7 @@ from lossproof.losscheck.objective import Objective
 _SYNONYMS = {
     **dict.fromkeys(("y_true", "targets", "label", "labels"), "target"),
     **dict.fromkeys(("quantile", "q", "temperature"), "tau"),
+    "total_count": "r",
     "df": "nu",
     "power": "p",
 }
@@ -54,6 +55,24 @@ class Call:
                     f"{objective.name} calls {objective.call}{more}, but {role} takes {signature}: "
                     f"{error}. Wrap it in a lambda that takes these arguments."
                 ) from None
+
+
+def without_optional(objective: Objective, loss: Any, like: Any) -> Objective:
+    """Such as the weights of a diffusion loss, which most code leaves at 1."""
+    *arguments, last = objective.arguments
+    taken = like if isinstance(like, tuple | list | Mapping) else _parameters(loss)
+    if like is None:
+        taken = [p for p in taken if p.default is p.empty]
+    if last.default is None or len(taken) > len(arguments):
+        return objective
+    position, value = len(arguments), sp.Float(last.default)
+    return replace(
+        objective,
+        expression=objective.mapped(position, lambda _: value),
+        arguments=tuple(arguments),
+        conditions=tuple(c for c in objective.conditions if not c.has(objective.entry(position))),
+        variant=f"every {last.name} at {last.default:g}",
+    )
 
 
 def plan_call(loss: Any, objective: Objective, like: Any, fixed: Mapping[str, float]) -> Call:

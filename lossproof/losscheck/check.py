@@ -21,12 +21,13 @@ from lossproof.checking.lossform import by_name
 from lossproof.errors import InputError
 from lossproof.language import Optimum
 from lossproof.losscheck.arrays import FLOATS, ArrayType, autodiff_library, coarsest
-from lossproof.losscheck.calling import layout_like, plan_call, settings_of
+from lossproof.losscheck.calling import layout_like, plan_call, settings_of, without_optional
 from lossproof.losscheck.coded import CodedLoss, Failure
 from lossproof.losscheck.comparison import LARGE, Comparison
 from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.hyperparameters import fit, starting_values
 from lossproof.losscheck.message import MIDDLING, explain
+from lossproof.losscheck.slips import hidden_mean
 from lossproof.losscheck.result import Match, describe
 from lossproof.readers.loading import load
 
@@ -73,6 +74,7 @@ def assert_loss_matches(
         objective = objective_of(_source(derivation), equation, given, **parts)
         if like is not None and lengths is not None:
             raise InputError("like fixes the shapes, so lengths cannot be given with it")
+        objective = without_optional(objective, loss, like)
         call = plan_call(loss, objective, like, by_name("fixed", fixed))
         call.check("loss", loss, objective)
         if gradient is not None and gradient is not False:
@@ -123,9 +125,16 @@ def _noted(match: Match, precision: str, note: str) -> Match:
 
 def _search(comparison: Comparison) -> tuple[Comparison, Match | Failure]:
     """With the starting values of the hyperparameters, or else with those that fit best."""
-    outcome = _outcome(comparison)
+    start, outcome = comparison, _outcome(comparison)
     for fitted in fit(comparison) if isinstance(outcome, Failure) and outcome.misranks else ():
         other = _outcome(fitted.comparison)
+        if (
+            isinstance(other, Match)
+            and isinstance(outcome, Failure)
+            and (slip := hidden_mean(start))
+        ):
+            outcome.slip = slip
+            break
         if isinstance(other, Match) and fitted.explains_all:
             comparison, outcome = fitted.comparison, other
             if other.relation != "increasing map":  # which a value rounded too far may look like

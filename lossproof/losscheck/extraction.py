@@ -37,9 +37,9 @@ def objective_of(
 ) -> Objective:
     """`parts` may say which are the prediction, the target and the extra arguments."""
     if isinstance(source, Derivation):
-        name, form = source.name, source.loss_form
-        label = form.step if form and equation is None else _label(source, equation)
-        form = form if form and form.step == label else None
+        last = source.loss_form
+        label = last.step if last and equation is None else _label(source, equation)
+        name, form = source.name, source.loss_forms.get(label)
         side, derived = _checked_side(source, label)
         assumed = list(_assumptions(source, label))
     elif equation is not None:
@@ -211,6 +211,7 @@ def _arguments(
             _axes(_unfolded(part), summed, as_written=isinstance(form.prediction, sp.Indexed)),
             bool(_labels(_unfolded(part)) & parameters)
             or (not derived and part in form.predictions),
+            default=form.defaults.get(name),
         )
         for n, (name, part) in enumerate(zip(names, form.arguments, strict=True))
     )

@@ -55,6 +55,7 @@ class Argument:
     axes: tuple[ArrayAxis, ...]
     learned: bool  # whether it depends on the parameters. What does not is data.
     is_mask: bool = False  # of zeros and ones
+    default: float | None = None  # its value throughout, if the code does not take it
     fill: float | None = None  # a mask that is not passed: the target has this where it is 0
 
     @property

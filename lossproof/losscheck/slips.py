@@ -22,6 +22,8 @@ from lossproof.notation.text import show
 
 _MILD = 0.1, 3.0  # magnitudes at which a mistaken loss neither overflows nor saturates
 _LARGE_GUARD = 1e-3
+_CLEAR_RATIO = 0.1  # of two lengths: too far from 1 to match a hyperparameter by chance
+_MIXED = "a term is a mean where it should be a sum, so its weight depends on the shapes"
 _CLEAR_PAIRS = 20  # that a case must rank, to tell one mistake from another
 _MAX_CROSSED = 600  # numbers, where every prediction is to meet every target
 
@@ -51,6 +53,34 @@ def name_slip(comparison: Comparison, failure: Failure) -> str:
     if replace(plain, guard=_LARGE_GUARD).passes(*cases):
         return f"an ε of more than {plain.guard:g} in a log or a denominator biases it"
     return ""
+
+
+def hidden_mean(comparison: Comparison) -> str:
+    """Code that takes one width only can pass a mean over it off as a hyperparameter's value."""
+    small = replace(comparison.resized(SMALL_ROWS), magnitudes=_MILD)
+    sizes = small.like.sizes if small.like else {}
+    for ratio, expression in _mixed_reductions(comparison.objective):
+        clear = not ratio.has(comparison.objective.rows) and sizes
+        if clear and ratio.xreplace(sizes) < _CLEAR_RATIO and _explains(small, expression):
+            return _MIXED
+    return ""
+
+
+def _mixed_reductions(objective: Objective) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Of two sums within each row, the target's is weighted by a ratio of the lengths."""
+    inner = (u for u in objective.expression.atoms(sp.Sum) if not u.has(objective.rows))
+    pair = sorted(inner, key=lambda u: objective.target not in {e.position for e in u.atoms(Entry)})
+    if len(pair) == 2 and objective.rows:
+        own, other = (total.limits[0][2] for total in pair)
+        for ratio in (
+            1 / own,
+            other / own,
+            1 / own / objective.rows,
+            other,
+            other * objective.rows,
+        ):
+            for factor in (1, 2):  # a squared error may have lost its ½
+                yield ratio, objective.expression.xreplace({pair[0]: factor * ratio * pair[0]})
 
 
 def _other_values(comparison: Comparison) -> str:
@@ -169,6 +199,8 @@ def _mistakes(comparison: Comparison) -> Iterator[tuple[str, sp.Expr]]:
         else:
             yield f"the term in {name} is missing", objective.mapped(position, _zero)
             yield f"{name} has the wrong sign", objective.mapped(position, lambda u: -u)
+    for _, expression in _mixed_reductions(objective):
+        yield _MIXED, expression
     for variant in averaged(objective):
         yield "a mean in place of a sum changes the weight of the penalty", variant.expression
 

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import logsumexp
 
 from lossproof import assert_loss_matches, load
@@ -59,6 +60,11 @@ RIGHT = {
     "log_squared_error": lambda f, y: np.mean((np.log(f) - np.log(y)) ** 2),
     "gamma_deviance": lambda f, y: np.mean(np.log(f) + y / f),
     "poisson": lambda f, y: np.mean(f - y * np.log(f)),
+    "negative_binomial": lambda f, y: -stats.nbinom.logpmf(y, 3, 3 / (3 + f)).mean(),
+    "tweedie": lambda f, y: np.mean(f**0.8 / 0.8 + y * f**-0.2 / 0.2),
+    "elbo": lambda f, y, mu, v: squared(f, y) - np.sum(1 + v - mu**2 - np.exp(v)) / 2,
+    "diffusion": lambda f, noise, w: np.mean(w * np.mean((f - noise) ** 2, axis=1)),
+    "preference": lambda a, b, c, d: np.logaddexp(0, -0.5 * ((a - c) - (b - d))).mean(),
     "binary_cross_entropy": binary,
     "cross_entropy": categorical,
     "ridge": lambda f, y, theta: squared(f, y) + np.sum(theta**2),
