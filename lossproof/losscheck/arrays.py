@@ -112,13 +112,14 @@ class ArrayType:
         """Always a fresh array, so that a callable may overwrite it."""
         example, name = self.example, self.name
         if hasattr(example, "new_tensor"):
-            dtype, tracked = getattr(sys.modules["torch"], name), example.requires_grad
-            return example.new_tensor(
-                values, dtype=dtype, requires_grad=tracked and "float" in name
-            )
+            made = example.new_tensor(values, dtype=getattr(sys.modules["torch"], name))
+            made.requires_grad_(example.requires_grad and "float" in name)
+            return made if example.is_leaf else made.clone()
         if isinstance(example, list | tuple | int | float):
             return values.astype(name).tolist()
         if hasattr(example, "iloc"):
             return type(example)(values.astype(name))
         typed = values.astype(example.dtype if name == type_name(example) else name)
-        return sys.modules["jax"].device_put(typed) if autodiff_library(example) else typed
+        if autodiff_library(example):
+            return sys.modules["jax"].device_put(typed)
+        return getattr(example, "__array_namespace__", lambda: np)().asarray(typed)

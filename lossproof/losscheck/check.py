@@ -27,8 +27,8 @@ from lossproof.losscheck.comparison import LARGE, Comparison
 from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.hyperparameters import fit, starting_values
 from lossproof.losscheck.message import MIDDLING, explain
-from lossproof.losscheck.slips import hidden_mean
 from lossproof.losscheck.result import Match, describe
+from lossproof.losscheck.slips import hidden_mean
 from lossproof.readers.loading import load
 
 MAX_NUMBERS = 4_000_000  # in one evaluation, once `like` is cut to fewer rows

@@ -152,7 +152,8 @@ def _has_gradient(result: Any, layout: Layout) -> bool:
     if not isinstance(result, tuple) or len(result) != 2 or isinstance(result[1], Mapping):
         return False
     first = result[1][0] if isinstance(result[1], tuple) else result[1]
-    return np.ndim(result[0]) == 0 and math.prod(np.shape(first)) == layout.slots[0].places.size
+    fits = np.ndim(result[0]) == 0 and math.prod(np.shape(first)) == layout.slots[0].places.size
+    return fits or not autodiff_library(result[0])
 
 
 def _second(function: Callable[..., Any], *arguments: Any) -> Any:
