@@ -271,6 +271,15 @@ def antiderivative(domain: Domain, primitive: Term, weighted: bool) -> Lemma:
     return conditions, equal(total(domain, slope), last - first)
 
 
+@rule
+def constant_slope(cover: Domain, term: Term) -> Lemma:
+    """What is 0 throughout an open interval has no slope in it, as with a mass that stays 1."""
+    _require_real(cover)
+    goals, slope = differentiate(term, cover.variable, term.free)
+    conditions: Conditions = [cover.throughout(equal(term, 0)), *cover.inside()]
+    return [*conditions, *dict.fromkeys(goals)], equal(slope, 0)
+
+
 # Standard integrals. Their powers are of positive bases, and so are written with exp and log.
 
 

@@ -172,8 +172,8 @@ def _formula(shape: Shape, arity: int, call: tuple[Basic, ...]) -> Lambda:
     symbols = tuple(map(Symbol, names))
     terms = [to_sympy(factor) * sympy.Mul(*(symbols[k] for k in by)) for factor, by in shape.terms]
     formula = WRAPPERS[shape.wrapper][0](sympy.Add(*terms), _SYMBOLIC) * to_sympy(ONE * shape.scale)
-    envelope = sympy.exp(-sum(symbol**2 for symbol in symbols)) if shape.decays else 1
-    return _lambda(symbols, formula * envelope)
+    squares = (symbol**2 for at, symbol in enumerate(symbols) if at in shape.decays)
+    return _lambda(symbols, formula * sympy.exp(-sum(squares)))
 
 
 def _text(value: Any, digits: int) -> str:

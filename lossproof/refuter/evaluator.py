@@ -93,7 +93,7 @@ class Program:
         self.events: list[tuple[Event, bool]] = []  # with whether its value has a bound index
         self.differentiated: set[str] = set()
         self.has_integrals = self.has_moments = False
-        self._integrated: set[str] = set()
+        self._integrated: dict[str, set[int]] = {}
         self.slots = [object() for _ in bound]
         self._uses: list[object] = []
         self._done: dict[tuple[int, int], tuple[Code, Basic, Scope, list[object]]] = {}
@@ -107,9 +107,9 @@ class Program:
         self.uses = [slot in self._uses for slot in self.slots]
         self.size = self._code.size
         self._done.clear()
-        for name in self._integrated & self.variables.keys():
-            function = self.variables[name]
-            self.variables[name] = function._replace(integrated=not function.domain.whole)
+        for name in self._integrated.keys() & self.variables.keys():
+            places = frozenset(self._integrated[name])
+            self.variables[name] = self.variables[name]._replace(integrated=places)
 
     def __call__(self, point: Point, *bound: Value) -> Any:
         meter.spend(self.size)
@@ -286,7 +286,9 @@ class Program:
         ends = [end if end.is_infinite else self._compile(end, scope).run for end in limits]
         unknowns = [u for u in node.args[0].atoms(AppliedUndef, Indexed) if u.has(variable)]
         arrays = sorted({u.base.name for u in unknowns if isinstance(u, Indexed)})
-        self._integrated |= {u.func.__name__ for u in unknowns if isinstance(u, AppliedUndef)}
+        for call in (u for u in unknowns if isinstance(u, AppliedUndef) and not u.is_integer):
+            places = (at for at, argument in enumerate(call.args) if argument.has(variable))
+            self._integrated.setdefault(call.func.__name__, set()).update(places)
 
         def run(point: Point) -> Value:
             def at(value: Value) -> Value:

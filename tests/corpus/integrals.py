@@ -12,6 +12,7 @@ from sympy import (
     binomial, cos, digamma, erf, exp, factorial, gamma, log, oo, pi, sin, sqrt, symbols,
 )
 
+from lossproof import ForAll
 from tests.corpus.vocabulary import (
     N, a, alpha, b, f, g, h, half, i, k, lam, laplace, m, mu, normal, nu, poisson, q, r, right,
     rows, s, sigma, sigmoid, tau, theta, w, wrong,
@@ -186,6 +187,10 @@ CLAIMS = [
     right("order_of_integration", "Both converge absolutely.", Integral(f(x) * g(z), line, (z, -oo, oo)), Integral(f(x), line) * Integral(g(z), (z, -oo, oo))),
     right("fubini", "The order does not matter.", Integral(f(x, z) * h(x, z), line, (z, -oo, oo)), Integral(f(x, z) * h(x, z), (z, -oo, oo), line)),
     right("tower", "Integrate the joint density either way.", Integral(p(z) * Integral(f(x) * h(x, z), line), (z, -oo, oo)), Integral(f(x) * Integral(h(x, z) * p(z), (z, -oo, oo)), line)),
+    right("mass_stays_one", "So the score has mean 0.", d(Integral(h(x, theta), line), theta), 0, ForAll(theta, Eq(Integral(h(x, theta), line), 1))),
+    right("natural_power", "Whatever the signs of the ends.", Integral(x**m, (x, a, b)), (b ** (m + 1) - a ** (m + 1)) / (m + 1)),
+    right("along_a_segment", "As integrated gradients use it.", Integral(d(f(a + x * (b - a))), unit), f(b) - f(a)),
+    wrong("mass_one_at_one_point", "It is 1 only at this θ.", d(Integral(h(x, theta), line), theta), 0, Eq(Integral(h(x, a), line), 1)),
     right("markov", "Markov's inequality.", s * Integral(p(x), (x, s, oo)), Integral(x * p(x), ray), relation="<="),
     right("log_substitution", "x = exp z.", Integral(f(x), ray), Integral(f(exp(z)) * exp(z), (z, -oo, oo))),
     right("constant_in_a_loss", "The mass is 1.", Integral((f(x) + a) * p(x), line), Integral(f(x) * p(x), line) + a, normalised),

@@ -91,6 +91,9 @@ class _Elimination:
             if atom.head in ("sin", "cos"):
                 other = make("cos" if atom.head == "sin" else "sin", *atom.args)
                 yield from (divide(product, ((atom, 1),)) * other, product)
+            elif atom.head == "pow":
+                raised = make("pow", atom.args[0], atom.args[1] + 1)
+                yield from self._over_slope(divide(product, ((atom, 1),)) * raised, atom.args[0])
             elif atom.head == "apply":
                 yield from self._lowered(atom, divide(product, ((atom, 1),)))
             elif atom.head == "inv":

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import combinations, product
 
+from lossproof.kernel import suppose
 from lossproof.kernel.domains import Domain, opened
 from lossproof.kernel.domains import total as total_term
-from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh, make
+from lossproof.kernel.logic import Fact, Goal
+from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Term, add, fresh, make
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import chain, combine, forward, signs, value
+from lossproof.prover.facts import chain, combine, forward, infer, signs, value
 from lossproof.prover.integration import antiderivatives, normal, substitutions
 from lossproof.prover.integration.totals import Total, body_of, domain_of
 from lossproof.prover.polynomials import NIL, by_power, divide, inside, is_closed
@@ -80,8 +81,9 @@ def _equations(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
 
 
 def _rearranged(total: Total, others: Iterable[Atom]) -> Iterator[Fact | None]:
-    """Its other order, and the splits among its ends and those of a neighbour with its body."""
+    """Equations that may hold this total. A range is split among its ends and a neighbour's."""
     yield _swapped(total)
+    yield from _differentiated(total)
     z = total.variable
     for other in others if not z.integer else ():
         if other.head != "integral" or z in other.free or body_of(other, z) != total.body:
@@ -96,6 +98,20 @@ def _rearranged(total: Total, others: Iterable[Atom]) -> Iterator[Fact | None]:
                     yield total.attempt(
                         "split_range", Domain(z, low, high), total.body, middle, False
                     )
+
+
+def _differentiated(total: Total) -> Iterator[Fact | None]:
+    """The slope of what is assumed of an integral for all values of a parameter."""
+    parameters = [v for v in total.term.free if v.head == "var" and not v.integer]
+    for head, (fact, variables, guards) in total.scope.rules:
+        if head[0][0].head not in _VALUES or len(variables) != 1 or variables[0].integer:
+            continue
+        for theta in sorted(parameters, key=lambda v: v.key):
+            supposed = [suppose(guard.at({variables[0]: theta.term})) for guard in guards]
+            general = Goal(fact.claim, guards, variables)
+            each = infer("specialise", (general, theta.term), [fact, *supposed])
+            cover = Domain(theta, NIL if guards else None, None)
+            yield total.attempt("constant_slope", cover, each.claim.gap, using=[each])
 
 
 def _swapped(total: Total) -> Fact | None:
@@ -140,7 +156,7 @@ def sign(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
 
 
 def kink_cases(scope: Scope, term: Term) -> Iterator[tuple[Term, tuple[int, ...]]]:
-    """In which order the kinks and the ends lie."""
+    """In which order the kinks and the ends lie, and which way an argument runs."""
     for atom in inside(term):
         if atom.head in ("integral", "integrable") and is_closed(atom):
             total = Total.of(scope, atom)
@@ -148,5 +164,8 @@ def kink_cases(scope: Scope, term: Term) -> Iterator[tuple[Term, tuple[int, ...]
             for place, other in combinations(places, 2):
                 if place not in total.domain.ends:
                     yield place - other, (NEG, NONNEG)
+            for call in (a for a in total.varying if a.head == "apply"):
+                for line in filter(None, map(total.polynomial, call.args[1:])):
+                    yield line.get(1, NIL), (NEG, ZERO, POS)
             if total.cover != total.domain and not total.is_unknown:
                 yield total.domain.ends[1] - total.domain.ends[0], (NEG, NONNEG)

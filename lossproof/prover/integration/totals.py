@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from lossproof.kernel import KernelError
+from lossproof.kernel import KernelError, suppose
 from lossproof.kernel.domains import CONVERGENCE, Domain, opened, total
 from lossproof.kernel.logic import Fact, Goal
 from lossproof.kernel.terms import NONNEG, TOTALS, ZERO, Atom, Monomial, Term, add, substitute
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import Stuck, chain, combine, infer, same, signs, value
+from lossproof.prover.facts import Stuck, chain, combine, infer, meet, same, signs, value
 from lossproof.prover.polynomials import NIL, ONE, by_factors, inside, term_of
 
 Parts = list[tuple[Term, Term]]  # constants, and what they multiply
@@ -81,25 +81,28 @@ class Total:
 
     def attempt(self, rule: str, *arguments: Any, using: Sequence[Fact] = ()) -> Fact | None:
         """Like a scope's own. A range only bounds its variable, so no scope is built anew."""
-
-        def meet(goal: Goal) -> Fact:
-            claim, hypotheses, variables = goal
-            for fact in using:
-                if fact.claim.gap == claim.gap and not signs(fact) & ~claim.signs:
-                    return fact
-            inner = self.scope.assume(hypotheses, variables) if variables else self.scope
-            if (atom := claim.left.atom) and atom.head in CONVERGENCE:
-                # Asked of the atom alone, a failure while it is being worked on is not remembered.
-                if value(found := inner.form(claim.left)) == ONE:
-                    return found
-                if not inner.absurd:
-                    raise Stuck(claim)
-            return inner.absurd or inner.solve(Goal(claim), depth=0 if claim.signs == ZERO else 1)
-
         try:
-            return infer(rule, arguments, meet)
+            return infer(rule, arguments, lambda goal: self._meet(goal, using))
         except (Stuck, KernelError):
             return None
+
+    def _meet(self, goal: Goal, using: Sequence[Fact]) -> Fact:
+        claim, hypotheses, variables = goal
+        for fact in using:
+            if fact.claim.gap == claim.gap and not signs(fact) & ~claim.signs:
+                return fact
+        for hypothesis in (h for h in hypotheses if h.free.isdisjoint(variables)):
+            if not signs(clash := meet(suppose(hypothesis), self.scope.sign(hypothesis.gap))):
+                return clash
+        inner = self.scope.assume(hypotheses, variables) if variables else self.scope
+        if inner.absurd:
+            return inner.absurd
+        if claim.left.atom is None or claim.left.atom.head not in CONVERGENCE:
+            return inner.solve(Goal(claim), depth=0 if claim.signs == ZERO else 1)
+        # Asked of the atom alone, a failure while it is being worked on is not remembered.
+        if value(found := inner.form(claim.left)) != ONE:
+            raise Stuck(claim)
+        return found
 
     def rule(self, name: str, *arguments: Any) -> Fact | None:
         """Apply a rule that takes the domain first and `convergence` last."""

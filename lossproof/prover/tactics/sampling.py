@@ -54,7 +54,7 @@ def _meets(bound: Claim, point: dict[Atom, float]) -> bool:
 def _sign(term: Term, point: dict[Atom, float]) -> int:
     try:
         parts = [c * math.prod(point[a] ** n for a, n in m) for m, c in term.parts.items()]
+        total, size = sum(parts), float(sum(map(abs, parts)))
     except OverflowError:
         return 0
-    total = sum(parts)
-    return 0 if not abs(total) > 1e-9 * sum(map(abs, parts)) else POS if total > 0 else NEG
+    return 0 if not abs(total) > 1e-9 * size else POS if total > 0 else NEG

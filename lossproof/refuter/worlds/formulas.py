@@ -30,25 +30,26 @@ WRAPPERS: dict[str, tuple[Callable[[Any, Any], Any], set[int]]] = {
 
 
 class Shape(NamedTuple):
-    """`scale * wrapper(polynomial)`; if it `decays`, times exp(-u²) for each argument u."""
+    """`scale * wrapper(polynomial)`; times exp(-u²) for each argument u in which it `decays`."""
 
     terms: tuple[Term, ...]
     wrapper: str = "plain"
     scale: Real = 1
-    decays: bool = False
+    decays: frozenset[int] = frozenset()
 
     def at(self, args: list[Value]) -> Value:
         meter.spend(2 + 3 * len(self.terms))
         inner = add([multiply([factor, *(args[k] for k in by)]) for factor, by in self.terms])
         value = WRAPPERS[self.wrapper][0](inner, functions)
         if self.decays:
-            value = multiply([value, functions.exp(-add([multiply([u, u]) for u in args]))])
+            squares = [multiply([u, u]) for at, u in enumerate(args) if at in self.decays]
+            value = multiply([value, functions.exp(-add(squares))])
         return value if self.scale == 1 else value * self.scale
 
     @property
     def complexity(self) -> tuple[int, int]:
         size = sum(len(by) + (factor != 1) for factor, by in self.terms)
-        return len(self.terms), size + (self.wrapper != "plain") + self.decays
+        return len(self.terms), size + (self.wrapper != "plain") + len(self.decays)
 
 
 def constant(value: Real) -> Shape:

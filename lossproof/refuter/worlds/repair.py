@@ -170,7 +170,8 @@ class _Repairer:
         for shape in chain(drawn, islice(simple_shapes(variable.domain, arity), 12)):
             yield {cell: shape}
             if variable.integrated:
-                yield from self._normalised(instance, cell, shape._replace(decays=True))
+                decaying = shape._replace(decays=variable.integrated)
+                yield from self._normalised(instance, cell, decaying)
 
     def _normalised(self, instance: Instance, cell: Cell, shape: Shape) -> Iterator[Change]:
         """Scale a function, as when a density must have mass 1."""

@@ -29,7 +29,7 @@ class Variable(NamedTuple):
     kind: str  # "symbol", "array", "matrix", "function", or "table" of a random variable
     domain: Domain
     rank: int = 0
-    integrated: bool = False  # a function inside an integral or a series
+    integrated: frozenset[int] = frozenset()  # the arguments over which a function is integrated
 
     @property
     def has_subscripts(self) -> bool:
@@ -50,8 +50,11 @@ def merge_variables(groups: Iterable[dict[str, Variable]]) -> dict[str, Variable
     merged: dict[str, Variable] = {}
     for group in groups:
         for name, variable in group.items():
-            if name not in merged or variable.rank > merged[name].rank or variable.integrated:
+            if name not in merged or variable.rank > merged[name].rank:
                 merged[name] = variable
+            if not variable.integrated <= merged[name].integrated:
+                places = variable.integrated | merged[name].integrated
+                merged[name] = merged[name]._replace(integrated=places)
     return merged
 
 
@@ -85,13 +88,15 @@ class World:
         domain = self.variables[name].domain
         if type(key) is int:
             shape = self.sampler.shape(name, domain, key)
-            decays = self.variables[name].integrated and self.sampler.random.random() < DECAYING
-            return shape._replace(decays=decays)
+            integrated = self.variables[name].integrated
+            decays = integrated and self.sampler.random.random() < DECAYING
+            return shape._replace(decays=integrated) if decays else shape
         return self.sampler.number(name, domain)
 
     def settle(self, name: str) -> None:
         """Give an array a few entries and one value for the rest, for a series to be summed."""
-        table, (_, domain, rank, _) = self.tables[name], self.variables[name]
+        table, variable = self.tables[name], self.variables[name]
+        rank, domain = variable.rank, variable.domain
         if (None,) * rank not in table:
             for index in range(3) if name not in self.closed else ():
                 table.setdefault((index,) * rank, self.draw(name, ()))

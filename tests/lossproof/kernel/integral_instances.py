@@ -126,6 +126,11 @@ def antiderivative(d):
     return d.one(UNIT, over(3, 1), RAY, LINE, over(1, None)), d.choice(options), d.one(0, 1)
 
 
+def constant_slope(d):
+    u, sign = d.one((-z, POS), (z, POS), (z - 1, POS), (z - half, ZERO))
+    return d.one(RAY, UNIT), u * make("test", u, label=sign)
+
+
 def positive(d):
     return number(d, half, Fraction(3, 2), 2, 2, -half)
 
@@ -167,6 +172,7 @@ GENERATORS = {
     "smooth_substitution": smooth_substitution,
     "smooth_integrand": lambda d: (finite(d), d.one(POLE, DECAY)),
     "antiderivative": antiderivative,
+    "constant_slope": constant_slope,
     "gaussian_integral": lambda d: (z.atom, d.randrange(6), positive(d), number(d, 0, -1), twin(d)),
     "gamma_integral": lambda d: (
         z.atom, positive(d), positive(d), number(d, 1, 2, -half, 0), weights(d, 2), twin(d)
