@@ -28,12 +28,14 @@ from .language import Independent as Independent
 from .language import Laplace as Laplace
 from .language import Law as Law
 from .language import Measure as Measure
+from .language import MultivariateNormal as MultivariateNormal
 from .language import MutuallyIndependent as MutuallyIndependent
 from .language import Named as Named
 from .language import Normal as Normal
 from .language import Poisson as Poisson
 from .language import Probability as Probability
 from .language import Random as Random
+from .language import RandomMatrix as RandomMatrix
 from .language import Uniform as Uniform
 from .language import Variance as Variance
 from .language import likelihood as likelihood

@@ -1,26 +1,65 @@
-"""The moments that a proof took for granted, and whether an example has them all."""
+"""Assumptions about moments: those of matrices, and those that a proof takes for granted."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Indexed, IndexedBase, Piecewise, Symbol, true
+from sympy import And, Basic, Dummy, Eq, Implies, Indexed, IndexedBase, Piecewise, S, Symbol
 from sympy.core.function import AppliedUndef
 
+from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
-from lossproof.kernel.logic import Assumption, Claim, Granted
-from lossproof.kernel.terms import lift
-from lossproof.language import Exists, Given, Law, Statement
+from lossproof.kernel.logic import Assumption, Claim, Granted, Inference
+from lossproof.kernel.terms import POS, Term, lift
+from lossproof.language import Entrywise, Exists, Given, Law, Statement
+from lossproof.language.matrices import shape_of
+from lossproof.language.random_matrices import entry_of
 from lossproof.language.scoping import parts, rebuilt
 from lossproof.notation.terms import Iverson, to_relation
 from lossproof.notation.text import show
 from lossproof.refuter import has_example
 
+_PLACE = Dummy("r", integer=True), Dummy("c", integer=True)
+
+
+@lru_cache(maxsize=4096)
+def restated(given: Given) -> Given:
+    """Without `sympy.stats`, and with an equation of random matrices as one of their entries."""
+    condition = in_our_terms(given.condition)
+    if isinstance(condition, Eq) and condition.has(Entrywise) and (size := shape_of(condition.lhs)):
+        pairs = [(u, count) for u, count in zip(_PLACE, size, strict=True) if count != 1]
+        place = [u - 1 if count != 1 else S.Zero for u, count in zip(_PLACE, size, strict=True)]
+        inside = And(*(bound for u, count in pairs for bound in (u >= 1, u <= count)))
+        sides = (side if side is S.Zero else entry_of(side, *place) for side in condition.args)
+        every = *given.every, *(u for u, _ in pairs)
+        return Given(Implies(inside, Eq(*sides, evaluate=False)), every)
+    return given if condition is given.condition else Given(condition, given.every)
+
 
 def granted_moments(theorem: Theorem) -> tuple[str, ...]:
-    claims = (Claim(a.terms[0], a.signs) for a in _own_grants(theorem))
-    return tuple(dict.fromkeys(show(to_relation(claim)) for claim in claims))
+    """A mean is left out where the proof shows it to be a sum of others that are listed."""
+    means = sorted((grant.terms[0] for grant in _own_grants(theorem)), key=lambda term: term.key)
+    if not means:
+        return ()
+    listed = dict.fromkeys(map(_shown, means), False)
+    for rule, (e, first, *rest), _ in reversed(_openings(theorem)):
+        if rule == "mean_linear" or _shown(e.finite(rest[0]).gap) in listed:
+            listed[_shown(e.finite(first).gap)] = True
+    names = [name for name, is_implied in listed.items() if not is_implied]
+    return (f"{', '.join(names)} exist{'s' if len(names) == 1 else ''}",) if names else ()
+
+
+def _openings(theorem: Theorem) -> list[Inference]:
+    """The inferences that rewrite or split a mean, the first to be applied first."""
+    rules = ("mean_congruence", "mean_linear")
+    found = [inference for inference in theorem.proof.inferences if inference.rule in rules]
+    return sorted(found, key=lambda inference: rules.index(inference.rule))
+
+
+def _shown(finite: Term) -> str:
+    return show(to_relation(Claim(finite, POS)).args[0])
 
 
 def missing_moment(statement: Statement, theorem: Theorem) -> str:
@@ -46,8 +85,6 @@ def _own_grants(theorem: Theorem) -> list[Assumption]:
 
 
 def _an_instance(grant: Assumption) -> Any:
-    if not grant.terms:
-        return true
     claim = Claim(grant.terms[0], grant.signs, grant.terms[1])
     return to_relation(claim.at(dict.fromkeys(grant.every, lift(1))))
 

@@ -9,11 +9,13 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any
 
+from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import Lemmas, decide
 from lossproof.checking.definitions import Doubt, Unfolding, advice, unfold
 from lossproof.checking.indices import readings
 from lossproof.checking.matrices import implied_conditions, require_shapes
+from lossproof.checking.moments import restated
 from lossproof.checking.optimum import names_an_optimiser, obligations
 from lossproof.checking.statements import (
     AlreadyDecided,
@@ -83,13 +85,17 @@ def check(
     `work`, the search gets that much and no more, and the refuter only its short turn.
     """
     statement = replace(statement, where_defined=True) if defined else statement
-    lemmas = Lemmas(earlier, failed)
+    written = {restated(given): given for given in (*statement.given, *earlier)}
+    lemmas = Lemmas(tuple(map(restated, earlier)), frozenset(map(restated, failed)))
     with _room_to_recurse():
         require_shapes(statement)
-        implied = implied_conditions(statement)
+        implied = implied_conditions(statement) + sympy_stats.laws_in(statement)
+        statement = replace(
+            sympy_stats.in_our_terms(statement), given=tuple(map(restated, statement.given))
+        )
         verdict = _settle(replace(statement, given=statement.given + implied), lemmas, work)
     declarations = (*verdict.declarations, *(show(g) for g in implied if g in verdict.uses))
-    uses = tuple(given for given in verdict.uses if given not in implied)
+    uses = tuple(written.get(given, given) for given in verdict.uses if given not in implied)
     return replace(verdict, uses=uses, declarations=declarations)
 
 

@@ -45,7 +45,7 @@ from lossproof.kernel.terms import (
     require,
     require_supported,
 )
-from lossproof.language import Named
+from lossproof.language import Entrywise, Named
 from lossproof.language import matrices as syntax
 from lossproof.language.matrices import MatrixVariable, Norm, shape_of, size_of
 
@@ -346,5 +346,6 @@ _MATRICES: dict[type, Callable[[MatrixReader, Any], Term]] = {
         e, lambda row, column: r.applied(e.lamda, row - 1, column - 1)
     ),
     syntax.AsMatrix: lambda r, e: r.matrix(e.value),
+    Entrywise: lambda r, e: r.matrix(e.expansion),
     Named: lambda r, e: r.matrix(e.value),
 }

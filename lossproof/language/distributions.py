@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from sympy import (
     Abs,
     And,
     Basic,
+    Determinant,
     Dummy,
     Expr,
     Integral,
+    Inverse,
     Piecewise,
     S,
+    ShapeError,
     Sum,
     Symbol,
     Tuple,
@@ -28,6 +31,7 @@ from sympy import (
 )
 
 from lossproof.language.functions import Defined
+from lossproof.language.matrices import Scalar, size_of, square_size
 from lossproof.language.probability import Law, Random
 from lossproof.language.scoping import parts, substituted
 from lossproof.language.statements import strict
@@ -96,6 +100,29 @@ class Normal(Distribution):
     def formula(self, x: Expr) -> Expr:
         mean, sd = self.args
         return exp(-((x - mean) ** 2) / (2 * sd**2)) / (sqrt(2 * pi) * sd)
+
+
+class MultivariateNormal(Basic):
+    """`MultivariateNormal(mean, covariance)`, of a column and a positive definite matrix."""
+
+    def __new__(cls, mean: Any, covariance: Any) -> MultivariateNormal:
+        mean, covariance = strict(mean), strict(covariance)
+        if size_of(mean) != (square_size(covariance).rows, 1):
+            raise ShapeError(
+                f"the mean is {size_of(mean)}, and the covariance {size_of(covariance)}"
+            )
+        return super().__new__(cls, mean, covariance)
+
+    def density(self, x: Any) -> Expr:
+        mean, covariance = self.args
+        distance = Scalar((x - mean).T * Inverse(covariance) * (x - mean))
+        return exp(-distance / 2) / sqrt((2 * pi) ** covariance.rows * Determinant(covariance))
+
+    def law(self, variable: Random, given: Any = ()) -> NoReturn:
+        raise TypeError(
+            "a Law is of one number. Write a normal vector as mean + L * RandomMatrix(Z, n, 1), "
+            "with Law(Z[i], Normal(0, 1)) and IID(Z[i], i)"
+        )
 
 
 class Laplace(Distribution):

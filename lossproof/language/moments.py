@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from sympy import Basic, Expr, Piecewise, Tuple
+from sympy import Basic, Expr, Piecewise, S, ShapeError, Tuple
+from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
+from lossproof.language.matrices import shape_of, size_of
 from lossproof.language.measures import Measure
 from lossproof.language.probability import Density, Event, Events, Group, Random
+from lossproof.language.random_matrices import Entrywise, RandomMatrix, entry_of
 from lossproof.language.scoping import parts
 from lossproof.language.statements import as_condition, strict
 
@@ -28,7 +31,11 @@ class Moment(Expr):
         for value in values:
             if not isinstance(value, Expr):
                 raise TypeError(f"{cls.__name__} is of an expression, not of {value}")
-        moment = Expr.__new__(cls, *values, Tuple(*_listed(given)))
+        if any(map(shape_of, values)):
+            moment = MatrixMoment(cls.__name__, *values, Tuple(*_listed(given)))
+        else:
+            numbers = (entry_of(value, S.Zero, S.Zero) for value in values)
+            moment = Expr.__new__(cls, *numbers, Tuple(*_listed(given)))
         return under.of(moment) if under else moment
 
     values = property(lambda self: self.args[:-1])
@@ -74,6 +81,33 @@ class Probability(Moment):
         return (Piecewise((1, self.args[0]), (0, True), evaluate=False),)
 
 
+class MatrixMoment(Entrywise):
+    """What the moments are of matrices: the mean of each entry, or the covariances of columns."""
+
+    def __new__(cls, name: str | Str, *args: Any) -> MatrixMoment:
+        sizes = [size_of(value) for value in args[:-1]]
+        if str(name) != "Expectation" and any(size.columns != 1 for size in sizes):
+            shapes = " and ".join(map(str, sizes))
+            raise ShapeError(f"a {str(name).lower()} is of numbers or columns, not of {shapes}")
+        return Basic.__new__(cls, Str(str(name)), *args)
+
+    name = property(lambda self: self.args[0].name)
+    values = property(lambda self: self.args[1:-1])
+    given = property(lambda self: self.args[-1])
+
+    @property
+    def shape(self) -> tuple[Expr, ...]:
+        first, last = size_of(self.values[0]), size_of(self.values[-1])
+        return tuple(first) if self.name == "Expectation" else (first.rows, last.rows)
+
+    def entry(self, row: Expr, column: Expr) -> Expr:
+        if self.name == "Expectation":
+            return Expectation(entry_of(self.values[0], row, column), self.given)
+        pairs = (self.values[0], row), (self.values[-1], column)
+        first, second = (entry_of(value, place, S.Zero) for value, place in pairs)
+        return Covariance(first, second, self.given)
+
+
 class Exists(Boolean):
     """This moment has a finite value. It is how a verdict says what it took for granted."""
 
@@ -83,8 +117,8 @@ class Exists(Boolean):
 
 def is_random(expression: Basic) -> bool:
     """Whether its value depends on the outcome, as those of X and E[Y | X] do."""
-    for part in parts(expression, stop=(Moment, Density, Random)):
-        given = part.given if isinstance(part, Moment) else (part,)
+    for part in parts(expression, stop=(Moment, MatrixMoment, Density, Random)):
+        given = part.given if isinstance(part, Moment | MatrixMoment) else (part,)
         if any(isinstance(each, Random) for each in given):
             return True
         if isinstance(part, Density) and part.atoms(Event) & {v.at(v) for v in part.atoms(Random)}:
@@ -96,6 +130,10 @@ def _listed(given: Any) -> Iterator[Basic]:
     for each in given if isinstance(given, tuple | list | Tuple) else (given,):
         if isinstance(each, Group):
             yield from _listed(each.args[1:])
+        elif isinstance(each, RandomMatrix):
+            raise TypeError(
+                f"give the whole family {each.variable.name}, not a matrix of its members"
+            )
         elif isinstance(each := as_condition(each), Random | Events) or (
             isinstance(each, Boolean) and not each.is_Symbol
         ):

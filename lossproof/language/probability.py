@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from sympy import And, Basic, Expr, Symbol, Tuple, oo, true
@@ -25,6 +26,7 @@ class Random(Expr):
     def __new__(cls, name: str | Str, kind: str | Str = "any", *indices: Any) -> Random:
         if str(kind) not in ("any", "continuous", "discrete"):
             raise ValueError(f"kind must be 'continuous' or 'discrete', not {kind!r}")
+        _tell_sympy_stats()
         return super().__new__(cls, Str(str(name)), Str(str(kind)), *map(strict, indices))
 
     name = property(lambda self: self.args[0].name)
@@ -37,6 +39,15 @@ class Random(Expr):
     def at(self, value: Any) -> Event:
         """The event that this variable takes `value`."""
         return Event(self, value)
+
+
+@cache
+def _tell_sympy_stats() -> None:
+    """Its `Expectation` would take these variables for constants, and silently drop itself."""
+    from sympy.stats.rv import is_random
+
+    by_symbols = is_random.dispatch(Basic)
+    is_random.register(Basic, lambda node: node.has(Random) or by_symbols(node))
 
 
 class Events(Basic):

@@ -3,12 +3,18 @@
 from sympy import (
     Abs,
     Derivative,
+    Determinant,
     Eq,
+    Identity,
     Integral,
     KroneckerDelta,
+    MatrixSymbol,
     Ne,
     Product,
+    Q,
     Sum,
+    Trace,
+    ZeroMatrix,
     exp,
     log,
     oo,
@@ -32,11 +38,15 @@ from lossproof import (
     Laplace,
     Law,
     Measure,
+    MultivariateNormal,
     MutuallyIndependent,
+    Norm,
     Normal,
     Poisson,
     Probability,
     Random,
+    RandomMatrix,
+    Scalar,
     Uniform,
     p,
 )
@@ -473,5 +483,113 @@ DENSITIES = [
     wrong("mean_under_another", "They may differ.", E(f(C), under=q), E(f(C))),
 ]
 
-CLAIMS = [*LINEARITY, *INDEPENDENCE, *CONDITIONING, *BOUNDS, *LAWS, *DENSITIES]
+A, B = MatrixSymbol("A", K, N), MatrixSymbol("B", N, N)
+centre, shift, spread = MatrixSymbol("m", N, 1), MatrixSymbol("c", K, 1), MatrixSymbol("S", N, N)
+design = MatrixSymbol("D", N, K)
+column, other = RandomMatrix(Z, N, 1), RandomMatrix(Y, N, 1)
+moments = Eq(E(column), centre), Eq(Var(column), spread)
+spherical = Eq(E(column), ZeroMatrix(N, 1)), Eq(Var(column), sigma**2 * Identity(N))
+noise = IID(Z[i], i), Eq(E(Z[i]), 0), Eq(Var(Z[i]), sigma**2)
+gram = (design.T * design) ** -1
+full_rank = Q.invertible(design.T * design)
+
+VECTORS = [
+    right("affine_vector", "Linearity.", E(A * column + shift), A * E(column) + shift),
+    right("sandwich", "Bilinearity.", Var(A * column + shift), A * Var(column) * A.T),
+    right(
+        "covariance_matrix", "Expand.", Var(column), E(column * column.T) - E(column) * E(column).T
+    ),
+    right("cross_covariance", "Swap the columns.", Cov(column, other).T, Cov(other, column)),
+    right(
+        "variance_of_a_projection",
+        "A quadratic form.",
+        Var(centre.T * column),
+        centre.T * Var(column) * centre,
+    ),
+    right(
+        "quadratic_form",
+        "The trace trick.",
+        E(column.T * B * column),
+        Trace(B * spread) + Scalar(centre.T * B * centre),
+        *moments,
+    ),
+    right(
+        "expected_norm", "The trace trick.", E(Norm(column - centre) ** 2), Trace(spread), *moments
+    ),
+    right(
+        "hutchinson",
+        "It estimates the trace.",
+        E(column.T * B * column),
+        sigma**2 * Trace(B),
+        *noise,
+    ),
+    right("white_covariance", "Independent entries.", Var(column), sigma**2 * Identity(N), *noise),
+    right(
+        "least_squares_is_unbiased",
+        "The noise has mean 0.",
+        E(gram * design.T * (design * shift + column)),
+        shift,
+        *spherical,
+        full_rank,
+    ),
+    right(
+        "variance_of_the_fit",
+        "The sandwich collapses.",
+        Var(gram * design.T * column),
+        sigma**2 * gram,
+        *spherical,
+        full_rank,
+    ),
+    right(
+        "residual_sum",
+        "K degrees of freedom are lost.",
+        E(Norm(column - design * gram * design.T * column) ** 2),
+        sigma**2 * (N - K),
+        *noise,
+        full_rank,
+    ),
+    right(
+        "normal_log_density",
+        "Take the log.",
+        -2 * log(MultivariateNormal(centre, spread).density(MatrixSymbol("x", N, 1))),
+        Scalar(
+            (MatrixSymbol("x", N, 1) - centre).T * spread**-1 * (MatrixSymbol("x", N, 1) - centre)
+        )
+        + N * log(2 * pi)
+        + log(Determinant(spread)),
+        Q.positive_definite(spread),
+    ),
+    wrong(
+        "sandwich_turned_round",
+        "The transpose is on the right.",
+        Var(B * column),
+        B.T * Var(column) * B,
+    ),
+    wrong(
+        "outer_product_of_means",
+        "The covariance is missing.",
+        E(column * column.T),
+        E(column) * E(column).T,
+    ),
+    wrong(
+        "symmetric_cross_covariance", "It is transposed.", Cov(column, other), Cov(other, column)
+    ),
+    wrong(
+        "quadratic_form_of_the_mean",
+        "The trace is missing.",
+        E(column.T * B * column),
+        Scalar(centre.T * B * centre),
+        *moments,
+    ),
+    wrong(
+        "residuals_keep_their_freedom",
+        "K are lost.",
+        E(Norm(column - design * gram * design.T * column) ** 2),
+        sigma**2 * N,
+        *noise,
+        full_rank,
+    ),
+]
+
+CLAIMS = [*VECTORS, *LINEARITY, *INDEPENDENCE, *CONDITIONING, *BOUNDS, *LAWS, *DENSITIES]
 GAPS = {"cauchy_by_linearity", "cauchy_mean", "gibbs", "jensen_root"}

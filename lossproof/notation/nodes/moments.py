@@ -10,12 +10,7 @@ from lossproof.notation.boxes import Box, Precedence, fence, infix, row
 from lossproof.notation.layout import barred, call, layout
 from lossproof.notation.names import name
 
-_NAMES = {
-    language.Expectation: "E",
-    language.Variance: "Var",
-    language.Covariance: "Cov",
-    language.Probability: "P",
-}
+_NAMES = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov", "Probability": "P"}
 
 
 def _applied(function: Box, inside: Box, brackets: str = "()") -> Box:
@@ -26,8 +21,11 @@ def _under(function: Box, measure: str) -> Box:
     return boxes.spelled(boxes.script(function, name(measure)), f"{function.plain}_{measure}")
 
 
-@layout.register
-def _moment(e: language.Moment) -> Box:
+layout.register(language.RandomMatrix, lambda e: layout(e.variable))
+
+
+@layout.register(language.Moment | language.MatrixMoment)
+def _moment(e: Any) -> Box:
     averaged: list[language.Random] = []
 
     def plain(node: Any) -> Any:
@@ -43,11 +41,12 @@ def _moment(e: language.Moment) -> Box:
             return language.Event(node.variable, plain(node.value))
         return rebuilt(node, map(in_values, node.args))
 
-    function, args = boxes.word(_NAMES[type(e)]), e.args
+    kind, args = (e.name, e.args[1:]) if e.is_Matrix else (type(e).__name__, e.args)
+    function = boxes.word(_NAMES[kind])
     unmarked = [plain(arg) for arg in args] if e.has(language.Random) else args
     if measure := shared_measure(averaged):
         function, args = _under(function, measure), unmarked
-    brackets = "[]" if isinstance(e, language.Expectation) else "()"
+    brackets = "[]" if kind == "Expectation" else "()"
     return _applied(function, barred(args[:-1], args[-1]), brackets)
 
 

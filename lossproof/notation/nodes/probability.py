@@ -65,6 +65,9 @@ def _likelihood(e: language.Likelihood) -> Box:
 
 @layout.register
 def _law(e: language.Law) -> Box:
+    if measure := shared_measure(variables := e.atoms(language.Random)):
+        plain = e.xreplace({variable: without_measure(variable) for variable in variables})
+        return row(layout(plain), *clause("under", [sp.Symbol(measure)]))
     formula = row(infix("="), layout(e.formula))
     named = e.formula.distribution if isinstance(e.formula, language.DensityFormula) else None
     if named is not None and e.where == named.support(e.variable):

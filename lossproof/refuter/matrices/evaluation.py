@@ -11,7 +11,7 @@ from flint import fmpq
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.language import Named
+from lossproof.language import Entrywise, Named
 from lossproof.language import matrices as syntax
 from lossproof.language.matrices import MatrixVariable, Norm, shape_of, size_of
 from lossproof.refuter.limits import Abstain, Undefined, meter
@@ -419,5 +419,6 @@ _MATRICES: dict[type, Callable[[MatrixCompiler, Any, Scope], Run]] = {
     ElementwiseApplyFunction: lambda m, e, scope: m._mapped(e.expr, e.function, scope),
     sp.FunctionMatrix: MatrixCompiler._by_formula,
     syntax.AsMatrix: lambda m, e, scope: m.matrix(e.value, scope),
+    Entrywise: lambda m, e, scope: m.matrix(e.expansion, scope),
     Named: lambda m, e, scope: m.matrix(e.value, scope),
 }

@@ -33,6 +33,7 @@ from lossproof.refuter.probability.structure import SWITCH_NAMES
 from lossproof.refuter.worlds.world import Point
 
 TIED_ROWS = (1, 2, 3)  # the first two decide the third
+MOST_DESIGNS = 44
 _COIN: Table = [(HALF, ZERO), (HALF, ONE)]
 _Pairs = list[tuple[Member, Any]]
 
@@ -43,7 +44,9 @@ class Space:
         self._alike = structure.alike(design.graph) | {design.graph.tied}
 
     def reshuffled(self, salt: int) -> Space:
-        return Space(self.structure, self.design._replace(salt=salt))
+        """Other numbers, and half the time another design: here that costs little."""
+        design = self.structure.table_design(salt // 2 % MOST_DESIGNS) if salt % 2 else self.design
+        return Space(self.structure, design._replace(salt=salt))
 
     def simpler(self) -> Iterator[Space]:
         design, graph = self.design, self.design.graph
