@@ -3,9 +3,9 @@
 Only the last lines take the noise to be Gaussian.
 """
 
-from sympy import Abs, Eq, Expr, Function, Ne, Sum, pi, sqrt, symbols
+from sympy import Abs, Eq, Expr, Function, MatrixSymbol, Ne, Q, Sum, Symbol, pi, sqrt, symbols
 
-from lossproof import IID, Derivation, Independent, Law, Named, Normal, Random
+from lossproof import IID, Derivation, Independent, Law, Named, Norm, Normal, Random, RandomMatrix
 from lossproof import Expectation as E
 from lossproof import Variance as Var
 
@@ -18,6 +18,12 @@ noise = Random("epsilon", "continuous")
 
 mean = Named("ȳ", Sum(y[j], (j, 1, N)) / N)
 true_mse = Named("MSE", Sum(noise[i] ** 2, rows) / N)  # the true function's, on N points
+
+# A linear model with P parameters, fitted by least squares to data that it could have made.
+P = Symbol("P", integer=True, positive=True)
+A, beta = MatrixSymbol("A", N, P), MatrixSymbol("beta", P, 1)
+outputs = A * beta + RandomMatrix(noise, N, 1)
+fit_mse = Named("MSE_fit", Norm(outputs - A * (A.T * A) ** -1 * A.T * outputs) ** 2 / N)
 
 
 def scatter(centre: Expr) -> Expr:
@@ -55,6 +61,8 @@ d.step(
 d.assume("sample", IID(noise[i], i), Eq(E(noise[i]), 0), Eq(Var(noise[i]), sigma**2))
 d.step("mean MSE", E(true_mse), sigma**2, note="Even the true function scores σ².")
 d.step("MSE varies", Var(true_mse), (E(noise[1] ** 4) - sigma**4) / N)
+d.assume("full rank", Q.invertible(A.T * A))
+d.step("fit MSE", E(fit_mse), sigma**2 * (N - P) / N, note="Each parameter fits some noise.")
 
 d.assume("Gaussian", Law(noise[i], Normal(0, sigma)))
 d.step("Gaussian MSE", Var(true_mse), 2 * sigma**4 / N)

@@ -11,8 +11,8 @@ from sympy.core.function import AppliedUndef
 
 from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
-from lossproof.kernel.logic import Assumption, Claim, Granted, Inference
-from lossproof.kernel.terms import POS, Term, lift
+from lossproof.kernel.logic import Assumption, Claim, Granted
+from lossproof.kernel.terms import POS, Term, bind, fresh, lift, substitute
 from lossproof.language import Entrywise, Exists, Given, Law, Statement
 from lossproof.language.matrices import shape_of
 from lossproof.language.random_matrices import entry_of
@@ -39,27 +39,31 @@ def restated(given: Given) -> Given:
 
 
 def granted_moments(theorem: Theorem) -> tuple[str, ...]:
-    """A mean is left out where the proof shows it to be a sum of others that are listed."""
+    """A mean is left out where the proof splits it into others, since those are listed."""
     means = sorted((grant.terms[0] for grant in _own_grants(theorem)), key=lambda term: term.key)
-    if not means:
-        return ()
-    listed = dict.fromkeys(map(_shown, means), False)
-    for rule, (e, first, *rest), _ in reversed(_openings(theorem)):
-        if rule == "mean_linear" or _shown(e.finite(rest[0]).gap) in listed:
-            listed[_shown(e.finite(first).gap)] = True
-    names = [name for name, is_implied in listed.items() if not is_implied]
+    split = _split_means(theorem) if means else set()
+    kept = (mean for mean in means if _pattern(mean) not in split)
+    names = dict.fromkeys(show(to_relation(Claim(mean, POS)).args[0]) for mean in kept)
     return (f"{', '.join(names)} exist{'s' if len(names) == 1 else ''}",) if names else ()
 
 
-def _openings(theorem: Theorem) -> list[Inference]:
-    """The inferences that rewrite or split a mean, the first to be applied first."""
-    rules = ("mean_congruence", "mean_linear")
-    found = [inference for inference in theorem.proof.inferences if inference.rule in rules]
-    return sorted(found, key=lambda inference: rules.index(inference.rule))
+def _split_means(theorem: Theorem) -> set[Term]:
+    split, rewritten = set(), []
+    for rule, arguments, _ in theorem.proof.inferences:
+        if rule == "mean_linear":
+            split.add(_pattern(arguments[0].finite(arguments[1]).gap))
+        elif rule == "mean_of_sum":
+            e, span, body = arguments
+            split.add(_pattern(e.finite(bind("sum", *span, body)).gap))
+        elif rule == "mean_congruence":
+            rewritten.append([_pattern(arguments[0].finite(u).gap) for u in arguments[1:]])
+    return split | {before for before, after in rewritten if after in split}
 
 
-def _shown(finite: Term) -> str:
-    return show(to_relation(Claim(finite, POS)).args[0])
+def _pattern(mean: Term) -> Term:
+    """The same for any names of its indices."""
+    own = (a for a in mean.free if a.head == "var" and a.label.tag not in ("", "'"))
+    return substitute(mean, {a: fresh((), integer=a.integer).term for a in own})
 
 
 def missing_moment(statement: Statement, theorem: Theorem) -> str:

@@ -46,8 +46,8 @@ def _tell_sympy_stats() -> None:
     """Its `Expectation` would take these variables for constants, and silently drop itself."""
     from sympy.stats.rv import is_random
 
-    by_symbols = is_random.dispatch(Basic)
-    is_random.register(Basic, lambda node: node.has(Random) or by_symbols(node))
+    by_symbols = is_random.dispatch(Expr)
+    is_random.register(Expr, lambda node: node.has(Random) or by_symbols(node))
 
 
 class Events(Basic):

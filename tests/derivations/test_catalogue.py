@@ -18,7 +18,8 @@ LOSSES = [
 
 
 def test_the_catalogue_is_complete():
-    assert set(bundled_names()) == {"least_squares", "remarks", "tweedie", *LOSSES}
+    others = "least_squares", "remarks", "tweedie", "elbo", "diffusion", "preference"
+    assert set(bundled_names()) == {*others, *LOSSES}
 
 
 @pytest.mark.parametrize("name", bundled_names())
@@ -34,12 +35,12 @@ def test_it_shares_the_first_five_equations(name):
     assert {lines[label].borrowed for label in "12345"} == {"least_squares"}
 
 
-@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("name", [*LOSSES, "elbo", "diffusion", "preference"])
 def test_a_nearby_loss_is_refuted(name):
     spoilt = copy.copy(load(name))
     line, form = spoilt.lines["theorem"], spoilt.loss_form
     loss = line.claim.rhs
-    bias = form.prediction
+    bias = form.prediction[0] if isinstance(form.prediction, tuple) else form.prediction
     for total in sorted(loss.objective.atoms(Sum), key=str):
         for limits in total.limits:
             bias = Sum(bias, limits) if limits[0] in bias.free_symbols else bias

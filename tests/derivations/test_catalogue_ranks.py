@@ -64,6 +64,30 @@ def tweedie(w):
     return (w.rate, w.positive), special.logsumexp(chances + amounts, axis=0)
 
 
+def elbo(w):
+    mean, log_variance = w.outputs[..., ::-1] / 2, np.sin(3 * w.outputs)
+    encoder = stats.norm(mean, np.exp(log_variance / 2))
+    # Two Gauss-Hermite nodes give the mean of a quadratic exactly.
+    prior = sum(stats.norm.logpdf(mean + side * encoder.std()) for side in (1, -1)) / 2
+    terms = stats.norm.logpdf(w.vectors, w.outputs, w.sigma) + prior + encoder.entropy()
+    return (w.outputs, w.vectors, mean, log_variance), terms
+
+
+def diffusion(w):
+    """The reverse step's log-density at the true step's mean, for α = 0.8 and ᾱ = 0.5."""
+    sd = np.sqrt(0.2**2 / (2 * 0.8 * 0.5 * w.weights))[:, None]
+    true, model = (
+        (1 - 0.2 / np.sqrt(0.5) * noise) / np.sqrt(0.8) for noise in (w.vectors, w.outputs)
+    )
+    return (w.outputs, w.vectors, w.weights), stats.norm.logpdf(true, model, sd)
+
+
+def preference(w):
+    logs, references = -np.exp(w.outputs[..., :2]), -np.exp(w.vectors[:, :2] / 4)
+    chances = special.log_softmax(w.beta * (logs - references), axis=-1)
+    return (logs[..., 0], logs[..., 1], *references.T), chances[..., 0]
+
+
 def posterior(w, prior, *extra):
     terms = np.hstack([stats.norm.logpdf(w.y, w.f, w.sigma), prior.logpdf(w.theta)])
     return (w.f, w.y, *extra), terms
@@ -100,6 +124,9 @@ MODELS = {
         stats.nbinom.logpmf(w.counts, w.r, w.r / (w.r + w.rate)),
     ),
     "tweedie": tweedie,
+    "elbo": elbo,
+    "diffusion": diffusion,
+    "preference": preference,
     "binary_cross_entropy": lambda w: (
         (special.expit(w.f), w.counts % 2),
         stats.bernoulli.logpmf(w.counts % 2, special.expit(w.f)),
@@ -124,6 +151,7 @@ def worlds(draw):
         tau=draw(st.floats(0.05, 0.95)),
         p=draw(st.floats(1.2, 1.8)),
         r=draw(st.floats(0.2, 5)),
+        beta=draw(st.floats(0.05, 2)),
         rows=rows,
         theta=theta,
         outputs=outputs,

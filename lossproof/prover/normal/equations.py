@@ -85,7 +85,8 @@ def _solve(
         if atom.head == "var" and atom.integer and not (slope.number in (1, -1) and rest.integer):
             continue
         if _is_safe(gap, ((atom, 1),), variables):
-            order = (slope.number is None, atom is not first, atom.head != "var", -atom.key)
+            plainness = atom.head != "var", atom.head != "mean"
+            order = (slope.number is None, atom is not first, *plainness, -atom.key)
             options.append((order, atom, slope, rest))
     for _, atom, slope, rest in sorted(options, key=lambda option: option[0]):
         if slope.number is not None:

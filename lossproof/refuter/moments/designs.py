@@ -44,13 +44,13 @@ class Aim(NamedTuple):
 
 # Each design aims at one kind of slip. They are tried in turn, with other orders and numbers.
 AIMS = {
-    "independence that was not assumed": Aim("mean", coins=True),
+    "independence that was not assumed": Aim("mean", coins=True, uneven=True),
     "rows that differ": Aim("mean", uneven=True, normal=True),
     "uncorrelated, yet dependent": Aim("spread", normal=True),
     "few, plain values": Aim("chances", coins=True),
     "independent in pairs only": Aim("mean", tied=True, uneven=True),
     "curvature that two values hide": Aim("mean", size=3, edges=0.7),
-    "a common cause": Aim("mean", edges=0.7, coins=True, uneven=True),
+    "a common cause": Aim("mean", edges=0.7, coins=True),
     "equal variances, unequal shapes": Aim("shape", coins=True),
     "rare values": Aim("chances", size=3, edges=0.7),
     "a spread that varies": Aim("spread", size=3, coins=True, uneven=True),
