@@ -34,7 +34,6 @@ from lossproof.readers.loading import load
 MAX_NUMBERS = 4_000_000  # in one evaluation, once `like` is cut to fewer rows
 MAX_LENGTH = 100_000
 _HALF = "float16", "bfloat16"
-_JAX_LENGTHS = (5, 4099)  # it compiles anew for each
 
 
 def assert_loss_matches(
@@ -125,17 +124,16 @@ def _noted(match: Match, precision: str, note: str) -> Match:
 
 def _search(comparison: Comparison) -> tuple[Comparison, Match | Failure]:
     """With the starting values of the hyperparameters, or else with those that fit best."""
-    start, outcome = comparison, _outcome(comparison)
-    for fitted in fit(comparison) if isinstance(outcome, Failure) and outcome.misranks else ():
+    start, first = comparison, _outcome(comparison)
+    if isinstance(first, Match) or not first.misranks:
+        return start, first
+    outcome: Match | Failure = first
+    for fitted in fit(start):
         other = _outcome(fitted.comparison)
-        if (
-            isinstance(other, Match)
-            and isinstance(outcome, Failure)
-            and (slip := hidden_mean(start))
-        ):
-            outcome.slip = slip
-            break
         if isinstance(other, Match) and fitted.explains_all:
+            if slip := hidden_mean(start):
+                first.slip = slip
+                return start, first
             comparison, outcome = fitted.comparison, other
             if other.relation != "increasing map":  # which a value rounded too far may look like
                 break
@@ -178,10 +176,7 @@ def _with_library(comparison: Comparison, loss: Any) -> Comparison:
         if isinstance(loss, torch.nn.Module):
             return options["PyTorch"]
     if jax:
-        floats = ArrayType.of(jax.device_put(np.zeros(1)))
-        options["JAX"] = replace(
-            comparison, floats=floats, lengths=comparison.lengths or _JAX_LENGTHS
-        )
+        options["JAX"] = replace(comparison, floats=ArrayType.of(jax.device_put(np.zeros(1))))
     for option in options.values():
         try:
             option.measured(comparison.ordinary(), slice(8, 9))
@@ -206,9 +201,7 @@ def _with_precision(comparison: Comparison) -> Comparison:
         _require_small(like.resized(rows).work)
         comparison = comparison.resized(rows, narrow=False) if rows < like.rows else comparison
         if like.learned.sum() < 2 and comparison.objective.arguments[0].axes:
-            raise InputError(
-                "like has one prediction, on which most losses rank alike: give several"
-            )
+            raise InputError("like has one prediction, and so shows too little: give several")
     longest = {comparison.objective.rows: max(comparison.lengths or (1,))}
     _require_small(comparison.like.work if comparison.like else comparison.objective.terms(longest))
     with suppress(Failure):  # the comparison will meet it again, in the right precision
@@ -223,20 +216,20 @@ def _with_precision(comparison: Comparison) -> Comparison:
 def _widened(comparison: Comparison, name: str) -> Comparison | None:
     """If the callable takes this type, and keeps its digits."""
     narrow, like = comparison.precision, comparison.like
-    limited = like and narrow.name == "float16"  # its code need not go beyond its range
-    wide = replace(
-        comparison,
-        like=like and like.with_floats(name, integers=False),
-        floats=comparison.floats.of_type(name),
-        precision=FLOATS[name],
-        magnitudes=comparison.on(like).extents[0][-2:]
-        if like and limited
-        else comparison.magnitudes,
+    floats, layout = (
+        comparison.floats.of_type(name),
+        like and like.with_floats(name, integers=False),
     )
+    wide = replace(comparison, like=layout, floats=floats, precision=FLOATS[name])
+    if like and narrow.name == "float16":  # its code need not go beyond its range
+        extent = comparison.on(like).extents[0]
+        wide = replace(wide, magnitudes=(extent.small, extent.large))
     with suppress(Failure):
         sample = wide.measured(wide.ordinary())
-        layout, points = sample.reference.layout, narrow.rounded(sample.points)
-        rounds_inputs = [wide.code.at(layout, point)[0] for point in points] == list(sample.coded)
+        rounded = [
+            wide.code.at(sample.reference.layout, u)[0] for u in narrow.rounded(sample.points)
+        ]
+        rounds_inputs = rounded == list(sample.coded)
         if coarsest([wide.code.returns_type]).digits > narrow.digits and not rounds_inputs:
             return wide
     return None

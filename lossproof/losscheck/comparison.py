@@ -23,7 +23,7 @@ LARGE = 50_000  # numbers in one evaluation, beyond which there are fewer rows
 _WORK = 100_000  # numbers in one point of every case, beyond which there are fewer cases
 SMALL_ROWS = 4  # on which slips are named and hyperparameters are found
 _FEWEST_CASES = 3
-_COMPILED_WIDTH = 3
+_COMPILED_LENGTHS, _COMPILED_WIDTH = (SMALL_ROWS, 4099), 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Comparison:
     def compiles(self) -> bool:
         """JAX does, for each new shape, so few shapes are used."""
         return self.code.returns_library == "JAX"
+
+    @property
+    def tried_lengths(self) -> tuple[int, ...]:
+        return self.lengths or (_COMPILED_LENGTHS if self.compiles else LENGTHS)
 
     def run(self) -> list[Measurements]:
         """What was compared, if all is well. Otherwise a `Failure` is raised."""
@@ -64,14 +68,10 @@ class Comparison:
         return [replace(u, gradients=check_gradients(self.code, u)) for u in informative]
 
     def cases(self) -> Iterator[Case]:
-        cases = planned(self.lengths or LENGTHS)
-        if self.like or self.lengths:
-            return cases
-        return (
-            u
-            for u in cases
-            if self.objective.terms({self.objective.rows: u.rows}, u.width) <= LARGE
-        )
+        cases = planned(self.tried_lengths)
+        terms, rows = self.objective.terms, self.objective.rows
+        chosen = self.like or self.lengths
+        return (case for case in cases if chosen or terms({rows: case.rows}, case.width) <= LARGE)
 
     def ordinary(self, seed: int = 0, rows: int | None = None) -> Case:
         """A small case of middling magnitude."""

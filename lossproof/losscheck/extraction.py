@@ -11,11 +11,12 @@ from sympy.core.function import AppliedUndef
 
 from lossproof.checking.derivation import Derivation
 from lossproof.checking.lossform import LossForm
-from lossproof.checking.statements import Symbols, as_conditions
+from lossproof.checking.statements import as_conditions
 from lossproof.checking.verdict import Status
 from lossproof.checking.verification import check_lines, cite
 from lossproof.errors import InputError
 from lossproof.language import ArgMax, Defined, Density, Event, ForAll, Law, Named, Optimum, Random
+from lossproof.language.scoping import Symbols
 from lossproof.losscheck.matrices import in_entries
 from lossproof.losscheck.objective import (
     Argument,
@@ -42,6 +43,9 @@ def objective_of(
         name, form = source.name, source.loss_forms.get(label)
         side, derived = _checked_side(source, label)
         assumed = list(_assumptions(source, label))
+        known = free_symbols(*(part for line in source.lines.values() for part in line.parts))
+        if form and (strays := set(form.fixed) - set(map(str, known))):
+            raise InputError(f"{name}: as_loss fixes {min(strays)}, which stands in no line")
     elif equation is not None:
         raise InputError("equation= picks a line of a derivation, but a formula was given")
     else:
@@ -133,20 +137,18 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         prediction = only("prediction", functions or learned or scalars)
     elif prediction is None:
         others = [u for u in members if u != target and not sp.Tuple(extra or ()).has(u)]
-        prediction = only(
-            "prediction", [u for u in others if target or _head(u) not in _TARGET_NAMES]
-        )
+        others = [u for u in others if target or _head(u) not in _TARGET_NAMES]
+        prediction = only("prediction", others)
     form = LossForm.of("", prediction, target, extra)
     known = tuple(Argument("", u, _axes(_unfolded(u), loss), True) for u in form.arguments)
     rewritten = _over_entries(loss, known)
     rest = _families(rewritten)
-    if parameters:
-        data = [part for part in rest if not _labels(part) & parameters]
-        data = [part for part in data if _head(part) in _TARGET_NAMES] or data
-    else:
-        data = [
-            u for u in (rest if families else free_symbols(rewritten)) if _head(u) in _TARGET_NAMES
-        ]
+    data = [
+        u for u in (rest if families else free_symbols(rewritten)) if not _labels(u) & parameters
+    ]
+    data = [u for u in data if _head(u) in _TARGET_NAMES] or (
+        data if parameters and families else []
+    )
     if target is None and data:
         target = only("target", data)
     return replace(form, target=target, extra=(*form.extra, *(u for u in rest if u != target)))
@@ -157,9 +159,8 @@ def _objective(
 ) -> Objective:
     arguments = _arguments(form, sp.Tuple(loss, *assumed), parameters, derived)
     target = None if form.target is None else len(form.predictions)
-    if not all(u.learned for u in arguments[: len(form.predictions)]) or (
-        target and arguments[target].learned
-    ):
+    learned = [argument.learned for argument in arguments]
+    if not all(learned[: len(form.predictions)]) or (target and learned[target]):
         raise InputError(
             f"{name}: a prediction must depend on the parameters and the target must not, but "
             f"the arguments are {', '.join(map(show, form.arguments))}"
@@ -254,9 +255,7 @@ def _unknowns(node: sp.Basic) -> set[sp.Basic]:
 def _labels(*expressions: sp.Basic) -> set[sp.Basic]:
     """The symbols and arrays mentioned, indices aside."""
     arrays = {array for part in expressions for array in part.atoms(sp.IndexedBase)}
-    return arrays | free_symbols(
-        *(part for part in expressions if not isinstance(part, sp.Indexed))
-    )
+    return arrays | free_symbols(*(u for u in expressions if not isinstance(u, sp.Indexed)))
 
 
 def _unfolded(node: Any) -> Any:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from lossproof.losscheck.cases import LENGTHS
 from lossproof.losscheck.coded import Failure
 from lossproof.losscheck.comparison import Comparison
 from lossproof.losscheck.result import settings
@@ -79,7 +78,8 @@ def _region(comparison: Comparison) -> list[str]:
     if middle[0] >= middle[1]:
         return []
     mild = replace(comparison, magnitudes=middle)
-    lengths = () if comparison.like else sorted(comparison.lengths or LENGTHS)
+    tried = {case.rows for case in comparison.cases()}
+    lengths = () if comparison.like else sorted(tried & set(comparison.tried_lengths))
     bad = [n for n in lengths if not mild.passes(*(mild.ordinary(seed, n) for seed in (0, 1)))]
     good = tuple(n for n in lengths if n not in bad)
     if bad and max(good, default=0) < 2:

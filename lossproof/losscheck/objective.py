@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from lossproof.checking.statements import Symbols
+from lossproof.language.scoping import Symbols
 
 
 class Entry(sp.Function):

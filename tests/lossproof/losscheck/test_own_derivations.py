@@ -180,6 +180,7 @@ def test_a_labelled_line_may_be_the_reference():
         ({"prediction": f, "target": f}, InputError, "must differ"),
         ({"prediction": f, "names": ("a", "b")}, InputError, "names must be 1 different"),
         ({"prediction": f, "fixed": {a: b}}, InputError, "maps symbols to real numbers"),
+        ({"prediction": f, "fixed": {"bta": 1}}, InputError, "fixes bta, which stands in no line"),
         ({"prediction": y[i], "target": f}, InputError, "must depend on the parameters"),
         ({"prediction": f, "target": y[i], "extra": x[i]}, InputError, "does not depend on xᵢ"),
     ],
