@@ -82,9 +82,7 @@ def event(argument: Node) -> Node:
     variable, values = argument, (argument,)
     if argument.matches("relation", "=") and argument.args[0].kind == "symbol":
         variable, value = argument.args
-        label = variable.text.lower() if value.kind == "number" else variable.text
-        label = value.text if value.text == variable.text.lower() else label
-        return Node("event", label, (value, *variable.args), argument.span)
+        return Node("event", variable.text.lower(), (value, *variable.args), argument.span)
     if variable.kind == "pow" and variable.args[0].kind == "symbol":
         variable = variable.args[0]
     label = variable.text.replace(ACCENTS["\\hat"], "") if variable.kind == "symbol" else "?"

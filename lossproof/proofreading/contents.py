@@ -38,6 +38,7 @@ class Passage:
 @dataclass(frozen=True)
 class Contents:
     passages: tuple[Passage, ...]
+    claims: tuple[Node, ...]  # every relation and lone expression
     usage: Usage
     known: Declarations
 
@@ -56,7 +57,8 @@ def contents_of(document: Document) -> Contents:
         )
         passages.append(Passage(at, formula, meant, fault, at in concluded))
     claims = [[node for chain in passage.chains for node in _claims(chain)] for passage in passages]
-    return Contents(tuple(passages), usage, declare(formulas, claims, usage))
+    everything = tuple(node for own in claims for node in own)
+    return Contents(tuple(passages), everything, usage, declare(formulas, claims, usage))
 
 
 def _cut(formula: Formula) -> list[Chain] | Unreadable:

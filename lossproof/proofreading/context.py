@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
-from lossproof.proofreading.customary import SIGMOID, customary_premises
+from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.terms import free, kinds, name_of, names
+from lossproof.proofreading.terms import free, kinds, names
 from lossproof.readers.syntax import Node
 
-VALUES_KEPT = 3  # of one name: the latest ones
+VALUES_KEPT = 3  # of one name: the latest ones, beside the first
 MAX_EXPLAINED = 8  # formulas after a display that may define its letters
 _SIMPLE = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
 _QUALIFIES = re.compile(r"\b(if|iff|when|unless)\b|[⇒⇔⇐]")
@@ -37,11 +37,7 @@ class Context:
         self.premises: dict[Node, list[Premise]] = {}
         self.conditions: dict[Node, Condition] = {}
         self.last_display = 0
-        self.customary = [
-            premise
-            for premise in customary_premises()
-            if name_of(premise.old) != SIGMOID or self.known.has_sigmoid
-        ]
+        self.customary = customary_premises(contents.claims, self.known)
 
     def is_local(self, passage: Passage, chain: MeantChain) -> bool:
         written = chain.written
@@ -53,7 +49,13 @@ class Context:
         )
 
     def premises_of(
-        self, passage: Passage, chain: MeantChain, left: Node, right: Node, holds: bool = True
+        self,
+        passage: Passage,
+        chain: MeantChain,
+        left: Node,
+        right: Node,
+        holds: bool = True,
+        is_stated: bool = False,
     ) -> Iterator[Premise]:
         written = chain.written
         span = written.links[0].span
@@ -69,12 +71,19 @@ class Context:
                 holds,
                 self.is_local(passage, chain) or (old.kind == "symbol" and not names(new)),
                 passage.is_conclusion,
+                is_stated and old is left and not is_name(left) and not is_name(right),
             )
 
     def add(
-        self, passage: Passage, chain: MeantChain, left: Node, right: Node, holds: bool
+        self,
+        passage: Passage,
+        chain: MeantChain,
+        left: Node,
+        right: Node,
+        holds: bool,
+        is_stated: bool = False,
     ) -> None:
-        for premise in self.premises_of(passage, chain, left, right, holds):
+        for premise in self.premises_of(passage, chain, left, right, holds, is_stated):
             earlier = [
                 other
                 for other in self.premises.pop(premise.old, [])
@@ -131,7 +140,9 @@ class Context:
                 if head not in (premise.old, premise.new)
                 or (is_first and not premise.is_goal and is_name(premise.old))
             ]
-            found += [p for at, p in enumerate(usable) if at < VALUES_KEPT or _cites(cited, p)]
+            found += [
+                p for p in usable if p in (*usable[:VALUES_KEPT], usable[-1]) or _cites(cited, p)
+            ]
         return found + self.customary
 
 

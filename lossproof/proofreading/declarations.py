@@ -74,6 +74,7 @@ def declare(
         if node.matches("relation", "∈") and name_of(node.args[0]):
             _from_membership(found, *node.args)
         elif node.matches("relation", "∼"):
+            _share_size(found, *node.args)
             found.random.update(map(root, names(node.args[0]) if name_of(node.args[0]) else ()))
             found.constant.update(s.text for s in free(node.args[1]) if s not in free(node.args[0]))
         elif node.kind == "apply":
@@ -145,6 +146,14 @@ def _from_membership(found: Declarations, member: Node, space: Node) -> None:
         found.numbers.add(name)
     elif space.matches("symbol", "ℝ_+", "ℝ^+", "ℝ_>0", "ℝ_++", "ℝ_>#") and member.kind == "symbol":
         found.positive.add(member)
+
+
+def _share_size(found: Declarations, variable: Node, law: Node) -> None:
+    """In x ∼ 𝒩(μ, Σ), the length of x settles the others."""
+    if name_of(law) in NORMAL and law.text == "," and (size := found.sizes.get(name_of(variable))):
+        for parameter, own in zip(law.args[1:], (size, (size[0], size[0])), strict=True):
+            if parameter.kind == "symbol":
+                found.sizes.setdefault(parameter.text, own)
 
 
 def _from_family(found: Declarations, node: Node) -> None:

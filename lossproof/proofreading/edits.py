@@ -11,7 +11,17 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.terms import HALF, ONE, TWO, builtin, name_of, number, power, product
+from lossproof.proofreading.terms import (
+    HALF,
+    ONE,
+    TWO,
+    builtin,
+    name_of,
+    number,
+    parts,
+    power,
+    product,
+)
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 
@@ -42,11 +52,14 @@ def edits(
             span and span.source is within.source and within.start <= span.start < within.end
         )
 
-    nodes = list({(n.kind, n.span): n for n in side.walk() if is_written(n)}.values())
+    # P(X = 1) and P(X = -1) may well be equal, on grounds that no formula gives.
+    events = {id(node) for event in parts([side], "event") for node in event.walk()}
+    written = (node for node in side.walk() if is_written(node) and id(node) not in events)
+    nodes = list({(node.kind, node.span): node for node in written}.values())
     terms = [side] if side.kind != "add" else []
     for node in side.walk():
         terms += node.args if node.kind == "add" else node.args if node.text == "exp" else ()
-    terms = list(filter(is_written, terms))
+    terms = [term for term in terms if is_written(term) and id(term) not in events]
     subscripts = {id(index) for node in nodes if node.kind == "symbol" for index in node.args}
     plain = [node for node in nodes if id(node) not in subscripts]
     return [

@@ -23,13 +23,13 @@ def with_ranges(kind: str, items: Sequence[Node]) -> list[Node]:
         if 0 < at < len(items) - 1 and signs[at - 1] == signs[at] == signs[at + 1]:
             found = _pattern(bare[at - 1], bare[at + 1])
         if found is None:
-            return [Node("opaque", f"… {kind}", [item for item in items if item != DOTS])]
+            return [Node("opaque", f"… {kind}", items)]
         body, low, high = found
         start, first = at - 1, int(low.text)
         while start and signs[start - 1] == signs[at]:
             if bare[start - 1] != substitute(body, {_INDEX: number(first - 1)}):
                 if _pattern(bare[start - 1], bare[at + 1]):
-                    return [Node("opaque", f"… {kind}", [i for i in items if i != DOTS])]
+                    return [Node("opaque", f"… {kind}", items)]
                 break
             start, first = start - 1, first - 1
         whole = Node(kind, "", (_INDEX, number(first), high, body))

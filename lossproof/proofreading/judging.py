@@ -12,16 +12,17 @@ from lossproof.proofreading.edits import Edit
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.proving import missing_signs, prove_model, prove_route
-from lossproof.proofreading.routes import Claim, Route, routes
+from lossproof.proofreading.routes import RANKS_ALIKE, Claim, Route, routes
 from lossproof.proofreading.screening import World
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
-from lossproof.proofreading.terms import INFINITY, kinds, parts
+from lossproof.proofreading.terms import INFINITY, kinds, names, parts
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
 
 MAX_FAILED_PROOFS = 2
+MAX_CONSTRAINTS = 2
 NOT_FOUND = "it does not follow from the formulas alone, and no one small edit would make it"
 
 
@@ -75,10 +76,36 @@ class Judge:
                 break
         if not result.is_plausible and isinstance(misfit := result.tried[0].worlds[0], Misfit):
             result.reason = str(misfit)
-        return self._by_integration(result) or result
+        if result.is_plausible:
+            return self._by_integration(result) or result
+        return self._under_constraints(result) or self._by_integration(result) or result
+
+    def _under_constraints(self, result: Judgement) -> Judgement | None:
+        """Stated equations such as Σ y_j = 1, where nothing in the step has their form."""
+        for route in (result.tried[0], min(result.tried, key=lambda route: route.unmatched)):
+            present = frozenset().union(*map(names, route.claim.sides))
+            stated = [
+                premise
+                for premise in self.premises
+                if premise.is_constraint and premise not in route.used
+                if names(premise.old) | names(premise.new) <= present
+            ][:MAX_CONSTRAINTS]
+            if not stated:
+                continue
+            sides = [side for premise in stated for side in (premise.old, premise.new)]
+            claim = route.claim.with_sides([*route.claim.sides, *sides])
+            constrained = Route(claim, (*route.used, *stated), self.known)
+            is_open = None in constrained.worlds  # no numbers were found that meet them
+            if not is_open and not all(constrained.looks_true):
+                return None
+            result.is_plausible = True
+            result.reason = f"it may rest on {stated[0].origin}, but no proof was found"
+            verdict = prove_route(constrained, self.conditions)
+            return _concluded(constrained, verdict) if verdict.status is Status.PROVED else None
+        return None
 
     def _lacking(self, route: Route, verdict: Verdict) -> str:
-        if verdict.status is Status.REFUTED and (signs := missing_signs(route, self.conditions)):
+        if verdict.counterexample and (signs := missing_signs(route, self.conditions)):
             needed = " and ".join(map(show_sympy, signs))
             return f"it holds if {needed}, which the document does not say"
         if verdict.status is Status.REFUTED:
@@ -96,7 +123,7 @@ class Judge:
                 model = route.model(choice, keep_integrals=True)
             except Misfit:
                 return None
-            verdict = prove_model(model, route.claim.sign, self.conditions)
+            verdict = prove_model(model, route.claim, self.conditions)
             if verdict.status is not Status.PROVED:
                 return None
         return _concluded(route, verdict, exact=True)
@@ -165,7 +192,7 @@ def _doubt(route: Route) -> str:
 
 
 def reading_of(claim: Claim, route: Route | None) -> str:
-    sign = {"+": "= const +"}.get(claim.sign, claim.sign)
+    sign = {"+": "= const +", RANKS_ALIKE: "has the same maximisers as"}.get(claim.sign, claim.sign)
     text = f"{show(claim.left)} {sign} {show(claim.right)}"
     if claim.varying:
         text += f", as a function of {', '.join(map(show, claim.varying))}"

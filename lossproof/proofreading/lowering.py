@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.language import Given, Statement
+from lossproof.language import ArgMax, Given, Statement
 from lossproof.language.matrices import AsMatrix, IndexedMatrix, Norm, Scalar, shape_of
 from lossproof.proofreading.measures import COUNT, DENSITY, STAND_IN, WEIGHT
 from lossproof.proofreading.models import Model
 from lossproof.proofreading.shapes import Misfit
+from lossproof.proofreading.terms import parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import words
 
@@ -37,7 +39,26 @@ def statement_of(model: Model, sign: str = "=", conditions: Sequence[Node] = ())
         given += map(lowering.condition, conditions)
     except sp.ShapeError as error:
         raise Misfit(str(error)) from None
-    return Statement(left, RELATIONS[sign], right, (*lowering.qualities, *map(Given, given)))
+    return Statement(
+        left, RELATIONS.get(sign, "=="), right, (*lowering.qualities, *map(Given, given))
+    )
+
+
+def ranking_of(model: Model, variables: Sequence[Node], conditions: Sequence[Node]) -> Statement:
+    """Each side of the model is an objective, less its value at another point."""
+    objectives = replace(model, left=model.left.args[0], right=model.right.args[0])
+    lowering, over = Lowering(objectives), {}
+    for node in parts([objectives.left, objectives.right], "symbol", "shaped"):
+        inner = node.args[0] if node.kind == "shaped" else node
+        if inner in [model.renamed.get(variable, variable) for variable in variables]:
+            over.setdefault(inner, lowering.value(node))
+    if not over or not all(isinstance(v, sp.Symbol | sp.MatrixSymbol) for v in over.values()):
+        raise Misfit("what is optimised over is not a whole symbol")
+    left, right = (
+        ArgMax(lowering.value(side), *over.values()) for side in objectives.everything[:2]
+    )
+    given = map(Given, map(lowering.condition, conditions))
+    return Statement(left, "==", right, (*given, *lowering.qualities))
 
 
 def _raw(kind: type, *args: Any) -> Any:
@@ -60,6 +81,12 @@ def _settled(value: Any) -> Any:
     if shape_of(value):
         return value if isinstance(value, sp.MatrixExpr) else AsMatrix(value)
     return value if value.is_commutative else Scalar(value)
+
+
+def _is_whole(value: Any) -> bool:
+    if value.is_Add or value.is_Mul:
+        return all(map(_is_whole, value.args))
+    return bool(value.is_integer)
 
 
 def _transposed(value: Any) -> Any:
@@ -116,7 +143,10 @@ class Lowering:
                 base, exponent = map(value, args)
                 if shape_of(base):
                     return _raw(sp.MatPow, base, exponent)
-                return sp.Pow(base, exponent, evaluate=False)
+                if exponent.is_number or base.is_number or _is_whole(exponent):
+                    return sp.Pow(base, exponent, evaluate=False)
+                # A real power is defined through the logarithm, and so for a positive base.
+                return sp.exp(_product(exponent, sp.log(base, evaluate=False)), evaluate=False)
             case "builtin":
                 return self.builtin(node.text, *map(value, args))
             case "transpose":
@@ -187,7 +217,7 @@ class Lowering:
         text, values = self.arguments(node)
         if not values:
             return sp.Symbol(self.name(text), **self.facts(text))
-        if node.kind == "symbol" and all(value.is_integer for value in values):
+        if node.kind == "symbol" and all(map(_is_whole, values)):
             array = sp.IndexedBase(self.name(text, len(values)), **self.facts(text))
             return sp.Indexed(array, *values)
         return self.function(text, len(values))(*values)
@@ -202,7 +232,7 @@ class Lowering:
             return sp.Identity(size[0]) if node.text == "identity" else constants[node.text](*size)
         text, values = self.arguments(node.args[0])
         name = self.name(text, size, len(values))
-        if not all(value.is_integer for value in values):
+        if not all(map(_is_whole, values)):
             row, column = (
                 sp.Symbol(self.name(n, "entry"), integer=True) for n in ("row", "column")
             )

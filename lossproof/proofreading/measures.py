@@ -69,6 +69,10 @@ def _is_whole_space(node: Node) -> bool:
     return plain_letter(domain.text).lower() == plain_letter(variable.text).lower()
 
 
+def _space(node: Node) -> str:
+    return stem(node.args[0].text) if _is_whole_space(node) else show(node.args[1])
+
+
 class _Densities:
     """p(a | b) is p(a, b)/p(b). What the step integrates over is summed out of a joint."""
 
@@ -134,6 +138,11 @@ class _Measures:
         if any(_unshaped(part).kind != "symbol" for part in self.outer):
             self.outer = ()
         self.bound: list[Node] = []
+        self.given_integrands = {
+            _space(node)
+            for node in parts(nodes, "over")
+            if _in_arithmetic(node.args[2], node.args[0])
+        }
 
     def convert(self, node: Node) -> Node:
         if node.kind in ("number", "empty") or (node.kind == "symbol" and not node.args):
@@ -174,14 +183,21 @@ class _Measures:
             end = symbol(COUNT + STAND_IN + "∞")
             return node.with_args([variable, limits[0], end, body])
         if node.kind == "integral":
-            return node if self.keep_integrals else self.weighted(node, STAND_IN + "∫", limits)
+            if self.keep_integrals:
+                return node
+            ends = [show(end) if INFINITY in end.walk() else "" for end in limits]
+            others = [end for end in limits if INFINITY not in end.walk()]
+            others += [
+                s for end in limits if INFINITY in end.walk() for s in sorted(free(end), key=show)
+            ]
+            return self.weighted(node, f"{STAND_IN}∫{','.join(ends)}", others)
         (domain,) = limits
         if node.text != "integral" and domain == EMPTY and variable in self.lengths:
             return Node(node.text, "", (variable, ONE, self.lengths[variable], body))
         whole = _is_whole_space(node)
-        key = stem(variable.text) if whole else show(domain)
-        is_free_to_choose = node.text != "integral" or not _in_arithmetic(body, variable)
-        if not is_free_to_choose or (not whole and domain.kind != "symbol"):
+        key = _space(node)
+        is_given = node.text == "integral" and key in self.given_integrands
+        if is_given or (not whole and domain.kind != "symbol"):
             key = STAND_IN + key
         return self.weighted(
             node,
@@ -272,7 +288,7 @@ def _in_arithmetic(node: Node, variable: Node) -> bool:
     """Whether the variable is anywhere but in the arguments of unspecified functions."""
     if node == variable:
         return True
-    passes = node.kind == "symbol" or (node.kind == "apply" and STAND_IN not in name_of(node))
+    passes = node.kind in ("symbol", "function", "apply")
     inner = [part for part in node.args if not (passes and _unshaped(part) == variable)]
     return any(variable in free(part) and _in_arithmetic(part, variable) for part in inner)
 

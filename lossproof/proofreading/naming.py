@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -29,8 +30,8 @@ def name_in(node: Node, usage: Usage, meaning: Callable[[Node], Node]) -> Name |
     if below != EMPTY:
         label, more = _label(below, usage, meaning)
         # x^{(i)}_j and x_j^{(i)} are one name.
-        stem, mark, raised = text.partition("^")
-        text = f"{stem}_{label}{mark}{raised}"
+        stem = re.split("[′^]", text)[0]
+        text = f"{stem}_{label}{text[len(stem) :]}"
         indices = (*indices[: stem.count("#")], *more, *indices[stem.count("#") :])
     if above.matches("mark", "'") and not is_transposed(above, text, usage):
         text += "′"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,8 @@ class Premise:
     holds: bool = True  # False if it comes from a step that is not proved
     is_local: bool = False  # a case or a special value, which holds only nearby
     is_goal: bool = False  # what a theorem claims
+    is_constraint: bool = False  # stipulated, and not the value of a name
+    accepts: Callable[[Values], bool] | None = None  # which values the variables may take
 
     @cached_property
     def needs(self) -> frozenset[str]:
@@ -77,7 +79,10 @@ class Premise:
     def _may_use(self, values: Values, bound: frozenset[Node]) -> bool:
         """An equation such as f(x) = 0 is about one x, and not about an x that runs."""
         particular = (free(self.old) - self.variables) & bound
-        return self.old not in bound and particular <= free(self.new)
+        if self.old in bound or not particular <= free(self.new):
+            return False
+        by = (values.get(node.args[0], node.args[0]) for node in parts([self.new], "derivative"))
+        return all(v.kind == "symbol" for v in by) and (not self.accepts or self.accepts(values))
 
 
 def _matches(pattern: Node, node: Node, variables: frozenset[Node], values: Values) -> bool:
@@ -145,6 +150,8 @@ def general_in(old: Node, new: Node, known: Declarations) -> frozenset[Node]:
 
 def orientations(left: Node, right: Node) -> Iterator[tuple[Node, Node]]:
     """The ways in which an equation is worth using. One with a side inside the other is none."""
+    if left.kind == "div" and name_of(left.args[0]) and not names(left.args[0]) & names(right):
+        yield left.args[0], product([left.args[1], right])
     for old, new in (left, right), (right, left):
         is_worthwhile = old is left or name_of(old)
         if is_worthwhile and names(old) and not _contains(new, old):

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
-from lossproof.proofreading.lowering import statement_of
+from lossproof.proofreading.lowering import ranking_of, statement_of
 from lossproof.proofreading.models import Model, renaming
-from lossproof.proofreading.routes import Route
+from lossproof.proofreading.routes import RANKS_ALIKE, Claim, Route
 from lossproof.proofreading.screening import World
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import ZERO, free, parts
 from lossproof.readers.syntax import Node
 
-WORK = 20_000  # units for one search: a step in a paper is small, and most take a tenth of this
+WORK = 60_000  # units for one search. Only steps that are true in numbers get here.
 
 
 def relevant(model: Model, conditions: Sequence[Node]) -> list[Node]:
@@ -28,27 +28,26 @@ def relevant(model: Model, conditions: Sequence[Node]) -> list[Node]:
     ]
 
 
-def verdict_on(model: Model, sign: str, conditions: Sequence[Node] = ()) -> Verdict:
+def verdict_on(model: Model, claim: Claim, conditions: Sequence[Node] = ()) -> Verdict:
     try:
-        statement = statement_of(model, sign if sign in "<≤>≥≠" else "=", conditions)
+        if claim.sign == RANKS_ALIKE:
+            statement = ranking_of(model, claim.varying, conditions)
+        else:
+            statement = statement_of(model, claim.sign, conditions)
     except Misfit as misfit:
         return Verdict(Status.UNKNOWN, None, str(misfit))
     return check(statement, defined=True, work=WORK)
 
 
-def prove_model(model: Model, sign: str, conditions: Sequence[Node]) -> Verdict:
-    """The document's conditions are used only if they are needed."""
-    verdict = verdict_on(model, sign)
-    if verdict.status is not Status.PROVED and (own := relevant(model, conditions)):
-        return verdict_on(model, sign, own)
-    return verdict
+def prove_model(model: Model, claim: Claim, conditions: Sequence[Node]) -> Verdict:
+    return verdict_on(model, claim, relevant(model, conditions))
 
 
 def prove_route(route: Route, conditions: Sequence[Node]) -> Verdict:
     granted: dict[str, None] = {}
-    for world in route.worlds:
-        assert isinstance(world, World)
-        verdict = prove_model(world.model, route.claim.sign, conditions)
+    for choice, world in enumerate(route.worlds):
+        model = world.model if isinstance(world, World) else route.model(choice)
+        verdict = prove_model(model, route.claim, conditions)
         if verdict.status is not Status.PROVED:
             return verdict
         granted |= dict.fromkeys(verdict.granted)
@@ -69,5 +68,5 @@ def missing_signs(route: Route, conditions: Sequence[Node]) -> tuple:
     ]
     if not guesses:
         return ()
-    verdict = verdict_on(model, route.claim.sign, [*relevant(model, conditions), *guesses])
+    verdict = verdict_on(model, route.claim, [*relevant(model, conditions), *guesses])
     return verdict.uses if verdict.status is Status.PROVED else ()

@@ -17,19 +17,21 @@ from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import difference, kinds, names, parts, product, reading
 from lossproof.readers.syntax import Node
 
+RANKS_ALIKE = "~"
+RANKING_SEEDS = 4
 MAX_ROUTES = 10
 MAX_SIZE = 1_500  # parts of the two sides once equations are put in
 
 
 @dataclass(frozen=True)
 class Claim:
-    """With `varying`, the sign is ∝ or +: the sides differ by what is constant in these letters."""
+    """The signs ∝, + (for "+ const") and ~ (the same maximisers) are about `varying`."""
 
     left: Node
     sign: str
     right: Node
     varying: tuple[Node, ...] = ()
-    given: tuple[Node, ...] = ()  # the two sides of an equation from which it is to follow
+    given: tuple[Node, ...] = ()  # the sides of equations from which it is to follow
 
     @property
     def sides(self) -> tuple[Node, ...]:
@@ -65,7 +67,8 @@ class Route:
                 left, right = product([left, right_too]), product([left_too, right])
             else:
                 left, right = difference(left, left_too), difference(right, right_too)
-        return model_of([(left, right), given][: 1 + bool(given)], self.known, **options)
+        equations = [(left, right), *zip(given[::2], given[1::2], strict=True)]
+        return model_of(equations, self.known, **options)
 
     @cached_property
     def worlds(self) -> list[World | Misfit | None]:
@@ -83,6 +86,9 @@ class Route:
             return False
         left, right, sign = world.model.left, world.model.right, self.claim.sign
         try:
+            if sign == RANKS_ALIKE:
+                others = (World(world.model, seed) for seed in range(RANKING_SEEDS))
+                return all(other.value(left) * other.value(right) > 0 for other in others)
             if sign not in "<≤>≥≠":
                 return world.agree(left, right)
             if world.agree(left, right):
@@ -103,7 +109,9 @@ class Route:
     def retraced(self, claim: Claim) -> Route:
         """The same premises, put into another claim."""
         for premise in self.used:
-            claim = claim.with_sides(list(map(premise.applied, claim.sides)))
+            claim = claim.with_sides(
+                [premise.applied(s, frozenset(claim.varying)) for s in claim.sides]
+            )
         return Route(claim, self.used, self.known)
 
 
@@ -122,7 +130,7 @@ def routes(
         for premise in premises:
             if premise in route.used or not premise.needs <= present:
                 continue
-            new = tuple(map(premise.applied, sides))
+            new = tuple(premise.applied(side, frozenset(claim.varying)) for side in sides)
             if new in seen or sum(side.size for side in new) > MAX_SIZE:
                 continue
             is_special_value = premise.old.kind == "symbol" and not names(premise.new)

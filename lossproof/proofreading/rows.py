@@ -30,13 +30,21 @@ from lossproof.proofreading.terms import (
     quotient,
     substitute,
 )
-from lossproof.proofreading.usage import Usage, core_of, is_plain_argument, key_of, letters
+from lossproof.proofreading.usage import (
+    Usage,
+    core_of,
+    is_plain_argument,
+    is_transposition,
+    key_of,
+    letters,
+)
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.grammar import SPACE
 from lossproof.readers.syntax import EMPTY, Node, covering
 from lossproof.readers.vocabulary import plain_letter
 
 MAX_FACTORS = 100
+HABIT = 4  # a letter that has a bracket after it this often, and never stands alone, is a function
 Factors = Sequence[Node]
 Step = tuple[Node, Factors]  # a meaning, and the factors that are left
 _TIMES = ("·", "×", "*", SPACE)
@@ -133,6 +141,8 @@ class RowInterpreter(Interpreter):
             return self.differentiated(variables, rest)
         if [core.text, *(core_of(f).text for f in rest[:1])] == ["K", "L"] and len(rest) > 1:
             return self.factor([Node("word", "KL", (), first.span), *rest[1:]])
+        if first.matches("letter", "Δ") and rest and key_of(rest[0]):
+            return self.factor([_prefixed(first, rest[0]), *rest[1:]])
         if core.kind == "word" and rest and (step := self.word(first, _without_space(rest))):
             return step
         if core.kind in ("letter", "word") and first.kind != "factorial" and rest:
@@ -181,6 +191,10 @@ class RowInterpreter(Interpreter):
             run = 1 + self.run(left[1:])
         if not run or bracket.kind in ("bracket", "frac"):
             return finished(argument), left
+        if calls.is_density_call(argument) and operator_of(left[0]) != "/":
+            following = self.factor(_without_space(left))[0]
+            if not calls.is_density_call(following):  # as in log p(x) f(x)
+                return finished(argument), left
         long = self.then(finished(self.then(argument, left[:run])), left[run:])
         return _either(doubt, self.then(finished(argument), left), long), ()
 
@@ -214,17 +228,16 @@ class RowInterpreter(Interpreter):
         assert key
         if inside.kind in ("list", "relation", "infix"):
             return True
-        is_word = core_of(first).kind == "word" and key not in self.usage.values
-        if inside.kind == "matrix" or any(
-            e.matches("mark", "⊤") or e.text == "T" for e in name.exponents
-        ):
+        is_plain = bracket.text == "(" and is_plain_argument(inside) and not spaced
+        is_word = core_of(first).kind == "word" and (is_plain or key not in self.usage.values)
+        if inside.kind == "matrix" or any(map(is_transposition, name.exponents)):
             return is_word
         if is_word or (key[0] == "Γ" and key not in self.nearby.values):
             return True
-        usual = plain_letter(key[0]) in _FUNCTION_LETTERS
-        if bracket.text == "(" and is_plain_argument(inside) and not spaced:
-            return True if usual or key not in self.nearby.values else None
-        if mentions(inside, {key[0]}) and key in self.nearby.values:
+        is_usual = plain_letter(key[0]) in _FUNCTION_LETTERS
+        if is_plain:
+            return True if is_usual or key not in self.nearby.values else None
+        if key in self.nearby.values and (mentions(inside, {key[0]}) or not is_usual):
             return False
         for usage in self.nearby, self.usage:
             called, valued = key in usage.called, key in usage.values
@@ -234,7 +247,8 @@ class RowInterpreter(Interpreter):
                 break
         if spaced or bracket.text != "(" or (name.exponents and not called):
             return False
-        return True if key[0] in "fg" and not valued else None
+        is_habit = key[0] in "fgσ" or self.usage.bracketed[key] >= HABIT
+        return True if is_habit and not valued else None
 
     def call(self, name: Name, letter: str, bracket: Node, first: Node) -> Node:
         (inside,) = bracket.args
@@ -413,6 +427,14 @@ class RowInterpreter(Interpreter):
             return Node("integral", "", (variable, low, high, body), span), left
         domain = low if high == EMPTY else Node("opaque", "up to", [high])
         return Node("over", "integral", (variable, domain, body), span), left
+
+
+def _prefixed(prefix: Node, name: Node) -> Node:
+    """Δx is one name."""
+    span = covering([prefix, name])
+    if name.kind == "script":
+        return name.with_args([_prefixed(prefix, name.args[0]), *name.args[1:]]).at(span)
+    return Node(name.kind, prefix.text + name.text, (), span)
 
 
 def _stem(symbol: Node) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from lossproof.proofreading.usage import core_of, key_of
 from lossproof.readers.syntax import EMPTY, Node, covering
@@ -76,6 +77,10 @@ def extended(terms: Sequence[Node]) -> list[Node]:
     return found
 
 
+def _is_optimum(factor: Node) -> bool:
+    return core_of(factor).kind == "word" and core_of(factor).text.startswith("arg")
+
+
 def _reaching(term: Node, later: Sequence[Node]) -> tuple[Node, int]:
     if term.kind == "signed":
         inner, taken = _reaching(term.args[0], later)
@@ -94,6 +99,12 @@ def _reaching(term: Node, later: Sequence[Node]) -> tuple[Node, int]:
                 taken.append(other)
             while taken and not mentions(taken[-1], index):
                 taken.pop()
+        elif _is_optimum(factor):
+            taken = list(
+                takewhile(lambda t: not any(map(_is_optimum, factors_of(t.args[0]))), later)
+            )
+            if core_of(factor).text == "arg":
+                at, rest = at + 1 + (rest[0].text == " "), rest[1 + (rest[0].text == " ") :]
         elif operator_of(factor) == "∫" and differential_of(rest) is None:
             for count, other in enumerate(later):
                 own = factors_of(other.args[0])
@@ -101,7 +112,7 @@ def _reaching(term: Node, later: Sequence[Node]) -> tuple[Node, int]:
                     taken = [*later[:count], other.with_args([row_of(own[:end])])]
                     tail = list(own[end:])
                     break
-        if taken:
+        if taken and rest:
             inside = [row_of(rest), *taken]
             body = Node(
                 "bracket", "{", [Node("terms", "", inside, covering(inside))], covering(inside)

@@ -314,7 +314,8 @@ def world_of(model: Model, symmetric: bool = False, first_seed: int = 0) -> Worl
     for seed in range(first_seed, first_seed + 3):
         world = World(model, seed, symmetric)
         try:
-            if all(world.satisfy(*sides) for sides in model.equations):
+            is_met = all(world.satisfy(*sides) for sides in model.equations)
+            if is_met and all(world.agree(*sides) for sides in model.equations):
                 world.agree(model.left, model.right)
                 return world
         except FAILURES:

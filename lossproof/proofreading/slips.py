@@ -9,10 +9,10 @@ from typing import NamedTuple
 from lossproof.checking.verdict import Status
 from lossproof.proofreading.edits import Edit, Places, edits
 from lossproof.proofreading.models import Model, has_stand_ins
-from lossproof.proofreading.proving import prove_route, relevant, verdict_on
+from lossproof.proofreading.proving import prove_model, prove_route
 from lossproof.proofreading.routes import Claim, Route
 from lossproof.proofreading.screening import FAILURES, World, world_of
-from lossproof.proofreading.terms import name_of, parts
+from lossproof.proofreading.terms import bottom_up, name_of, parts
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
@@ -43,12 +43,13 @@ def counterexample_to(
 ) -> Counterexample | None:
     world = route.worlds[0]
     assert isinstance(world, World)
-    model: Model | None = world.model
-    if has_stand_ins(world.model.everything):
-        model = mended and _without_stand_ins(world.model, mended.model())
-    if model is None:
+    model = world.model
+    if has_stand_ins(model.everything):
+        narrowed = mended and _without_stand_ins(model, mended.model())
+        model = narrowed or route.model(keep_integrals=True)
+    if has_stand_ins([model.left, model.right]):
         return None
-    return verdict_on(model, "=", relevant(model, conditions)).counterexample
+    return prove_model(model, route.claim, conditions).counterexample
 
 
 def find_slip(
@@ -72,6 +73,8 @@ def find_slip(
             if sides is None or not is_false_however_read(route) or _may_be_symmetry(edit, route):
                 continue
             mended = claim.with_sides([*sides, *claim.given])
+            if unsigned(mended.left) == unsigned(mended.right):
+                continue  # nobody writes the same row twice
             retraced = route.retraced(mended)
             if not all(retraced.looks_true):
                 continue
@@ -80,6 +83,10 @@ def find_slip(
             if (proofs := proofs + 1) == MAX_PROOFS:
                 return None
     return None
+
+
+def unsigned(node: Node) -> Node:
+    return bottom_up(node, "pos", lambda plus: plus.args[0])
 
 
 def _promising(candidates: Sequence[Edit], world: World) -> Iterator[Edit]:

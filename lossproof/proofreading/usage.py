@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ _OPERANDS = ("row", "terms", "signed", "frac", "root")
 class Usage:
     called: set[Key] = field(default_factory=set)  # as in f(x) or f(a, b)
     values: set[Key] = field(default_factory=set)  # in arithmetic, with no bracket after it
+    bracketed: Counter[Key] = field(default_factory=Counter)  # before any round bracket
     indices: set[str] = field(default_factory=lambda: set("ijk"))
     counts: set[str] = field(default_factory=set)
     conditional: set[str] = field(default_factory=set)  # called with a bar, as densities are
@@ -79,8 +81,10 @@ def _note_operands(node: Node, usage: Usage) -> None:
         if key and not bracket.matches("bracket", "(", "[", "\\{"):
             if not core_of(before).matches("operator", "∂", "∇") and before.text != "d":
                 usage.values.add(key)
-        elif key and bracket.text == "(" and is_plain_argument(bracket.args[0]):
-            usage.called.add(key)
+        elif key and bracket.text == "(":
+            usage.bracketed[key] += 1
+            if is_plain_argument(bracket.args[0]):
+                usage.called.add(key)
             if "∣" in bracket.args[0].text:
                 usage.conditional.add(key[0])
         primed = operand.kind == "script" and operand.args[2].matches("mark", "'")
@@ -100,7 +104,10 @@ def _note_script(node: Node, usage: Usage) -> None:
             counted = above != EMPTY or part.matches("relation", "=") or index.text in "lmnt"
             if index.kind == "letter" and counted:
                 usage.indices.add(index.text)
-        usage.counts.update({above.text} - {"∞"} if above.kind == "letter" else ())
+        if above.kind == "letter" and above.text != "∞":
+            usage.counts.add(above.text)
+        if count := key_of(above):
+            usage.values.add(count)
     elif base.kind != "operator":
         if is_transposition(above):
             usage.transposed.add(base.text)

@@ -11,10 +11,11 @@ from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context, is_condition
+from lossproof.proofreading.customary import moments
 from lossproof.proofreading.findings import UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.premises import is_name
-from lossproof.proofreading.routes import Claim
+from lossproof.proofreading.routes import RANKS_ALIKE, Claim
 from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.layout import references
@@ -69,11 +70,20 @@ class _ChainReview:
         self.head = self.sides[0] if isinstance(self.sides[0], Node) else None
         self.holds = True  # whether the head is known to equal the latest side
         self.is_equation = True
+        self.doubtful: set[int] = set()  # the sides that an unknown step leads to
         self.faulty: set[int] = set()  # the sides in which a slip was found
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
         for at, link in enumerate(self.links):
             self.is_equation &= link.sign in EQUALITIES
+            if (
+                link.sign == "∼"
+                and at == 0
+                and self.head
+                and isinstance(law := self.sides[1], Node)
+            ):
+                for moment, value in moments(self.head, law):
+                    self.context.add(self.passage, self.chain, moment, value, True)
             if link.sign not in STEP_SIGNS:
                 continue
             left, right = self.sides[at : at + 2]
@@ -102,6 +112,8 @@ class _ChainReview:
     def record(self, at: int, claim: Claim, right: Node, judgement: Judgement) -> None:
         if judgement.status is Status.REFUTED:
             self.is_equation = False
+        elif judgement.status is not Status.PROVED and not judgement.is_plausible:
+            self.doubtful.add(at + 1)
         is_end = at == len(self.links) - 1
         if (
             self.head
@@ -109,9 +121,18 @@ class _ChainReview:
             and claim.sign == "="
             and (at == 0 or is_end or self.holds)
         ):
-            self.context.add(self.passage, self.chain, self.head, right, self.holds)
+            is_stated = judgement.status is Status.ASSUMED
+            self.context.add(self.passage, self.chain, self.head, right, self.holds, is_stated)
 
     def claim(self, left: Node, sign: str, right: Node) -> Claim:
+        if sign == "=" and left.kind == right.kind == "optimum":
+            (over, first), (others, second) = left.args, right.args
+            if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
+                first, second = (
+                    body if side.text.startswith("argmax") else Node("neg", "", [body])
+                    for side, body in ((left, first), (right, second))
+                )
+                return Claim(first, RANKS_ALIKE, second, over.args)
         bare = [_without_constant(side) for side in (left, right)]
         if sign in EQUALITIES and bare != [left, right]:
             return Claim(bare[0], "+", bare[1], _varying(self.head, bare))
@@ -129,7 +150,9 @@ class _ChainReview:
         return Judge(premises, cited, context.conditions_here(), context.known)
 
     def spans(self, at: int) -> list[Span]:
-        return [side.span for side in self.chain.written.sides[at : at + 2]][::-1]
+        """Of the two sides: the later one first, unless the earlier one is in doubt."""
+        spans = [side.span for side in self.chain.written.sides[at : at + 2]]
+        return spans if at in self.doubtful else spans[::-1]
 
     def is_bound(self) -> bool:
         """Whether the chain is one such as 0 < p < 1."""
@@ -248,7 +271,8 @@ class _ChainReview:
             return left, right
         own, before = names(claim.left) | names(claim.right), names(left) | names(right)
         is_list = is_name(left) and is_name(claim.left) and left != claim.left and not before <= own
-        return (left, right) if written.starts_row and own <= before and not is_list else None
+        is_related = own <= before or (before <= own and not is_name(claim.left))
+        return (left, right) if written.starts_row and is_related and not is_list else None
 
     def successive(
         self, judge: Judge, claim: Claim, alone: Judgement, earlier: tuple[Node, Node]
