@@ -70,4 +70,12 @@ d.step(
     ArgMin(Sum(gap**2 / (2 * sd**2), *ranges), theta),
     ArgMin(Sum(w * (z - f) ** 2, *ranges), theta),
 )
-d.as_loss("theorem", prediction=f, target=z, extra=(w,), names=("prediction", "noise", "weight"))
+# Most code trains on the simplified loss, in which every weight is 1.
+d.as_loss(
+    "theorem",
+    prediction=f,
+    target=z,
+    extra=(w,),
+    names=("prediction", "noise", "weight"),
+    defaults={"weight": 1},
+)

@@ -52,12 +52,20 @@ bound = Sum(log(Normal(f, sigma).density(data)), outputs) - Sum(
     gaussian_divergence(mu, exp(v)), latents
 )
 loss = Sum((data - f) ** 2, outputs) / (2 * sigma**2) + Sum(mu**2 + exp(v) - 1 - v, latents) / 2
-d.step("theorem", ArgMax(Sum(bound, points), theta), ArgMin(Sum(loss, points), theta))
-d.as_loss(
-    "theorem",
-    prediction=f,
-    target=data,
-    extra=(mu, v),
-    names=("reconstruction", "target", "mu", "logvar"),
-    defaults={sigma: 1},
+
+# For outputs in [0, 1], such as pixels, the decoder often gives the chance c of a 1 instead.
+chance, pixel = Function("c", positive=True)(i, j, theta), IndexedBase("b", nonnegative=True)[i, j]
+penalty = Sum(gaussian_divergence(mu, exp(v)), latents)
+fit = Sum(log(chance**pixel * (1 - chance) ** (1 - pixel)), outputs)
+cross_entropy = -Sum(pixel * log(chance) + (1 - pixel) * log(1 - chance), outputs)
+d.assume("pixels", chance < 1, pixel <= 1)
+d.step(
+    "bernoulli",
+    ArgMax(Sum(fit - penalty, points), theta),
+    ArgMin(Sum(cross_entropy + penalty, points), theta),
 )
+names = "reconstruction", "target", "mu", "logvar"
+d.as_loss("bernoulli", prediction=chance, target=pixel, extra=(mu, v), names=names)
+
+d.step("theorem", ArgMax(Sum(bound, points), theta), ArgMin(Sum(loss, points), theta))
+d.as_loss("theorem", prediction=f, target=data, extra=(mu, v), names=names, defaults={sigma: 1})

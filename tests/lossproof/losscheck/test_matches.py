@@ -21,6 +21,7 @@ from tests.lossproof.losscheck.losses import (
     pinball,
     squared,
     student,
+    zeros,
 )
 
 
@@ -181,3 +182,31 @@ def test_a_value_that_the_callable_holds_is_enforced(made):
     assert check(made(1), "quantile").hyperparameters == {"tau": 0.9}
     assert "it has τ = 0.1, where it should have τ = 0.9" in failure(made(-1), "quantile")
     assert check(made(-1), "quantile", fixed={"tau": 0.1}).relation == "factor"
+
+
+def divergence(mu, logvar):
+    return np.sum(mu**2 + np.exp(logvar) - 1 - logvar) / 2
+
+
+def test_the_bound_may_have_a_bernoulli_decoder():
+    def loss(chance, pixels, mu, logvar):
+        return binary(chance, pixels) * pixels.size + divergence(mu, logvar)
+
+    assert check(loss, "elbo", equation="bernoulli").relation == "equal"
+
+
+@pytest.mark.parametrize("width", [-1, 60], ids=["any width", "one width"])
+def test_a_mean_over_the_outputs_does_not_pass_as_a_wider_decoder(width):
+    def loss(reduce):
+        return lambda f, y, mu, v: (
+            reduce((f - y.reshape(len(y), width)) ** 2, 1).sum() + divergence(mu, v)
+        )
+
+    like = zeros((6, 60), (6, 60), (6, 2), (6, 2))
+    assert check(loss(np.sum), "elbo", like).hyperparameters["sigma"] ** 2 == pytest.approx(0.5)
+    assert "a mean where it should be a sum" in failure(loss(np.mean), "elbo", like)
+
+
+def test_the_weights_of_the_diffusion_loss_may_be_left_out():
+    assert "every weight at 1" in str(check(squared, "diffusion"))
+    assert "are ignored" in failure(lambda f, noise, weight: squared(f, noise), "diffusion")
