@@ -86,7 +86,7 @@ def _objection(rows: Rows, noise: Diagnostics, spare: int, related: bool) -> str
     if noise.time_share < 0.5 or (noise.time_share < 1 and near.follows_time):
         return "the noise is correlated in time, so part of it looks like signal."
     if noise.group_share < 1 and rows.grouped_by:
-        return f"what rows with one value of {rows.grouped_by} share may be signal or noise."
+        return f"what rows with {rows.grouped_by} share may be signal or noise."
     if spare * noise.group_share < RowCount.FLOOR:
         return f"there are too few {'groups' if noise.group_share < 1 else 'rows'}."
     # Where neighbours are far apart, even a faint correlation may be part of something large.

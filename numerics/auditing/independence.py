@@ -1,5 +1,7 @@
 """Assumption 1, but for time: rows that are copies, that come in groups, or that stand alone."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -14,6 +16,8 @@ from numerics.linear import fit_linear
 CHANCE_FACTOR = 3  # copies are this many times as common as rows that agree by chance
 DOMINANT_VALUE = 0.1  # of the distinct rows
 MIN_GROUPS = 12  # an input with fewer values is a category, not an identifier
+MOST_DISTINCT = 0.6  # values for each row, for most rows to share theirs with another
+SAME_INPUTS = "the same inputs"
 ISOLATED_SHARE = 0.01  # more rows than this are a cluster of their own
 
 
@@ -68,7 +72,8 @@ def isolated_rows(rows: Rows, ordered: Array) -> tuple[Mask, list[Departure]]:
             edge = tail[gaps[:, j].argmax() :, j][:2].mean()
             marked |= side * (rows.x[rows.index, j] - edge) > 0
             guilty.append(j)
-    if not marked.any() or len(rows) - marked.sum() <= len(rows.names) + RowCount.ANY_TEST:
+    spare = len(rows) - marked.sum() - len(rows.names)
+    if not marked.any() or spare <= RowCount.ANY_TEST or not np.ptp(rows.y[~marked]):
         return np.zeros(len(rows), bool), []
 
     x, y = rows.inputs(), rows.y
@@ -93,36 +98,52 @@ def isolated_rows(rows: Rows, ordered: Array) -> tuple[Mask, list[Departure]]:
     return marked, [Departure(Level.ISOLATED_ROWS, p, material, words, [plot], rows.index[which])]
 
 
-def identifier(rows: Rows, ordered: Array, target: Target) -> int | None:
-    """Find an input whose repeated values mark groups, such as an attribute of a patient.
+def with_unnamed_groups(rows: Rows, x_keys: Array, ordered: Array, target: Target) -> Rows:
+    """Look for groups that show in repeated inputs, such as the attributes of a patient.
 
-    Along such an input, the mean residual jumps from each value to the next. Along any other it
-    changes smoothly, so that its second differences are small.
+    They may share all their inputs, unless those are crossed as in a designed experiment. Or they
+    may share one, along which the mean residual jumps from each value to the next.
     """
+    sample, repeated = slice(len(ordered)), MOST_DISTINCT * len(ordered)
     levels = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
-    candidates = np.flatnonzero((levels >= MIN_GROUPS) & (levels <= 0.6 * len(ordered)))
-    if not len(candidates):
-        return None
-    x, y = rows.inputs(slice(RowCount.SAMPLE)), rows.y[: RowCount.SAMPLE]
+    candidates = {
+        f"one value of {rows.names[j]}": rows.x[rows.index, j]
+        for j in np.flatnonzero((levels >= MIN_GROUPS) & (levels <= repeated))
+    }
+    cells = len(np.unique(x_keys[sample]))
+    if MIN_GROUPS / 2 <= cells <= repeated and np.log(levels[levels > 2]).sum() > np.log(2 * cells):
+        candidates[SAME_INPUTS] = x_keys
+    if not candidates:
+        return rows
+    x, y = rows.inputs(sample), rows.y[sample]
     residual = target.trimmed(y - fit_linear(x, y, intercept=True).predict(x))
     found = {}
-    for j in candidates:
-        anova = Anova.of(residual, np.unique(x[:, j], return_inverse=True)[1])
-        first, second = (np.median(np.diff(anova.means, n) ** 2) for n in (1, 2))
-        # Of independent means, a second difference has 6 times the variance; 0.455 is χ²'s median.
-        jumps = second / (6 * 0.455) - anova.within * np.mean(1 / anova.counts)
-        groups = len(x) ** 2 / (anova.counts @ anova.counts)  # fewer, if their sizes differ
-        if (
-            groups >= MIN_GROUPS
-            and anova.p < Level.GROUPS
-            and second > first
-            and jumps > Material.CORRELATION * anova.within
-        ):
-            found[int(j)] = anova.correlation
-    return max(found, key=found.__getitem__, default=None)
+    for shared, labels in candidates.items():
+        anova = Anova.of(residual, np.unique(labels[sample], return_inverse=True)[1])
+        groups = len(y) ** 2 / (anova.counts @ anova.counts)  # fewer, if their sizes differ
+        plausible = (
+            groups >= MIN_GROUPS / 2
+            if shared == SAME_INPUTS
+            else groups >= MIN_GROUPS and _jumps(anova)
+        )
+        if plausible and anova.p < Level.GROUPS and anova.correlation >= Material.CORRELATION:
+            found[shared] = anova.correlation
+    if not found:
+        return rows
+    shared = max(found, key=found.__getitem__)
+    group = np.unique(candidates[shared], return_inverse=True)[1]
+    return replace(rows, group=group, grouped_by=shared)
 
 
-def grouping(noise: Array, group: Indices, shared_input: str | None) -> tuple[Departure, float]:
+def _jumps(anova: Anova) -> bool:
+    """Whether the groups' means, in order, are rough. A curve has small second differences."""
+    first, second = (np.median(np.diff(anova.means, n) ** 2) for n in (1, 2))
+    # Of independent means, a second difference has 6 times the variance; 0.455 is χ²'s median.
+    jumps = second / (6 * 0.455) - anova.within * np.mean(1 / anova.counts)
+    return bool(second > first and jumps > Material.CORRELATION * anova.within)
+
+
+def grouping(noise: Array, group: Indices, shared: str | None) -> tuple[Departure, float]:
     """Test for noise that a group's rows share.
 
     Also return what the rows are worth, against independent ones, for measuring a variance.
@@ -130,10 +151,10 @@ def grouping(noise: Array, group: Indices, shared_input: str | None) -> tuple[De
     anova = Anova.of(noise, group)
     share, groups = percent(anova.correlation), len(anova.counts)
     words = f"The rows of one group share {share} of their noise's variance ({groups:,} groups)."
-    if shared_input:
+    if shared:
         words = (
-            f"Rows with one value of {shared_input} share {share} of their noise's variance. They "
-            f"look like {groups:,} groups: name the groups, or make that input a category."
+            f"Rows with {shared} share {share} of their noise's variance, so they look like "
+            f"{groups:,} groups. Name the groups, or give the model a category for them."
         )
     means = (np.bincount(group, noise) / np.maximum(np.bincount(group), 1))[group]
     plot = Plot.of(
@@ -141,9 +162,7 @@ def grouping(noise: Array, group: Indices, shared_input: str | None) -> tuple[De
         ("groups, by their mean noise", 1.0 + np.unique(means, return_inverse=True)[1]),
         ("standardised noise", noise),
     )
-    material = anova.correlation >= (
-        Material.UNNAMED_GROUPS if shared_input else Material.CORRELATION
-    )
+    material = anova.correlation >= (Material.UNNAMED_GROUPS if shared else Material.CORRELATION)
     departure = Departure(Level.GROUPS, anova.p, material, words, [plot])
     size = anova.counts @ anova.counts / len(noise)
     return departure, 1 / (1 + (size - 1) * anova.correlation**2) if departure.established else 1.0

@@ -1,6 +1,5 @@
 """The order of the checks. The mean goes first: a wrong one would set off all the others."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from numerics.auditing.floor import (
     noise_floor,
     worse_on_test_set,
 )
-from numerics.auditing.independence import copied, copies, identifier, isolated_rows
+from numerics.auditing.independence import copied, copies, isolated_rows, with_unnamed_groups
 from numerics.auditing.noise import judge_noise
 from numerics.auditing.recommend import Advice
 from numerics.auditing.reference import ReferenceModel
@@ -139,14 +138,13 @@ def _prepared(given: Rows, fingerprint: Fingerprint) -> tuple[Rows, Target, list
     if repeats.any():  # of two equal rows, name the later
         order = np.argsort(rows.index)
         odd_rows.append(copied(given, copies(x_keys[order], given.y), "earlier rows"))
-    rows, target = rows.take(~repeats), Target.of(given.y)
-    ordered = np.sort(rows.inputs(slice(RowCount.SAMPLE)).T.copy()).T
+    rows, x_keys, target = rows.take(~repeats), x_keys[~repeats], Target.of(given.y)
+    ordered = np.sort(np.asfortranarray(rows.inputs(slice(RowCount.SAMPLE))), axis=0)
     isolated, departures = isolated_rows(rows, ordered)
-    if isolated.any() and np.ptp(rows.y[~isolated]):
-        rows = rows.take(~isolated)
-    if rows.group is None and (j := identifier(rows, ordered, target)) is not None:
-        group = np.unique(rows.x[rows.index, j], return_inverse=True)[1]
-        rows = replace(rows, group=group, grouped_by=rows.names[j])
+    if isolated.any():
+        rows, x_keys = rows.take(~isolated), x_keys[~isolated]
+    if rows.group is None:
+        rows = with_unnamed_groups(rows, x_keys, ordered, target)
     return with_extremes_first(rows), target, odd_rows + departures
 
 

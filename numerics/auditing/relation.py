@@ -198,7 +198,9 @@ def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: flo
     if mse < 0.9 * rows.y.var() * (1 - 2 * smooth.basis.rank / len(rows)):
         words = "The predictions beat a constant, though no smooth fit of the inputs does."
         return untestable(2, words)
-    most = _most_explained(smooth.p_lines, smooth.start.rank - 1, len(smooth.fitted))
+    # Rare events leave little variance to explain, however well the inputs rank them.
+    telling = len(smooth.fitted) * (1 - inputs_only.reference.target.mode_share)
+    most = _most_explained(smooth.p_lines, smooth.start.rank - 1, telling)
     # Noise with a memory may be hiding a trend or a curve in time.
     trend = smooth.fitted.var() > rows.y.var() / 50
     hidden = rows.time is not None and (inputs_only.missed is None or trend)
@@ -215,7 +217,7 @@ def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: flo
     return Finding(2, FindingStatus.VIOLATED, words, plots=(plot,))
 
 
-def _most_explained(p: float, inputs: int, rows: int) -> float:
+def _most_explained(p: float, inputs: int, rows: float) -> float:
     """An upper 99% bound on R², from the χ² that has this p-value."""
     if not inputs:
         return 0.0

@@ -35,7 +35,7 @@ class Rows:
     prediction: Array | None
     time: Array | None
     group: Indices | None
-    grouped_by: str | None = None  # the input that gave the groups, if the caller gave none
+    grouped_by: str | None = None  # what the rows of a group share, if the caller gave no groups
 
     def __len__(self) -> int:
         return len(self.y)

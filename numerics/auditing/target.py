@@ -90,15 +90,21 @@ def _kind(y: Array, values: Array, counts: Indices, step: float) -> TargetKind:
     if SMALL_SHARE < values[-1] <= 1 or (values[-1] == 100 and _piled(counts, -1)):
         return TargetKind.PROPORTION
     many_zeros = values[0] == 0 and _piled(counts, 0)
-    if step and _on_grid(values, step) and values[0] <= SMALL_COUNT * step:
-        # Anything rounded counts something. In a unit other than 1, it must look like a Poisson's.
-        counted = step == 1 or (values[0] < 2 * step and y.var() < POISSON_LIKE * step * y.mean())
-        # In a count the zeros shade into ones. In an amount they stand apart.
-        ones = counts[values == step].sum() / counts[1:].sum() if step == 1 else 1.0
-        right_skewed = np.mean((y - y.mean()) ** 3) > 0
-        if counted and right_skewed and not (many_zeros and ones < Material.PILE):
-            return TargetKind.COUNT
+    if step and _on_grid(values, step) and _is_count(y / step, step, many_zeros):
+        return TargetKind.COUNT
     return TargetKind.ZEROS if many_zeros else TargetKind.POSITIVE
+
+
+def _is_count(steps: Array, step: float, many_zeros: bool) -> bool:
+    """Anything rounded is a number of steps. A count comes near zero and is right-skewed."""
+    if steps.min() > SMALL_COUNT or np.mean((steps - steps.mean()) ** 3) <= 0:
+        return False
+    positive = np.round(steps[steps > 0])
+    poisson_like = positive.var() < POISSON_LIKE * positive.mean()
+    if step != 1:
+        return bool(poisson_like and positive.min() == 1)
+    # In a count the zeros shade into ones. In an amount they stand apart.
+    return bool(poisson_like or not many_zeros or np.mean(positive == 1) >= Material.PILE)
 
 
 def _piled(counts: Indices, at: int) -> bool:

@@ -414,6 +414,18 @@ class TestGroups:
         assert violated(result) == {1, 7} and result.noise_floor is None
         assert "one value of patient" in result.findings[0].evidence
 
+    def test_rows_that_share_coarse_inputs(self, rng):
+        patient = np.repeat(np.arange(50), 12)
+        x = rng.integers(0, 8, (50, 3))[patient]
+        noise = rng.standard_normal(50)[patient] + 0.5 * rng.standard_normal(600)
+        result = audit(x, x.sum(axis=1) + noise)
+        assert violated(result) == {1, 7} and result.noise_floor is None
+
+    def test_a_crossed_design_is_no_grouping(self, rng):
+        a, b = np.arange(800) % 4, np.arange(800) // 4 % 5
+        y = rng.standard_normal((4, 5))[a, b] + 0.5 * rng.standard_normal(800)
+        assert violated(audit({"a": a, "b": b}, y)) == {3}
+
     def test_a_curve_in_a_replicated_input_is_no_grouping(self, rng):
         hour = np.arange(960) % 24
         result = audit(hour, np.sin(hour * np.pi / 12) + 0.5 * rng.standard_normal(960))

@@ -27,6 +27,7 @@ KINDS = {
     "ones and twos": (lambda g: g.integers(1, 3, ROWS), "binary"),
     "visits": (lambda g: g.negative_binomial(1, 0.2, ROWS), "count"),
     "mostly no visits": (lambda g: g.poisson(0.1, ROWS), "count"),
+    "extra zeros": (lambda g: g.poisson(9, ROWS) * (g.random(ROWS) < 0.4), "count"),
     "whole dollars or none": (
         lambda g: np.round(g.gamma(2, 400, ROWS)) * (g.random(ROWS) < 0.4),
         "amount with many zeros",
