@@ -8,11 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sympy import (
-    Add,
     And,
     Basic,
     Derivative,
@@ -22,17 +20,31 @@ from sympy import (
     IndexedBase,
     Integral,
     MatrixSymbol,
+    Product,
     Rel,
     Subs,
+    Sum,
     Symbol,
 )
 from sympy.core.function import AppliedUndef
 
-from lossproof.language import Given, Moment, Named, Optimum, Random, Statement, is_random, is_whole
+from lossproof.checking.dependence import (
+    Doubt,
+    Name,
+    advice,
+    both_ways,
+    carrier_of,
+    equation_in,
+    is_link,
+    names_in,
+    require_no_hidden_name,
+    require_no_recurrence,
+    require_unlinked,
+)
+from lossproof.language import Given, Named, Optimum, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 
-Name = Symbol | Indexed | AppliedUndef | MatrixSymbol
 SIGNS = {
     "positive": ">",
     "negative": "<",
@@ -61,10 +73,6 @@ class Definition(NamedTuple):
         return is_call or isinstance(self.value, Symbol | Indexed)
 
 
-class Doubt(Exception):
-    """An equation may be meant to move a symbol, and it is not clear how."""
-
-
 class Unfolding(NamedTuple):
     """A statement in which each name is replaced by what it stands for, wherever that moves."""
 
@@ -74,28 +82,22 @@ class Unfolding(NamedTuple):
     gone: frozenset[str]  # names that no assumption speaks of any more
 
     def mentions_gone(self, lemma: Statement) -> bool:
-        return not self.gone.isdisjoint(_names(lemma.lhs) | _names(lemma.rhs))
-
-
-def advice(given: Given) -> str:
-    return (
-        f"it is not clear whether {show(given.condition)} is a definition or a constraint. Write "
-        'a definition as Named("name", value), and a constraint as Eq(a - b, 0)'
-    )
+        return not self.gone.isdisjoint(names_in(lemma.lhs) | names_in(lemma.rhs))
 
 
 def unfold(statement: Statement) -> Unfolding | None:
     """None if no equation names anything that moves. Raises `Doubt`."""
     written = {part: given for given in statement.given for part in _conjuncts(given)}
-    equations = [given for given in written if _equation(given) is not None]
-    if not equations:
+    equations = [given for given in written if equation_in(given) is not None]
+    if not any(map(is_link, written)):
         return None
-    unfolder = _Unfolder(equations)
+    unfolder = _Unfolder(equations, list(written))
     optima = (side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum))
-    parameters = frozenset(_carrier(u) for optimum in optima for u in optimum.over)
-    active = {_carrier(d.name): d for d in unfolder.candidates if d.is_function}
+    parameters = frozenset(carrier_of(u) for optimum in optima for u in optimum.over)
+    active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
     active |= unfolder.moving_with(parameters)
-    unfolder.require_no_implicit_name(parameters, active)
+    require_no_hidden_name(equations, parameters.union(active) - _functions(active))
+    unfolder.require_own_subscripts(statement)
     unfolder.used |= {d: None for d in active.values() if not d.is_function}
     lhs, rhs = (unfolder.within(side, active) for side in (statement.lhs, statement.rhs))
     defining = {definition.given: definition for definition in active.values()}
@@ -117,35 +119,8 @@ def _conjuncts(given: Given) -> Iterator[Given]:
         yield Given(part, given.every)
 
 
-def _equation(given: Given) -> Eq | None:
-    condition = given.condition
-    condition = condition.args[1] if isinstance(condition, Implies) else condition
-    if not isinstance(condition, Eq) or not condition.has(Random):
-        return condition if isinstance(condition, Eq) else None
-    return condition if condition.has(Moment) and not is_random(condition) else None
-
-
-def _sides(given: Given) -> tuple[Any, ...]:
-    """Both ways round."""
-    sides = tuple(getattr(_equation(given), "args", ()))
-    return sides, sides[::-1]
-
-
-def _carrier(name: Any) -> str:
-    return str(name.base.name if isinstance(name, Indexed) else name.name)
-
-
-@lru_cache(maxsize=4096)
-def _names(expression: Basic) -> frozenset[str]:
-    kinds = IndexedBase | AppliedUndef | MatrixSymbol
-    carriers = (node for node in parts(expression) if isinstance(node, kinds))
-    return frozenset(map(_carrier, (*Symbols(expression).free, *carriers)))
-
-
-def _unbound_reals(expression: Basic) -> set[str]:
-    """The symbols and entries that an equation could be solved for: those outside its sums."""
-    found = parts(expression, stop=Ranged | Indexed | Derivative | AppliedUndef)
-    return {_carrier(u) for u in found if isinstance(u, Symbol | Indexed) and not u.is_integer}
+def _functions(active: dict[str, Definition]) -> set[str]:
+    return {name for name, definition in active.items() if definition.is_function}
 
 
 def _declared(definition: Definition) -> Basic | None:
@@ -155,15 +130,15 @@ def _declared(definition: Definition) -> Basic | None:
 
 
 class _Unfolder:
-    def __init__(self, equations: list[Given]) -> None:
-        self.equations = equations
+    def __init__(self, equations: list[Given], assumptions: list[Given]) -> None:
+        self.equations, self.assumptions = equations, assumptions
         self.used: dict[Definition, None] = {}
         self.candidates = [
             Definition(given, name, value)
             for given in equations
-            for name, value in _sides(given)
+            for name, value in both_ways(given)
             if isinstance(name, Name) and not name.is_integer and name not in given.every
-            if _carrier(name) not in _names(value)
+            if carrier_of(name) not in names_in(value)
         ]
 
     def moving_with(self, variables: frozenset[str]) -> dict[str, Definition]:
@@ -173,36 +148,32 @@ class _Unfolder:
                 moving = variables | found.keys()
                 spent = any(other.given == definition.given for other in found.values())
                 depends = moving & (
-                    _names(definition.value) - set(map(str, definition.given.every))
+                    names_in(definition.value) - set(map(str, definition.given.every))
                 )
-                if depends and not spent and _carrier(definition.name) not in moving:
-                    found[_carrier(definition.name)] = definition
+                if depends and not spent and carrier_of(definition.name) not in moving:
+                    found[carrier_of(definition.name)] = definition
+                elif depends and not spent and carrier_of(definition.name) in found:
+                    first = found[carrier_of(definition.name)]
+                    if first.name == definition.name and first.value != definition.value:
+                        raise Doubt(f"{show(first.name)} is defined twice: use two names")
         return found
 
-    def require_no_implicit_name(
-        self, variables: frozenset[str], active: dict[str, Definition], body: Basic | None = None
-    ) -> None:
-        """Refuse Eq(σ², mse), which names a square, and Eq(y, θ x + r) where r is all there is."""
-        moving = variables | active.keys()
-        still = [term for term in _terms(body) if moving.isdisjoint(_names(term))]
-        for given in self.equations:
-            for side, other in _sides(given):
-                if moving.isdisjoint(_names(other)):
-                    continue
-                loose, is_point = _unbound_reals(side) - moving, isinstance(other, Name)
-                is_sole = len(loose) == 1 and moving.isdisjoint(_names(side))
-                if is_sole and not is_point and (body is None or loose & _names(body)):
-                    raise Doubt(advice(given))
-                if is_point and not is_sole:
-                    continue
-                loose |= _unbound_reals(other) - moving
-                if any(loose & _names(term) for term in still):
-                    raise Doubt(advice(given))
+    def require_own_subscripts(self, statement: Statement) -> None:
+        """Eq(r, y[i] - f[i]) makes all rows alike. Under a sum, r[i] was surely meant."""
+        sums = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
+        summed = {name for node in sums for name in names_in(node.args[0])}
+        for given, name, value in self.candidates:
+            lacking = Symbols(value).free.keys() & set(given.every) - Symbols(name).free.keys()
+            if lacking and carrier_of(name) in summed and not isinstance(value, Indexed):
+                raise Doubt(
+                    f"{show(given)} gives {show(name)} one value at every index: add the "
+                    "subscript, or write Eq(a - b, 0) if that is meant"
+                )
 
     def within(
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic] = frozenset()
     ) -> Any:
-        if isinstance(node, Name | IndexedBase) and _carrier(node) in active:
+        if isinstance(node, Name | IndexedBase) and carrier_of(node) in active:
             return self._replaced(node, active, bound)
         if isinstance(node, Derivative | Integral | Subs):
             return self._under_variables(node, active, bound)
@@ -214,17 +185,23 @@ class _Unfolder:
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic]
     ) -> Any:
         own = node.variables if isinstance(node, Subs) else [u[0] for u in node.args[1:]]
-        variables = frozenset(_carrier(u) for u in own if isinstance(u, Name))
+        variables = frozenset(carrier_of(u) for u in own if isinstance(u, Name))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
         inner = self.moving_with(variables) | active
-        if isinstance(node, Derivative):
-            self.require_no_implicit_name(variables, inner, node.args[0])
-        rest = (self.within(part, active, bound) for part in node.args[1:])
-        return rebuilt(node, (self.within(node.args[0], inner, bound), *rest))
+        defining = [definition.given for definition in inner.values()]
+        body, is_bound = self.within(node.args[0], inner, bound), not isinstance(node, Derivative)
+        if not is_bound:
+            moving = variables.union(inner) - _functions(inner)
+            require_no_hidden_name(self.equations, moving, node.args[0])
+            require_no_recurrence(self.equations, variables)
+        others = (given for given in self.assumptions if given not in defining)
+        linked = others if is_bound else self.assumptions
+        require_unlinked(linked, variables, body, is_bound=is_bound)
+        return rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
 
     def _replaced(self, use: Any, active: dict[str, Definition], bound: frozenset[Basic]) -> Any:
-        definition = active[_carrier(use)]
+        definition = active[carrier_of(use)]
         given, name, value = definition
         values = _matched(definition, use, (self.within(u, active, bound) for u in _arguments(use)))
         loose = Symbols(value).free.keys() - (values or {}).keys()
@@ -234,16 +211,10 @@ class _Unfolder:
         self.used[definition] = None
         others = {carrier: d for carrier, d in active.items() if d != definition}
         value = self.within(value, others)
-        if _carrier(name) in _names(value):
+        if carrier_of(name) in names_in(value):
             raise Doubt(advice(given))  # defined in a circle
         value = substituted(value, values)
         return value if isinstance(name, MatrixSymbol) else Named(show(use), value)
-
-
-def _terms(body: Basic | None) -> Iterator[Basic]:
-    """The summands of a differentiated expression, those of its sums included."""
-    for term in () if body is None else Add.make_args(body):
-        yield from _terms(term.args[0]) if isinstance(term, Ranged) else [term]
 
 
 def _arguments(name: Any) -> tuple[Basic, ...]:

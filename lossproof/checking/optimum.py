@@ -22,7 +22,8 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from lossproof.checking.definitions import SIGNS, Doubt
+from lossproof.checking.definitions import SIGNS
+from lossproof.checking.dependence import Doubt
 from lossproof.language import ArgMin, Given, Optimum, Statement
 from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols, parts, substituted
@@ -103,7 +104,10 @@ def _constraints(statement: Statement, point: dict[Any, Any]) -> Iterator[Rel]:
             if not _mentions(condition, point):
                 continue
             if not isinstance(condition, Boolean):
-                raise Doubt(f"{show(condition)} mentions what is optimised")
+                raise Doubt(
+                    f"{show(condition)} mentions what is optimised: use a random variable "
+                    "there (Theta, not theta), and condition on it"
+                )
             if not isinstance(condition, Rel):
                 condition = Rel(Piecewise((1, condition), (0, True)), S.One, evaluate=False)
             yield condition

@@ -12,7 +12,8 @@ from typing import Any
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import Lemmas, decide
-from lossproof.checking.definitions import Doubt, Unfolding, advice, unfold
+from lossproof.checking.definitions import Unfolding, unfold
+from lossproof.checking.dependence import Doubt, advice
 from lossproof.checking.indices import readings
 from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.moments import restated

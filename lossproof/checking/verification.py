@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from sympy import Basic, S
 
 from lossproof.checking.ambiguity import Meanings, unfolded
+from lossproof.checking.definitions import unfold
+from lossproof.checking.dependence import Doubt
 from lossproof.checking.derivation import Derivation
 from lossproof.checking.indices import indices, read_in_order
 from lossproof.checking.line import Line, chained
@@ -220,6 +222,8 @@ class _Run:
             if _parameters(cited.condition) in usable and self.is_readable(cited)
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
+        if reason := self.changed_meaning(line):
+            return Step(line, Status.UNKNOWN, reason=reason)
         verdict = _check(replace(claim, given=self.assumed), earlier, failed)
         used = {self.labels[given] for given in verdict.uses}
         if line.continues:
@@ -238,6 +242,22 @@ class _Run:
         ordered = sorted(dict.fromkeys(uses), key=lambda use: self.order.get(use, len(self.order)))
         verdict = replace(verdict, location=line.location)
         return Step(line, verdict.status, (), tuple(ordered), rests_on, verdict.reason, verdict)
+
+    def changed_meaning(self, line: Line) -> str:
+        """A definition in the middle of a chain must not alter what the chain began with."""
+        if line.continues is None or self.order[line.continues] + 1 == self.order[line.label]:
+            return ""
+        so_far = self.whole[line.continues]
+        try:
+            now = unfold(replace(so_far, given=self.assumed))
+        except Doubt as doubt:
+            return str(doubt)
+        if now is None or replace(now.statement, given=()) == so_far:
+            return ""
+        return (
+            f"{show(now.used[0].name)} is defined in the middle of this chain, whose earlier "
+            "steps hold it fixed: define it above them"
+        )
 
     def is_readable(self, cited: Given) -> bool:
         """A failed step that the kernel cannot even read must not spoil the steps below it."""

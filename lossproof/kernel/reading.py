@@ -290,7 +290,7 @@ class _Reader:
             return lift(Fraction(int(e.p), int(e.q)))
         if isinstance(e, sp.Float):
             exact = language.typed_value(e)
-            require(exact is not None, "the float {} has been rounded: write it with Rational", e)
+            require(exact is not None, "the float {} has been rounded: use Rational", float(e))
             return self.term(exact)
         if isinstance(e, sp.Symbol):
             return self.bound[e] if e in self.bound else self.named(e, e)

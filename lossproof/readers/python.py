@@ -70,12 +70,25 @@ def _require_every_block_ran(file: Path, derivations: list[Derivation]) -> None:
     places += [line.location for one in derivations for line in one.lines.values()]
     real = os.path.realpath(file)
     written = {place.line for place in places if place.file == real}
-    for block in PythonSource(file).blocks_with_lines():
-        if written.isdisjoint(block):
+    source = PythonSource(file)
+    for number in source.discarded_verdicts():
+        raise InputError(
+            f"{file}:{number}: nothing looks at this verdict, so it cannot fail: make it a step"
+        )
+    for block, name in source.blocks_with_lines():
+        if written.isdisjoint(block) and not (name and _is_named_nearby(name, Path(real))):
             raise InputError(
                 f"{file}:{block.start}: the steps here are never run, so they cannot be checked. "
                 'Run them at the top level of the file, and not under `if __name__ == "__main__"`'
             )
+
+
+def _is_named_nearby(name: str, path: Path) -> bool:
+    """A neighbour may import a function and run it."""
+    top = home(path)
+    others = top.rglob("*.py") if top else path.parent.glob("*.py")
+    word = re.compile(rb"\b%b\b" % re.escape(name.encode()))
+    return any(word.search(other.read_bytes()) for other in others if other != path)
 
 
 def _explain(error: BaseException, file: Path, path: Path) -> str:

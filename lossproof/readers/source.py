@@ -99,23 +99,33 @@ class PythonSource:
                 pending += waiting.pop(name, [])
             pending += ast.iter_child_nodes(node)
 
-    def blocks_with_lines(self) -> Iterator[range]:
-        """The line numbers of each block that writes lines, and that no other file can be meant
-        to run: `if __name__ == "__main__"`, a function named there, or one that takes nothing."""
+    def blocks_with_lines(self) -> Iterator[tuple[range, str]]:
+        """The line numbers of each block that writes lines. Then its name, if another file may
+        be meant to run it: not so under `if __name__ == "__main__"`, or if it takes nothing."""
         tests = (node for node in self.tree.body if isinstance(node, ast.If))
         guards = [node for node in tests if "'__main__'" in ast.unparse(node.test)]
         named = {n.id for guard in guards for n in ast.walk(guard) if isinstance(n, ast.Name)}
         for node in self.tree.body:
-            is_block = node in guards
-            if isinstance(node, _FUNCTIONS) and not node.name.startswith("test"):
-                is_block = node.name in named or not (ast.unparse(node.args) or node.decorator_list)
+            name = node.name if isinstance(node, _FUNCTIONS | ast.ClassDef) else ""
+            is_block = node in guards or (name and not name.lower().startswith("test"))
             if is_block and any(map(_writes_line, ast.walk(node))):
-                yield range(node.lineno, (node.end_lineno or node.lineno) + 1)
+                is_bare = isinstance(node, _FUNCTIONS) and not ast.unparse(node.args)
+                is_own = name in named or (is_bare and not getattr(node, "decorator_list", ()))
+                yield range(node.lineno, (node.end_lineno or 0) + 1), "" if is_own else name
+
+    def discarded_verdicts(self) -> Iterator[int]:
+        """The lines at which `prove` is called and nothing looks at its verdict."""
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Expr(ast.Call(func=ast.Name(id="prove") | ast.Attribute(attr="prove"))):
+                    yield node.lineno
 
 
 def _writes_line(node: ast.AST) -> bool:
     match node:
         case ast.Call(func=ast.Name(id="Derivation") | ast.Attribute(attr="Derivation")):
+            return True
+        case ast.Call(func=ast.Attribute(attr="step"), args=[ast.Constant(str()), _]):
             return True
         case ast.Call(func=ast.Attribute(attr=method), args=args, keywords=keywords):
             is_spread = any(isinstance(argument, ast.Starred) for argument in args)

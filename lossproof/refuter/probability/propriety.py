@@ -8,7 +8,7 @@ statement's events give it. At any other value a formula that is no density at a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from sympy import Basic, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 
 from lossproof.language import Defined, Event, Given, Law, Named, Random, Statement
-from lossproof.language.scoping import Symbols, parts, rebuilt, substituted
+from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.display import describe
@@ -32,6 +32,9 @@ from lossproof.refuter.worlds.examples import connected
 MAX_COMBINATIONS = 6  # of the values that events give
 MASS_WORK, SIGN_WORK = 60_000, 15_000
 _LIMIT = 1_000_000
+_NOT_A_PRODUCT = (
+    "must be a product with a factor for each entry, or a named family, for its mass to be checked"
+)
 
 
 class LawCase(NamedTuple):
@@ -41,6 +44,7 @@ class LawCase(NamedTuple):
     density: Basic
     given: tuple[Given, ...]
     is_reached: bool  # whether the given variables are known to take all these values
+    is_vector: bool  # then the density is written in an array of the variable's name
 
 
 def improper_law(statement: Statement) -> str:
@@ -75,9 +79,21 @@ def _fault_of(law: Given, given: tuple[Given, ...], events: tuple[Event, ...]) -
 
 @lru_cache(maxsize=1024)
 def _fault(case: LawCase) -> str:
-    variable, density, given, is_reached = case
+    variable, density, given, is_reached, is_vector = case
     total = sp.Sum if variable.is_integer else sp.Integral
-    mass = total(density, (variable, -sp.oo, sp.oo))
+    line = (variable, -sp.oo, sp.oo)
+    if not is_vector:
+        mass = total(density, line)
+    elif factored := _entry_by_entry(density, variable):
+        base, index, product_over, varied = factored
+        given = (*given, Given(sp.Gt(base, 0, evaluate=False)))
+        entry = IndexedBase(variable.name, **variable.assumptions0)[index]
+        apart = base * product_over(varied.xreplace({variable: entry}) / base)
+        if _attack(Statement(density, "==", apart, given, True), SIGN_WORK):
+            return _NOT_A_PRODUCT
+        mass = base * product_over(total(varied, line) / base)
+    else:
+        return _NOT_A_PRODUCT
     if not is_reached:
         mass = sp.exp(sp.log(mass, evaluate=False), evaluate=False)  # defined where positive
     elif found := _attack(Statement(density, ">=", sp.S.Zero, given, True), SIGN_WORK):
@@ -86,6 +102,27 @@ def _fault(case: LawCase) -> str:
         place = f" at {found.listing()}" if found.values else ""
         return f"must have mass 1, but its mass is {found.lhs}{place}"
     return ""
+
+
+def _entry_by_entry(density: Basic, variable: Symbol) -> tuple[Any, Symbol, Callable, Any] | None:
+    """The density at a fixed vector; an index, and the product over it; and the density with
+    that one entry as the variable. A product of factors is known from these."""
+    entries = [u for u in parts(density) if u.is_Indexed and u.base.name == variable.name]
+    places = {entry.indices for entry in entries}
+    limits = (limit for u in parts(density) if isinstance(u, Ranged) for limit in u.args[1:])
+    ranges = {limit[0]: tuple(limit[1:]) for limit in limits if (limit[0],) in places}
+    fixed = sorted(at[0] for at in places if len(at) == 1 and at[0].is_Integer)
+    spans = {*ranges.values()} | ({(fixed[0], fixed[-1])} if fixed else set())
+    if len(spans) != 1 or len(ranges) + len(fixed) != len(places):
+        return None
+    index, span = Symbol("entry", integer=True), spans.pop()
+    others = Symbol(f"{variable.name}′", **variable.assumptions0)
+    base = density.xreplace(dict.fromkeys(entries, others))
+    chosen = {u: sp.KroneckerDelta(u.indices[0], index) for u in entries}
+    varied = density.xreplace(
+        {u: others + is_it * (variable - others) for u, is_it in chosen.items()}
+    )
+    return base, index, lambda factor: sp.Product(factor, (index, *span)), varied
 
 
 def _attack(statement: Statement, work: int) -> Counterexample | None:
@@ -115,23 +152,29 @@ class _Lowering:
 
     def cases(self) -> Iterator[LawCase]:
         law, own = self.law, self.law.variable
-        formula, limits = law.formula, []
-        if own.name in self.vectors:
-            # Only a product over the entries can be checked, factor by factor.
-            if not isinstance(formula, sp.Product) or len(formula.limits) != 1:
-                return
-            formula, (index, low, high) = formula.args
-            own, limits = own[index], [Given(index >= low), Given(index <= high)]
         variable = Symbol(own.name, **_kind(own))
-        body = self.without_equations(sp.Tuple(formula, law.where).xreplace({own: variable}))
-        if any(random.name == own.name for random in randoms_in(body)):
-            return
+        body = sp.Tuple(law.formula, law.where)
+        if own.name not in self.vectors:
+            body = body.xreplace({own: variable})
+            if any(random.name == own.name for random in randoms_in(body)):
+                return
+        else:
+            entries = IndexedBase(own.name, **_kind(own))
+            uses = (random for random in randoms_in(body) if random.name == own.name)
+            body = body.xreplace({u: entries[u.indices] if u.indices else entries for u in uses})
+        body = self.without_equations(body)
         support = self.support(body)
         for values, is_reached in self.choices(body, support):
             formula, where = self.numeric(body, values)
             density = sp.Piecewise((formula, where), (0, True), evaluate=where in (True, False))
             given = [Given(self.numeric(g.condition, values), g.every) for g in support]
-            yield LawCase(variable, density, self.related(density, given + limits), is_reached)
+            yield LawCase(
+                variable,
+                density,
+                self.related(density, given),
+                is_reached,
+                own.name in self.vectors,
+            )
 
     def without_equations(self, node: Basic, seen: tuple[str, ...] = ()) -> Any:
         rule = self.rules.get(node.name) if isinstance(node, Random) else None

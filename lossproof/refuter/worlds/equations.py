@@ -20,7 +20,7 @@ def solve_together(
     equations, values = [failing], {}
     for equation in equations:
         for cell, value in equation.run(world)[1].reads.items():
-            is_listed = type(value) is fmpq and cell[1] in world.tables[cell[0]]
+            is_listed = type(value) is fmpq and type(world.tables[cell[0]].get(cell[1])) is fmpq
             if is_listed and cell not in pinned and not world.variables[cell[0]].domain.whole:
                 values[cell] = value
                 for other in readers.get(cell, ()):

@@ -3,7 +3,7 @@
 import pytest
 from sympy import Derivative, Eq, IndexedBase, Integral, Product, Subs, Sum, exp, log
 
-from lossproof import ArgMax, ArgMin, Derivation, ForAll, prove, verify
+from lossproof import ArgMax, ArgMin, Derivation, ForAll, Law, Random, p, prove, verify
 from tests.lossproof.checking.symbols import (
     N,
     a,
@@ -29,7 +29,7 @@ from tests.lossproof.checking.symbols import (
 
 residual = Eq(e[i], y[i] - w * x[i])
 errors = Sum(e[i] ** 2, rows)
-D = Derivative
+D, X = Derivative, Random("X", "continuous")
 c = IndexedBase("c", positive=True)
 
 MOVES = {
@@ -68,6 +68,20 @@ HELD_FIXED = {
     "a variance and its root": (D(log(q) + a / v, v), -a / v**2, Eq(v, q**2)),
     "under an integral": (Integral(u, (t, 0, 1)), u, Eq(u, t**2)),
     "two curves that cross": (D(g(w), w), D(h(w), w), Eq(g(w), h(w))),
+    "a recurrence": (D(x[2] ** 2, x[1]), 0, Eq(x[2], exp(x[1]))),
+    "standardised, under an integral": (Integral(u, (t, 0, 1)), u, Eq(u - a, q * t)),
+    "standardised, under a derivative": (D(u, t), 0, Eq(t, (u - a) / q)),
+    "two names of one thing": (D(t, u), 0, Eq(t, (a * w - b) ** 2), Eq(u, a * w)),
+    "an implicit function": (D(w, y[1]), 0, Eq(Sum(y[i] - w, rows), 0)),
+    "by cases": (D(u, w), 0, ((w > 0) & Eq(u, w)) | ((w <= 0) & Eq(u, 0))),
+    "a subscript left off": (Sum(u**2, rows), Sum(u, rows) ** 2 / N, Eq(u, y[i] - w * x[i])),
+    "defined twice": (D(u, w), 2 * w, Eq(u, w**2), Eq(u, w**2 + q * w**2)),
+    "a law's constant": (
+        Integral(p(X.at(1)), (q, 1, 2)), q * exp(-q), Law(X, q * exp(-q * X), where=X > 0),
+    ),
+    "an array declared positive": (
+        ArgMin(Sum(c[i], rows), w), ArgMax(w, w), Eq(c[i], abs(y[i] - w)),
+    ),
     "one entry of several": (D(errors, w), 0, Eq(e[1], w)),
 }  # fmt: skip
 
@@ -132,3 +146,4 @@ def test_a_step_from_before_a_definition_is_not_read_through_it():
     d.then("on", 0 * a)
     d.step("wrong", a, 0)
     assert verify(d)["wrong"].status == "refuted"
+    assert "in the middle of this chain" in verify(d)["on"].reason

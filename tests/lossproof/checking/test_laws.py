@@ -4,7 +4,7 @@ import pytest
 from sympy import Abs, Eq, Function, Rational, Sum, exp, factorial, gamma, pi, sqrt
 
 from lossproof import Law, Random, p, prove
-from tests.lossproof.checking.symbols import K, a, b, classes, j, q, t, v
+from tests.lossproof.checking.symbols import K, a, b, classes, j, q, t, v, y
 
 Y, T = Random("Y", "continuous"), Random("T", "continuous")
 C, S = Random("C", "discrete"), Random("S")
@@ -15,6 +15,7 @@ standard = Law(T, exp(-(T**2) / 2) / sqrt(2 * pi))
 unit = Law(T, 1, where=(T > 0) & (T < 1))
 seen = p(S.at(t)) > 0
 softmax = exp(score(C, S)) / Sum(exp(score(j, S)), classes)
+length, as_vector = Sum(Y[j] ** 2, classes), p(Y.at(y)) >= 0
 
 
 def coin(heads, given):
@@ -36,6 +37,8 @@ IMPROPER = {
     "a chance at any event": [seen, coin(S, S)],
     "an unbounded function": [seen, coin(chance(S), S)],
     "right at the one value named": [p(S.at(1)) > 0, Law(Y, exp(-S * Y), S, Y > 0)],
+    "a vector with one normaliser": [Law(Y, exp(-length / 2) / sqrt(2 * pi)), as_vector],
+    "a sum of densities": [Law(Y, Sum(exp(-(Y[j] ** 2) / 2), classes) / sqrt(2 * pi)), as_vector],
     "a softmax over one class": [seen, Law(C, exp(score(C, S) - score(1, S)), S, label)],
 }
 
@@ -46,6 +49,7 @@ PROPER = {
     "a chance at allowed events": [seen, t > 0, t < 1, coin(S, S)],
     "a chance at one event": [p(S.at(Rational(1, 3))) > 0, coin(S, S)],
     "a function bounded at the event": [seen, chance(t) < 1, coin(chance(S), S)],
+    "a vector": [Law(Y, exp(-length / 2) / sqrt(2 * pi) ** K), as_vector],
     "softmax": [seen, Law(C, softmax, S, label)],
 }
 
@@ -68,7 +72,7 @@ def test_a_proper_law_is_accepted(name):
 
 def test_a_failure_shows_the_values_and_the_mass():
     assert below(IMPROPER["no normaliser"]).reason == (
-        "the law of Y must have mass 1, but its mass is 0.500000 at q = 2"
+        "the law of Y must have mass 1, but its mass is 1/2 at q = 2"
     )
 
 

@@ -1,0 +1,138 @@
+"""Assumptions by which a symbol may depend on a variable, though no equation gives it outright.
+
+The kernel would hold such a symbol fixed. The author may not mean that, so the step is unknown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from sympy import Add, Basic, Derivative, Eq, Implies, Indexed, IndexedBase, MatrixSymbol, Symbol
+from sympy.core.function import AppliedUndef
+
+from lossproof.language import Given, Law, Moment, Random, is_random
+from lossproof.language.scoping import Ranged, Symbols, parts
+from lossproof.notation.text import show
+
+Name = Symbol | Indexed | AppliedUndef | MatrixSymbol
+
+
+class Doubt(Exception):
+    """An equation may be meant to move a symbol, and it is not clear how."""
+
+
+def advice(given: Given) -> str:
+    return (
+        f"it is not clear what {show(given.condition)} holds fixed. Write a definition as "
+        'Eq(name, value) or Named("name", value), a constraint as Eq(a - b, 0), and the point of '
+        "a derivative with Subs"
+    )
+
+
+def equation_in(given: Given) -> Eq | None:
+    condition = given.condition
+    condition = condition.args[1] if isinstance(condition, Implies) else condition
+    if not isinstance(condition, Eq) or not condition.has(Random):
+        return condition if isinstance(condition, Eq) else None
+    return condition if condition.has(Moment) and not is_random(condition) else None
+
+
+def both_ways(given: Given) -> tuple[Any, ...]:
+    """Both ways round."""
+    sides = tuple(getattr(equation_in(given), "args", ()))
+    return sides, sides[::-1]
+
+
+def carrier_of(name: Any) -> str:
+    return str(name.base.name if isinstance(name, Indexed) else name.name)
+
+
+@lru_cache(maxsize=4096)
+def names_in(expression: Basic) -> frozenset[str]:
+    kinds = IndexedBase | AppliedUndef | MatrixSymbol
+    carriers = (node for node in parts(expression) if isinstance(node, kinds))
+    return frozenset(map(carrier_of, (*Symbols(expression).free, *carriers)))
+
+
+def _unbound_reals(expression: Basic) -> set[str]:
+    """The symbols and entries that an equation could be solved for: those outside its sums."""
+    found = parts(expression, stop=Ranged | Indexed | Derivative | AppliedUndef)
+    return {carrier_of(u) for u in found if isinstance(u, Symbol | Indexed) and not u.is_integer}
+
+
+def _terms(body: Basic | None) -> Iterator[Basic]:
+    """The summands of a differentiated expression, those of its sums included."""
+    for term in () if body is None else Add.make_args(body):
+        yield from _terms(term.args[0]) if isinstance(term, Ranged) else [term]
+
+
+def require_no_hidden_name(
+    equations: Iterable[Given], moving: frozenset[str], body: Basic | None = None
+) -> None:
+    """Refuse Eq(σ², mse), which names a square, and Eq(y, θ x + r) where r stands alone.
+
+    `body` is what is differentiated, if anything is.
+    """
+    still = [term for term in _terms(body) if moving.isdisjoint(names_in(term))]
+    for given in equations:
+        for side, other in both_ways(given):
+            if moving.isdisjoint(names_in(other)):
+                continue
+            loose, is_point = _unbound_reals(side) - moving, isinstance(other, Name)
+            is_sole = len(loose) == 1 and moving.isdisjoint(names_in(side))
+            if is_sole and not is_point and (body is None or loose & names_in(body)):
+                raise Doubt(advice(given))
+            if is_point and not is_sole:
+                continue
+            loose |= _unbound_reals(other) - moving
+            if any(loose & names_in(term) for term in still):
+                raise Doubt(advice(given))
+
+
+def require_no_recurrence(equations: Iterable[Given], variables: frozenset[str]) -> None:
+    """By Eq(x[2], tanh(x[1])), one entry moves with another that a derivative is taken by."""
+    for given in equations:
+        for side, other in both_ways(given):
+            if isinstance(side, Indexed) and carrier_of(side) in variables & names_in(other):
+                raise Doubt(advice(given))
+
+
+def require_unlinked(
+    assumptions: Iterable[Given], variables: frozenset[str], body: Basic, *, is_bound: bool
+) -> None:
+    """Refuse a body that depends on the variable only by way of equations or laws.
+
+    An assumption cannot speak of a bound variable at all, so then any such link is refused.
+    """
+    inside = _linkable(body)
+    if not is_bound and not variables.isdisjoint(names_in(body)):
+        return
+    links = {g: _linkable(g.condition) - set(map(str, g.every)) for g in assumptions if is_link(g)}
+    for first in (given for given, names in links.items() if names & variables):
+        reached, before = links[first], frozenset[str]()
+        while reached != before:
+            before = reached
+            reached = reached.union(*(names for names in links.values() if names & reached))
+        if inside & (links[first] if is_bound else reached) - variables:
+            raise Doubt(_about_a_law(first) if first.condition.has(Law) else advice(first))
+
+
+def is_link(given: Given) -> bool:
+    return bool(given.condition.has(Eq, Law))
+
+
+def _about_a_law(given: Given) -> str:
+    return (
+        f"{show(given.condition)} has a constant that is also a variable of this step: make it a "
+        "random variable that the law is given, and condition on it"
+    )
+
+
+@lru_cache(maxsize=4096)
+def _linkable(expression: Basic) -> frozenset[str]:
+    """Sharing only an index or a count is no link."""
+    found = list(parts(expression))
+    whole = {node.name for node in found if isinstance(node, Symbol) and node.is_integer}
+    return names_in(expression) - whole | {node.name for node in found if isinstance(node, Random)}
