@@ -1,6 +1,7 @@
 from . import catalogue as catalogue
 from .checking.derivation import Derivation as Derivation
 from .checking.steps import prove as prove
+from .checking.verdict import Location as Location
 from .checking.verdict import Status as Status
 from .checking.verdict import Verdict as Verdict
 from .checking.verification import Result as Result

@@ -100,8 +100,21 @@ def test_generated_folders(verify, session, seed):
         {"dist/b.py": "import lossproof("},
         {"b.py": "print('a stray script')"},
         {"b.py": derivation(TRUE + f"exec({FALSE!r})", "b")},
+        {"b.py": derivation(f"{TRUE}def second_part(d):\n    {FALSE}", "b")},
+        {"b.py": derivation(f"{TRUE}import lossproof\nlossproof.prove(1, 2)\n", "b")},
     ],
-    ids=["init", "main", "uncalled", "called by main", "one name twice", "syntax", "stray", "exec"],
+    ids=[
+        "init",
+        "main",
+        "uncalled",
+        "called by main",
+        "one name twice",
+        "syntax",
+        "stray",
+        "exec",
+        "uncalled with arguments",
+        "verdict unused",
+    ],
 )
 def test_both_refuse(verify, session, files):
     write({f"derivations/{name}": text for name, text in (files | {"a.py": derivation()}).items()})
