@@ -20,6 +20,18 @@ def budget(units: int) -> Iterator[None]:
         _LEFT.reset(token)
 
 
+@contextmanager
+def share(units: int) -> Iterator[None]:
+    """Spend no more than this of the budget. Running out of the whole still ends the whole."""
+    left = _LEFT.get() or [units, units]
+    reserve = max(0, left[0] - units)
+    left[0] -= reserve
+    try:
+        yield
+    finally:
+        left[0] += reserve
+
+
 def spend(units: int) -> None:
     if left := _LEFT.get():
         left[0] -= units

@@ -49,7 +49,9 @@ def signs(fact: Fact) -> int:
 
 
 def combine(left: Term, right: Term, *parts: tuple[Term | Number, Fact]) -> Fact:
-    useful = [(lift(scale), fact) for scale, fact in parts if fact.claim.gap or not signs(fact)]
+    useful = [
+        (lift(scale), fact) for scale, fact in parts if fact.claim.gap or not signs(fact) & ZERO
+    ]
     arguments = (left, right, *((scale, fact.claim) for scale, fact in useful))
     return infer("combine", arguments, [fact for _, fact in useful])
 
@@ -187,6 +189,16 @@ def by_contraposition(u: Term, outer: Fact, of: Callable[[Fact], Fact]) -> Fact:
     ]
     claim = Claim(u, sum(map(signs, branches)))
     return infer("cases", (claim, u, NEG, ZERO, POS), [unknown_sign(u), *branches])
+
+
+def exp_keeps_order(a: Term, b: Term, known: Fact, *, forwards: bool) -> Fact:
+    """The sign of exp a - exp b from that of a - b, or the other way round."""
+    plain, mapped = (a, b), (make("exp", a), make("exp", b))
+    given, sought = (plain, mapped) if forwards else (mapped, plain)
+    order = infer("order_sign", (*given, signs(known), True), [known])
+    link = infer("order_increasing", ("exp", a, b))
+    order = combine(make("order", *sought), NIL, (1, order), (1 if forwards else -1, link))
+    return infer("order_sign", (*sought, signs(known), False), [order])
 
 
 def argument_sign(atom: Atom, outer: Fact) -> Fact:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from lossproof.kernel import Theorem, TooLarge, conclude, suppose
 from lossproof.kernel.expectation import is_value, value_at
-from lossproof.kernel.limits import budget
+from lossproof.kernel.limits import budget, share, spend
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
 from lossproof.kernel.moment_reading import is_equation
 from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
 from lossproof.language import Given, Law, Statement
+from lossproof.prover.bounds import methods as bounds
 from lossproof.prover.context import FULL, Premises, Schema, Scope
 from lossproof.prover.facts import Stuck, infer
 from lossproof.prover.polynomials import inside, is_closed
@@ -19,7 +20,10 @@ from lossproof.prover.strategy import STRATEGY
 from lossproof.prover.tactics import decide, moments, ranking
 
 MAX_WORK = 300_000
+SIGN_WORK = 8_000  # for an inequality's plain proof, before the methods of `bounds` have a turn
+BOUNDS_WORK = 80_000
 MAX_LEMMAS = 8
+MAX_LEFT_OUT = 3  # equations that are done without, one at a time
 MAX_MISSING = 3
 
 
@@ -126,6 +130,40 @@ class _Plan:
 
     def first(self, goal: Goal, stages: list[tuple]) -> Fact | None:
         stages = list(dict.fromkeys(stages))
+        if goal.claim.signs in (ZERO, 0) or not self.depth:
+            return self.directly(goal, stages)
+        found, is_cut_short = self.within(SIGN_WORK, lambda: self.directly(goal, stages))
+        found = found or self.within(BOUNDS_WORK, lambda: self.by_bounds(goal, stages))[0]
+        return found or (self.directly(goal, stages) if is_cut_short else None)
+
+    def within(self, work: int, attempt: Callable[[], Fact | None]) -> tuple[Fact | None, bool]:
+        """What the attempt finds, and whether it ran out of this share of the work."""
+        try:
+            with share(work):
+                return attempt(), False
+        except TooLarge:
+            spend(0)  # it may be the whole budget that is used up
+            self.scopes.clear()  # what they were in the middle of is marked as failed
+            return None, True
+
+    def by_bounds(self, goal: Goal, stages: list[tuple]) -> Fact | None:
+        return bounds.prove(list(self.places(stages)), goal)
+
+    def places(self, stages: list[tuple]) -> Iterator[Scope]:
+        """The fullest stage without earlier steps, and with them; then with fewer equations.
+
+        An equation rewrites the claim, which can hide the shape that a method looks for.
+        """
+        fullest = {bool(stage[2]): stage for stage in stages}
+        scopes = [self.scope(*stage) for stage in fullest.values()]
+        yield from scopes
+        sources = scopes[-1].sources
+        equations = [source for source in sources if source.fact.claim.signs == ZERO]
+        singly = [[each] for each in equations[:MAX_LEFT_OUT] if equations[1:]]
+        for left_out in (equations, *singly) if equations else ():
+            yield Scope.knowing(scopes[-1].premises, [s for s in sources if s not in left_out])
+
+    def directly(self, goal: Goal, stages: list[tuple]) -> Fact | None:
         # Every stage is tried lightly before any is tried hard. Only equations go deep.
         deepest = 1 if ranking.is_ranking(goal.claim) else decide.DEEP
         equation = goal.claim.signs == ZERO

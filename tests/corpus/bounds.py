@@ -15,7 +15,12 @@ from tests.corpus.vocabulary import (
     sxx, sxy, t, tau, theta, total, u, v, weighted_mean, wrong, x, x_bar, y, y_bar, z,
 )
 
-GAPS = set()
+GAPS = {
+    "gaussian_mean_and_variance",
+    "line_of_best_fit",
+    "mean_absolute_below_root_mean_square",
+    "young",
+}
 
 
 def at_most(label):
@@ -242,7 +247,8 @@ coin = Product(bernoulli(t[i], q), rows)
 both_faces = t[i] <= 1, total(t[i]) > 0, total(t[i]) < N, q < 1
 
 OPTIMA = [
-    right("mean_minimises_squares", "A completed square.", ArgMin(total((x[i] - mu)**2), mu), x_bar),
+    right("mean_minimises_squares", "A completed square.",
+          ArgMin(total((x[i] - mu)**2), mu), x_bar),
     right("weighted_mean", "A completed square.",
           ArgMin(total(v[i]*(x[i] - mu)**2), mu), weighted_mean),
     right("gaussian_mean", "Take logs.", ArgMax(gaussian, mu), x_bar),

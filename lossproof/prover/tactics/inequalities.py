@@ -30,6 +30,7 @@ from lossproof.prover.facts import (
     backward,
     cancel,
     combine,
+    exp_keeps_order,
     infer,
     informative,
     is_settled,
@@ -77,7 +78,7 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     if effort >= FULL and len(term.parts) > 1 and (effort > FULL or not wanted):
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
-        own = {atom: _bounds(scope, atom, effort) for atom in term.atoms}
+        own = {atom: bounds_of(scope, atom, effort) for atom in term.atoms}
         seen = signs_seen(
             term, lambda a: [fact.claim for fact in own.get(a) or scope.bounds_so_far(a)]
         )
@@ -88,7 +89,7 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
         yield from (_term_by_term, summands.bound, _by_cases, _rounded, _in_order)
 
 
-def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
+def bounds_of(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
     """Facts `g ≥ 0` or `g > 0` in which the atom takes part."""
     found, u = [], atom.args[0] if atom.args else NIL
     if ("bounds", atom) not in scope.memo and effort > 1:
@@ -96,6 +97,8 @@ def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
         found = [scope.sign(atom.term, 0, 1 if atom.head == "apply" else 2)]
         if atom.head in ("pi", "floor", "abs", *BOUNDED):
             found += [known(f"{atom.head} {side}", u) for side in ("above", "below")]
+        if atom.head in ("sin", "cos"):
+            found += _on_the_circle(atom)
         if atom.head == "exp" and signs(scope.sign(u, 0, 2)) & NONZERO != NONZERO:
             found.append(scope.sign(atom.term - 1, 0, 2))
         one_sided = (fact for fact in found if signs(fact) & NONZERO in (NEG, POS))
@@ -104,9 +107,17 @@ def _bounds(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
     return list({fact.claim: fact for fact in bounds}.values())
 
 
+def _on_the_circle(atom: Atom) -> Iterator[Fact]:
+    """2 ± 2 sin u = (1 ± sin u)² + cos² u, and likewise for cos u."""
+    other = make("cos" if atom.head == "sin" else "sin", *atom.args)
+    circle, half = known("circle", *atom.args), Fraction(1, 2)
+    for room in (1 + atom.term, 1 - atom.term):
+        yield combine(room, NIL, (half, square(room)), (half, square(other)), (-half, circle))
+
+
 def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     """Divide by a known g ≥ 0: if term = q g + r, and q and r have one sign, so has the term."""
-    bounds = {atom: _bounds(scope, atom, effort) for atom in term.atoms}
+    bounds = {atom: bounds_of(scope, atom, effort) for atom in term.atoms}
     best = unknown_sign(term)
     for bound in dict.fromkeys(fact for each in bounds.values() for fact in each):
         gap = bound.claim.gap
@@ -150,15 +161,10 @@ def _through_exp(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
 def _order(
     scope: Scope, term: Term, a: Term, b: Term, wanted: int, effort: int, *, up: bool
 ) -> Fact | None:
-    plain, mapped = (a, b), (make("exp", a), make("exp", b))
-    given, sought = (mapped, plain) if up else (plain, mapped)
-    found = scope.sign(given[0] - given[1], wanted, effort - 1)
+    found = scope.sign(make("exp", a) - make("exp", b) if up else a - b, wanted, effort - 1)
     if not informative(found):
         return None
-    order = infer("order_sign", (*given, signs(found), True), [found])
-    link = infer("order_increasing", ("exp", a, b))
-    order = combine(make("order", *sought), NIL, (1, order), (-1 if up else 1, link))
-    result = infer("order_sign", (*sought, signs(found), False), [order])
+    result = exp_keeps_order(a, b, found, forwards=not up)
     same = scope.equal(term, result.claim.gap, depth=0)
     return same and backward(same, result)
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from lossproof.kernel.logic import Claim, Fact
 from lossproof.kernel.rules import Range
-from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, ZERO, Term, fresh, substitute
+from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, ZERO, Term, bind, fresh, substitute
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import combine, infer, informative, meet, signs, value
 from lossproof.prover.normal import ranges, sums
@@ -53,6 +53,18 @@ def from_total(scope: Scope, total: Fact) -> tuple[Fact, Range] | None:
         return None
     found = combine(body + rest, NIL, (1, total), *((-1, fact) for fact in (equation, *pieces)))
     return found if rest else meet(found, each), span
+
+
+def at_most_total(scope: Scope, span: Range, body: Term) -> Fact | None:
+    """The sign of Σ f - f(i), in a scope where i runs over the range."""
+    index = span[0]
+    if signs(scope.sign(body, 0, 2)) & NONZERO == NONZERO:
+        return None
+    other = (fresh(scope.taken | body.free), *span[1:])
+    renamed = substitute(body, {index: other[0].term})
+    pieces = _around(scope, other, renamed, index.term)
+    rest = bind("sum", *span, body) - body
+    return combine(rest, NIL, *((1, fact) for fact in pieces)) if pieces else None
 
 
 def _is_fixed(place: Term) -> bool:

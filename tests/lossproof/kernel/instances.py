@@ -15,7 +15,12 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
-from tests.lossproof.kernel import expectation_instances, integral_instances, matrix_instances
+from tests.lossproof.kernel import (
+    bound_instances,
+    expectation_instances,
+    integral_instances,
+    matrix_instances,
+)
 from tests.lossproof.kernel.chance import (
     LAW,
     LAW_GIVEN_A_ROW,
@@ -221,6 +226,7 @@ GENERATORS = {
     "prod_of_constant": lambda d: (d.span(), d.term()),
     "prod_through": lambda d: (d.one("inv", "abs"), d.span(), d.body()),
     "log_of_prod": lambda d: (d.span(), d.body()),
+    **bound_instances.GENERATORS,
     **integral_instances.GENERATORS,
     **matrix_instances.GENERATORS,
     **expectation_instances.GENERATORS,

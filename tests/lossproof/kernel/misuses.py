@@ -19,7 +19,12 @@ from lossproof.kernel.terms import (
     make,
     substitute,
 )
-from tests.lossproof.kernel import expectation_instances, integral_instances, matrix_instances
+from tests.lossproof.kernel import (
+    bound_instances,
+    expectation_instances,
+    integral_instances,
+    matrix_instances,
+)
 from tests.lossproof.kernel.chance import (
     LAW,
     MUTUAL,
@@ -232,4 +237,4 @@ DENSITIES = [
 ]
 
 MISUSES = TERMS + LOGIC + ALGEBRA + RANGES + DENSITIES + integral_instances.MISUSES
-MISUSES += matrix_instances.MISUSES + expectation_instances.MISUSES
+MISUSES += bound_instances.MISUSES + matrix_instances.MISUSES + expectation_instances.MISUSES

@@ -1,0 +1,256 @@
+"""Inequalities by the mean value theorem.
+
+One unknown is moved to an anchor, such as a stationary point or an end of its range. The
+inequality holds if it holds there, and the term does not rise on the way. The sign of the slope
+is an inequality too, so a second derivative needs no method of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from lossproof.kernel import KernelError, suppose
+from lossproof.kernel.bounds import differentiated
+from lossproof.kernel.calculus import differentiate
+from lossproof.kernel.domains import Domain
+from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
+from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Term, fresh, lift, make, substitute
+from lossproof.prover.bounds import estimates
+from lossproof.prover.bounds.inequality import Inequality
+from lossproof.prover.bounds.solving import mentions, zeros
+from lossproof.prover.context import Scope
+from lossproof.prover.facts import Stuck, backward, combine, infer, scaled, signs
+from lossproof.prover.polynomials import NIL, inside, is_closed
+
+MAX_MOVED = 5
+MAX_ROUTES = 3
+_LANDMARKS = (0, 1, -1, Fraction(1, 2))
+_WAYPOINTS = (0.03, 0.3, 0.65, 1.0)  # of the way from the anchor
+_SIDES = {POS: 1, NEG: -1}
+
+
+class Curve(NamedTuple):
+    """A function of one real variable."""
+
+    variable: Atom
+    body: Term
+    slope: Term
+    smooth: list[Goal]
+
+    @classmethod
+    def of(cls, variable: Atom, body: Term) -> Curve | None:
+        try:
+            goals, slope = differentiate(body, variable, body.free)
+        except KernelError:
+            return None
+        return cls(variable, body, slope, goals)
+
+    def at(self, point: Term) -> Term:
+        return substitute(self.body, {self.variable: point})
+
+    def slope_at(self, point: Term) -> Term:
+        return substitute(self.slope, {self.variable: point})
+
+
+class Route(NamedTuple):
+    """The term is the curve's value at the point."""
+
+    curve: Curve
+    point: Term
+    anchor: Term
+
+
+def new_variable(scope: Scope, *terms: Term) -> Atom:
+    return fresh(scope.taken.union(*(term.free for term in terms)), integer=False)
+
+
+def by_mean_value(goal: Inequality) -> Fact | None:
+    scope, term = goal.scope, goal.term
+    curves = dict(_curves(scope, term))
+    routes = (route for moved, curve in curves.items() for route in _routes(goal, moved, curve))
+    for route in islice(routes, MAX_ROUTES):
+        if found := _along(goal, route):
+            return found
+    return None
+
+
+def from_a_limit(goal: Inequality) -> Fact | None:
+    """Where the anchor is at infinity, or at a root's edge, another variable puts it at 0."""
+    scope, term = goal.scope, goal.term
+    for moved, curve in islice(_curves(scope, term), MAX_ROUTES):
+        z, u = curve.variable.term, moved.term
+        changes = [(make("exp", u * side), make("log", z) * side) for side in (1, -1)]
+        if scope.has(u, POS, 1):
+            changes = [(make("inv", u), make("inv", z)), (make("pow", u, Fraction(1, 2)), z * z)]
+        positive = scope.assume([Claim(z, POS)], (curve.variable,))
+        for point, inverse in changes:
+            changed = Curve.of(curve.variable, positive.tidy(curve.at(inverse)))
+            if changed and _is_promising(goal, route := Route(changed, scope.tidy(point), NIL)):
+                same = scope.equal(term, changed.at(route.point), depth=0)
+                if same and (found := _along(goal, route)):
+                    return backward(same, found)
+    return None
+
+
+def on_each_side_of_a_turn(goal: Inequality) -> Fact | None:
+    """Where no one anchor serves, each side of a stationary point may have its own."""
+    scope = goal.scope
+    for moved, curve in islice(_curves(scope, goal.term), 1):
+        if scope.splits <= 0 or next(_routes(goal, moved, curve), None):
+            return None
+        for turn in zeros(scope, curve.slope_at(moved.term), moved):
+            gap = scope.tidy(moved.term - turn)
+            if estimates.signs_taken(scope, gap) & (NEG | POS) == NEG | POS:
+                return goal.by_cases(scope.sign(gap, 0, 1), (POS, NEG | ZERO))
+    return None
+
+
+def _curves(scope: Scope, term: Term) -> Iterator[tuple[Atom, Curve]]:
+    """The term as a function of each real unknown, starting with the latest interval's point."""
+    atoms = [a for a in inside(term) if estimates.is_independent(a) and is_closed(a)]
+    atoms += [a for a in estimates.unknowns(term) if a not in atoms]
+    z = new_variable(scope, term)
+    curves = ((a, Curve.of(z, substitute(term, {a: z.term}))) for a in atoms if not a.integer)
+
+    def simplicity(option: tuple[Atom, Curve]) -> tuple[int, bool, int]:
+        atom, curve = option
+        return -estimates.nesting(atom), atom.head == "sum", curve.slope.key
+
+    yield from sorted(((a, curve) for a, curve in curves if curve), key=simplicity)[:MAX_MOVED]
+
+
+def _routes(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Route]:
+    scope, seen = goal.scope, set()
+    for guess in _anchors(goal, moved, curve):
+        anchor = scope.tidy(guess)
+        if anchor not in seen and not mentions(anchor, moved):
+            seen.add(anchor)
+            if _is_promising(goal, route := Route(curve, moved.term, anchor)):
+                yield route
+
+
+def _anchors(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Term]:
+    scope = goal.scope
+    edges = (u for bound in scope.bounds_on(moved) for u in zeros(scope, bound.claim.gap, moved, 1))
+    turns = zeros(scope, curve.slope_at(moved.term), moved)
+    for source in (edges, turns) if estimates.nesting(moved) else (turns, edges):
+        yield from source
+    yield from (a.term for a in inside(goal.term) if estimates.is_independent(a) and is_closed(a))
+    yield from map(lift, _LANDMARKS)
+
+
+def _is_promising(goal: Inequality, route: Route) -> bool:
+    """Whether the numbers agree that the term is not negative at the anchor, and rises from it."""
+    curve, end, anchor = route
+    if any(curve.variable in a.free for a in estimates.unknowns(curve.body) if a.args):
+        # It moves inside a sum or an unknown function, where numbers cannot follow.
+        at_anchor = goal.scope.tidy(curve.at(anchor))
+        return not at_anchor or not goal.scope.tidy(curve.slope_at(anchor))
+    tried = 0
+    for point in estimates.points(goal.scope, goal.term, anchor):
+        start, finish = (estimates.value_at(u, point) for u in (anchor, end))
+        if not (level := estimates.sign_at(curve.body, point | {curve.variable: start})):
+            continue
+        tried += 1
+        falling = NEG if finish > start else POS
+        places = (start + (finish - start) * share for share in _WAYPOINTS)
+        slopes = (estimates.sign_at(curve.slope, point | {curve.variable: u}) for u in places)
+        if level == NEG or (finish != start and falling in slopes):
+            return False
+    return tried > 0
+
+
+def _along(goal: Inequality, route: Route) -> Fact | None:
+    curve, end, anchor = route
+    scope, start = goal.scope, curve.at(anchor)
+    if (base := goal.show(start, NONNEG)) is None:
+        return None
+    needed = NONNEG if goal.is_met_by(base) else POS
+    order = scope.sign(end - anchor)
+    branches = [sign for sign in (ZERO, POS, NEG) if sign & signs(order)]
+    found = []
+    for branch in branches:
+        side, first = suppose(Claim(order.claim.gap, branch)), base
+        if branch == ZERO and needed == POS:
+            if (strictly := goal.show(start, POS, scope.assume([side.claim]))) is None:
+                return None
+            first = strictly
+        if (change := _rise(goal, curve, anchor, end, side, needed)) is None:
+            return None
+        found.append(combine(curve.at(end), NIL, (1, first), (1, change)))
+    claim = Claim(curve.at(end), goal.wanted)
+    return infer("cases", (claim, order.claim.gap, *branches), [order, *found])
+
+
+def least_at(goal: Inequality, curve: Curve, anchor: Term, point: Term) -> Fact | None:
+    """curve(point) ≥ curve(anchor), on whichever side of the anchor the point is."""
+    order = goal.scope.sign(point - anchor, 0, 1)
+    branches = [sign for sign in (ZERO, POS, NEG) if sign & signs(order)]
+    found = []
+    for branch in branches:
+        side = suppose(Claim(order.claim.gap, branch))
+        if (change := _rise(goal, curve, anchor, point, side, NONNEG)) is None:
+            return None
+        found.append(change)
+    claim = Claim(curve.at(point), NONNEG, curve.at(anchor))
+    return infer("cases", (claim, order.claim.gap, *branches), [order, *found])
+
+
+def _rise(
+    goal: Inequality, curve: Curve, anchor: Term, point: Term, side: Fact, wanted: int
+) -> Fact | None:
+    """curve(point) - curve(anchor), given the sign of point - anchor. It is 0 if that is."""
+    if signs(side) == ZERO:
+        same = Claim(point, ZERO, anchor)
+        return infer("congruence", (curve.body, (curve.variable, same)), [side])
+    direction = _SIDES[signs(side)]
+    low, high = (anchor, point)[::direction]
+    found = change_between(goal, curve, low, high, scaled(side, direction), direction, wanted)
+    return found and scaled(found, direction)
+
+
+def change_between(
+    goal: Inequality, curve: Curve, low: Term, high: Term, order: Fact, direction: int, wanted: int
+) -> Fact | None:
+    """The sign of curve(high) - curve(low), from direction · slope being as wanted."""
+    scope, z = goal.scope, curve.variable
+    domain = Domain(z, low, high)
+    for condition in curve.smooth:
+        # What holds at both ends is then found quickly for the points between.
+        for end in (low, high) if not condition.fresh else ():
+            scope.learn(scope.sign(scope.tidy(substitute(condition.claim.gap, {z: end}))))
+
+    def meet_condition(condition: Goal) -> Fact:
+        if condition == Goal(order.claim):
+            return order
+        if condition.hypotheses != domain.inside():
+            return scope.solve(condition)
+        inner = scope.assume(condition.hypotheses, (z,))
+        for smooth in curve.smooth:
+            if not smooth.fresh:
+                inner.learn(inner.sign(inner.tidy(smooth.claim.gap)))
+        if (rising := goal.show(condition.claim.gap * direction, wanted, inner)) is None:
+            raise Stuck(condition.claim)
+        return scaled(rising, direction)
+
+    slopes = wanted if direction > 0 else wanted & ZERO | NEG
+    with suppress(Stuck, KernelError):
+        arguments = (domain, curve.body, slopes, *_witnesses(scope, curve))
+        return infer("mean_value", arguments, meet_condition)
+    return None
+
+
+def _witnesses(scope: Scope, curve: Curve) -> list[Assumption]:
+    """For each unknown function that moves, an assumption about its derivative."""
+    moving = (a for a in inside(curve.body) if a.head == "apply" and curve.variable in a.free)
+    needed, found = {a.args[0] for a in moving}, []
+    for source in scope.sources:
+        for assumption in (h for h in source.fact.hypotheses if isinstance(h, Assumption)):
+            if covered := needed & differentiated(*assumption.terms):
+                needed -= covered
+                found.append(assumption)
+    return found

@@ -1,0 +1,111 @@
+"""The search for a proof of an inequality: each method reduces it to simpler ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
+
+from lossproof.kernel.logic import Claim, Fact, Goal
+from lossproof.kernel.terms import NEG, NONNEG, NONPOS, NONZERO, POS, Atom, Term
+from lossproof.prover.bounds import calculus, combinations, comparisons, estimates, sums
+from lossproof.prover.bounds.inequality import Inequality, from_absurdity
+from lossproof.prover.context import Scope
+from lossproof.prover.facts import backward, scaled, value
+from lossproof.prover.tactics import cases
+
+Method = Callable[[Inequality], Fact | None]
+
+DEPTHS = (3, 6, 9)  # short proofs are looked for first
+MAX_PLAIN_TERMS = 5  # in a term whose sign gets much effort before any method
+_FORMS = {POS: (1, POS), NONNEG: (1, NONNEG), NEG: (-1, POS), NONPOS: (-1, NONNEG)}
+
+
+def prove(scopes: Sequence[Scope], goal: Goal) -> Fact | None:
+    """Meet a goal whose claim is an inequality, in any of the scopes. `≠` is tried both ways."""
+    claim = goal.claim
+    forms = [_FORMS[POS], _FORMS[NEG]] if claim.signs == NONZERO else [_FORMS[claim.signs]]
+    for depth, scope, (side, wanted) in product(DEPTHS, scopes, forms):
+        inner = scope.assume(goal.hypotheses) if goal.hypotheses else scope
+        first = Inequality(inner, claim.gap * side, wanted, depth, solve)
+        sides = (claim.left, claim.right)[::side]
+        # A likelihood is far shorter as its logarithm than multiplied out.
+        are_products = all(map(_is_product, sides)) and not inner.absurd
+        found = comparisons.between_logarithms(first, *sides) if are_products else None
+        if found := found or solve(first):
+            return scaled(found, side)
+    return None
+
+
+def _is_product(term: Term) -> bool:
+    return len(term.parts) == 1 and any(a.head in ("prod", "pow", "exp") for a in term.atoms)
+
+
+def solve(goal: Inequality) -> Fact | None:
+    scope = goal.scope
+    if scope.absurd:
+        return from_absurdity(Claim(goal.term, goal.wanted), scope.absurd)
+    if goal.is_met_by(plain := scope.sign(goal.term, goal.wanted, 0)):
+        return plain
+    equation = scope.form(goal.term)
+    key = "inequality", value(equation), goal.wanted
+    found, depth = scope.memo.get(key, (None, -1))
+    if found is None and depth < goal.depth:
+        scope.memo[key] = None, goal.depth  # also stops a search that comes back here
+        found = _by_any_method(goal._replace(term=value(equation)))
+        scope.memo[key] = found, goal.depth
+    return found and backward(equation, found)
+
+
+def _by_any_method(goal: Inequality) -> Fact | None:
+    for method in _methods(goal):
+        if (found := method(goal)) and goal.is_met_by(found):
+            return found
+    return None
+
+
+def _methods(goal: Inequality) -> Iterator[Method]:
+    yield partial(_by_sign, effort=1)
+    if goal.term.number is not None:
+        yield _by_cases_of_assumptions
+        return
+    # Where the numbers say no, only what relates the unknowns can help.
+    is_plausible = not estimates.signs_taken(goal.scope, goal.term) & NEG
+    related = [a for a in estimates.unknowns(goal.term) if _may_be_related(goal, a)]
+    if not (is_plausible or related):
+        return
+    yield partial(_by_sign, effort=3 if len(goal.term.parts) <= MAX_PLAIN_TERMS else 2)
+    if goal.depth <= 0:
+        return
+    yield from (comparisons.by_signs_of_factors, combinations.by_combination)
+    of_sums = (sums.by_terms, sums.by_symmetry, sums.by_tangents, comparisons.by_exponentials)
+    of_numbers = (
+        _by_cases,
+        comparisons.by_squares,
+        calculus.by_mean_value,
+        comparisons.by_logarithms,
+        calculus.from_a_limit,
+        calculus.on_each_side_of_a_turn,
+    )
+    yield from of_numbers + of_sums if is_plausible else of_sums + of_numbers
+    yield _by_cases_of_assumptions
+
+
+def _may_be_related(goal: Inequality, atom: Atom) -> bool:
+    return goal.may_open(atom) if atom.head == "sum" else not estimates.is_independent(atom)
+
+
+def _by_sign(goal: Inequality, effort: int) -> Fact:
+    return goal.scope.sign(goal.term, goal.wanted, effort)
+
+
+def _by_cases(goal: Inequality) -> Fact | None:
+    split = cases.choose(goal.scope, goal.term, widely=False)
+    return split and goal.by_cases(*split)
+
+
+def _by_cases_of_assumptions(goal: Inequality) -> Fact | None:
+    if cases.choose(goal.scope, goal.term, widely=False):
+        return None
+    split = cases.choose(goal.scope, goal.term, widely=True)
+    return split and goal.by_cases(*split)
