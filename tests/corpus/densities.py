@@ -17,7 +17,6 @@ from tests.corpus.vocabulary import (
 
 GAPS = {
     "duplication",
-    "wrapped_cauchy_denominator",
 }
 
 CLAIMS = [

@@ -592,4 +592,4 @@ VECTORS = [
 ]
 
 CLAIMS = [*VECTORS, *LINEARITY, *INDEPENDENCE, *CONDITIONING, *BOUNDS, *LAWS, *DENSITIES]
-GAPS = {"cauchy_by_linearity", "cauchy_mean", "gibbs", "jensen_root", "quadratic_form"}
+GAPS = {"cauchy_by_linearity", "cauchy_mean", "jensen_root", "quadratic_form"}

@@ -24,11 +24,11 @@ from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import mentions, zeros
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import Stuck, backward, combine, infer, scaled, signs
-from lossproof.prover.polynomials import NIL, inside, is_closed
+from lossproof.prover.polynomials import NIL, ONE, inside, is_closed
 
 MAX_MOVED = 5
 MAX_ROUTES = 3
-_LANDMARKS = (0, 1, -1, Fraction(1, 2))
+_LANDMARKS = (NIL, ONE, -ONE, lift(Fraction(1, 2)))
 _WAYPOINTS = (0.03, 0.3, 0.65, 1.0)  # of the way from the anchor
 _SIDES = {POS: 1, NEG: -1}
 
@@ -140,7 +140,7 @@ def _anchors(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Term]:
     for source in (edges, turns) if estimates.nesting(moved) else (turns, edges):
         yield from source
     yield from (a.term for a in inside(goal.term) if estimates.is_independent(a) and is_closed(a))
-    yield from map(lift, _LANDMARKS)
+    yield from _LANDMARKS
 
 
 def _is_promising(goal: Inequality, route: Route) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import Term, lift, make
+from lossproof.kernel.terms import POS, Term, lift, make, sign_of
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import combine, forward, infer, times, value
 from lossproof.prover.polynomials import NIL, constant
@@ -20,7 +20,7 @@ def enclosures(scope: Scope, term: Term) -> Iterator[Fact]:
     """Facts `g ≥ 0` that pin down each such constant among the term's own atoms."""
     for atom, n in dict.fromkeys(factor for monomial in term.parts for factor in monomial):
         number = atom.args[0].number if atom.head in ("exp", "log") else None
-        if number is None or number <= 0:
+        if number is None or sign_of(number) != POS:
             continue
         if atom.head == "exp" and abs(n) <= MAX_EXPONENT:
             yield from (_exp_from_below(Fraction(n)), _exp_from_above(Fraction(n)))

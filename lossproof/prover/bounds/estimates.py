@@ -96,7 +96,8 @@ def points(scope: Scope, *terms: Term) -> list[Point]:
 
 def _constraints(scope: Scope, atoms: Iterable[Atom]) -> tuple[list[Atom], list[Claim]]:
     """The unknowns that are linked to these, and what is known of them."""
-    linked, claims = sorted(atoms, key=lambda a: a.key), {}
+    linked = sorted(atoms, key=lambda a: a.key)
+    claims: dict[Claim, None] = {}
     for atom in linked:
         facts = [
             scope.sign(atom.term, 0, 2),

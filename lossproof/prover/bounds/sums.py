@@ -83,7 +83,7 @@ class Summed:
         """First those whose total is known, then equal ones, and then the simplest."""
         fixed = [a for a in self.terms if self.scope.tidy(a.term) != a.term]
         others = sorted((a for a in self.terms if a not in fixed), key=lambda a: a.key)
-        for term in [*map(self.terms.get, fixed), ONE, *map(self.terms.get, others)]:
+        for term in [*(self.terms[a] for a in fixed), ONE, *(self.terms[a] for a in others)]:
             sign, total = self.inner.sign(term, 0, 2), bind("sum", *self.span, term)
             is_square = signs(sign) != POS and not term.atom
             if not (signs(sign) & NEG or is_square) and self.scope.has(total, POS, 3):
@@ -149,7 +149,7 @@ def _curves(summed: Summed) -> Iterator[tuple[Weight, Term, Curve]]:
     """Ways to see a part of the body as w f(u), with f not linear. The largest parts come first."""
     scope, index = summed.inner, summed.index
     z = new_variable(scope, summed.outer.term)
-    found = []
+    found: list[tuple[int, int, Weight, Term, Curve]] = []
     for weight in summed.weights:
         is_positive = signs(weight.sign) == POS
         for inner in dict.fromkeys(_arguments(summed, weight)):
@@ -216,21 +216,19 @@ def by_symmetry(goal: Inequality) -> Fact | None:
             spans.append((fresh(scopes[-1].taken | goal.term.free), *summed.span[1:]))
             scopes.append(scopes[-1].over(spans[-1]))
         is_homogeneous = all(sum(n for _, n in monomial) == degree for monomial in groups)
-        for weight in summed.weights[: 1 if is_homogeneous else 2] or [None]:
+        for weight in summed.weights[: 1 if is_homogeneous else 2]:
             kernel = _symmetric(summed, groups, weight, [index for index, _, _ in spans])
-            found = kernel and summed.each.show(kernel, scope=scopes[-1])
+            found = summed.each.show(kernel, scope=scopes[-1])
             for scope, span in reversed(list(zip(scopes, spans, strict=False))):
-                found = _total(scope, span, found or None)
+                found = _total(scope, span, found)
             if found := summed.finish(found):
                 return found
     return None
 
 
-def _symmetric(
-    summed: Summed, groups: dict, weight: Weight | None, indices: Sequence[Atom]
-) -> Term:
+def _symmetric(summed: Summed, groups: dict, weight: Weight, indices: Sequence[Atom]) -> Term:
     """A monomial with fewer sums than indices is filled up with weights that add up to 1."""
-    filler = weight.term * weight.over_total if weight else NIL
+    filler = weight.term * weight.over_total
     parts = []
     for monomial, coefficient in groups.items():
         terms = [summed.terms[a] for a, n in monomial for _ in range(n)]
