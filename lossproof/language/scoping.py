@@ -12,6 +12,7 @@ from sympy import (
     Indexed,
     IndexedBase,
     Integral,
+    Lambda,
     MatrixSlice,
     Product,
     Subs,
@@ -72,8 +73,8 @@ class Symbols:
         elif isinstance(node, Subs):
             self._visit(node.expr, bound.union(node.variables), subscript)
             self._visit(node.point, bound, subscript)
-        elif isinstance(node, ForAll):
-            self._visit(node.condition, bound.union(node.variables), subscript)
+        elif isinstance(node, ForAll | Lambda):
+            self._visit(node.args[1], bound.union(node.variables), subscript)
         elif isinstance(node, MutuallyIndependent):
             self._visit(node.given, bound, subscript)
         elif isinstance(node, MatrixVariable | Identity):
@@ -101,6 +102,10 @@ def rebuilt(node: Basic, args: Any) -> Any:
 
 def renaming_bound(node: Basic, rename: Callable[[Symbol, int], Symbol], depth: int = 0) -> Any:
     """Give each range's variable the symbol that `rename` makes of it and its depth."""
+    if isinstance(node, Lambda):
+        swap = {old: rename(old, depth + at) for at, old in enumerate(node.variables)}
+        body = renaming_bound(node.expr, rename, depth + len(swap))
+        return Lambda(tuple(swap.values()), body.xreplace(swap))
     if not isinstance(node, Ranged):
         return rebuilt(node, (renaming_bound(part, rename, depth) for part in node.args))
     body, *limits = (renaming_bound(part, rename, depth + len(node.args)) for part in node.args)

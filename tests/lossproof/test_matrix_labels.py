@@ -12,9 +12,9 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from lossproof import ArgMin
 from lossproof.language import Optimum
 from lossproof.language import matrices as ours
-from tests.corpus import matrices
+from tests.corpus import matrices, matrix_models
 
-CLAIMS = matrices.CLAIMS
+CLAIMS = matrices.CLAIMS + matrix_models.CLAIMS
 TRIALS, ENOUGH, STEP, TOLERANCE, WORST_CONDITION = 400, 12, 1e-4, 1e-4, 300
 
 

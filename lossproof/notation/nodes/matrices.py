@@ -17,11 +17,34 @@ _CALLED = {sp.Trace: "tr", sp.Determinant: "det", sp.DiagMatrix: "diag"}
 _PROPERTIES = {"fullrank": "of full rank"}
 
 layout.register(sp.MatrixSymbol, lambda e: name(e.name))
-layout.register(sp.MatAdd, layout.dispatch(sp.Add))
-layout.register(sp.MatMul, layout.dispatch(sp.Mul))
 layout.register(sp.Identity, lambda e: letter("I"))
 layout.register(sp.ZeroMatrix, lambda e: boxes.number("0"))
 layout.register(matrices.AsMatrix, lambda e: layout(e.value))
+
+
+@layout.register
+def _sum(e: sp.MatAdd) -> Box:
+    """y - Xw rather than -Xw + y, and A + λI rather than λI + A."""
+    terms = sorted(
+        e.args, key=lambda u: isinstance(u, sp.MatMul) and type(u.args[-1]) is sp.Identity
+    )
+    first = next((term for term in terms if not _has_minus(term)), terms[0])
+    terms.remove(first)
+    return layout.dispatch(sp.Add)(sp.Basic.__new__(sp.MatAdd, first, *terms))
+
+
+def _has_minus(term: Any) -> bool:
+    first = sp.Mul.make_args(term.args[0])[0] if term.is_Mul else term
+    return bool(first.is_Number and first.is_negative)
+
+
+@layout.register
+def _product(e: sp.MatMul) -> Box:
+    """SymPy keeps the numbers in one factor, which would get brackets."""
+    factors = [
+        u for factor in e.args for u in ([factor] if factor.is_Matrix else sp.Mul.make_args(factor))
+    ]
+    return layout.dispatch(sp.Mul)(sp.Basic.__new__(sp.MatMul, *factors))
 
 
 @layout.register
@@ -99,9 +122,11 @@ def _hadamard_power(e: sp.HadamardPower) -> Box:
 
 @layout.register
 def _applied(e: ElementwiseApplyFunction) -> Box:
-    return row(
-        closed(e.function), boxes.mark("."), fence(layout(e.expr)), precedence=Precedence.ATOM
-    )
+    """exp.(x), with the dot that Julia gives a function of each entry."""
+    formula = e.function.expr
+    is_named = isinstance(formula, sp.Function) and formula.args == e.function.variables
+    function = word(type(formula).__name__) if is_named else closed(e.function)
+    return row(function, boxes.mark("."), fence(layout(e.expr)), precedence=Precedence.ATOM)
 
 
 @layout.register
