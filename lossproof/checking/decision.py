@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sympy import false
 
+from lossproof.checking.matrices import too_large_for_examples
 from lossproof.checking.moments import granted_moments, missing_moment
 from lossproof.checking.premises import declarations, granted
 from lossproof.checking.verdict import Status, Verdict
@@ -152,8 +153,11 @@ def _unknown(statement: Statement, reason: str) -> Verdict:
 
 def _why_no_example(statement: Statement) -> str:
     if any(given.condition is false for given in statement.given):
-        return "an assumption is plainly False: it contradicts a symbol's declaration"
-    return NO_EXAMPLE
+        return (
+            "an assumption is plainly False: it contradicts a symbol's declaration, or it "
+            "equates a matrix with something else, which needs Eq(a, b, evaluate=False)"
+        )
+    return too_large_for_examples(statement) or NO_EXAMPLE
 
 
 def _what_is_missing(statement: Statement, outcome: Outcome) -> str:

@@ -13,8 +13,7 @@ from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Claim, Goal, Granted, Problem
 from lossproof.kernel.reading import SIGNS, Declared
 from lossproof.kernel.terms import Atom, Term
-from lossproof.language import Random, Statement
-from lossproof.language.matrices import size_of
+from lossproof.language import Random, Statement, strict
 from lossproof.language.scoping import Ranged, parts
 from lossproof.notation.terms import to_relation
 from lossproof.notation.text import show
@@ -72,7 +71,7 @@ def _integer_places(node: Basic) -> Iterator[Basic]:
     if isinstance(node, Indexed | Random | MatrixElement):
         yield from node.indices
     elif node.is_Matrix:
-        yield from size_of(node)
+        yield from map(strict, node.shape)
         yield from getattr(node, "indices", ())
     elif isinstance(node, Ranged) and not isinstance(node, Integral):
         yield from node.args[1:]

@@ -78,7 +78,10 @@ class NumberReader(Protocol):
 def is_of_matrices(e: Any) -> bool:
     """Whether this number is the matrix reader's to read."""
     is_norm = e.is_Pow and isinstance(e.base, Norm)
-    return isinstance(e, _NUMBERS) or is_norm or (e.is_Mul and not e.is_commutative)
+    is_of_identity = isinstance(e, sp.KroneckerDelta) and e.delta_range is not None
+    return (
+        isinstance(e, _NUMBERS) or is_norm or is_of_identity or (e.is_Mul and not e.is_commutative)
+    )
 
 
 class MatrixReader:
@@ -133,6 +136,8 @@ class MatrixReader:
         if isinstance(e, sp.Trace | sp.Determinant):
             side(matrix := self.matrix(e.arg))
             return make("trace" if isinstance(e, sp.Trace) else "det", matrix)
+        if isinstance(e, sp.KroneckerDelta):
+            return make("test", numbers.term(e.args[0]) - numbers.term(e.args[1]), label=ZERO)
         if isinstance(e, MatrixElement):
             matrix = self.matrix(e.parent)
             return entry(matrix, *map(self.subscript, e.indices, shape(matrix)))
@@ -173,7 +178,9 @@ class MatrixReader:
             )
         self.fitting.append(place._replace(claim=claim))
 
-    def size(self, size: Sequence[Any]) -> tuple[Term, Term]:
+    def size(self, size: syntax.Size) -> tuple[Term, Term]:
+        declared = all(n.is_integer for n in size)
+        require(declared, "the size {} needs integers: use Symbol(name, integer=True)", size)
         rows, columns = map(self.numbers.integer, size)
         for written, count in zip(size, (rows, columns), strict=True):
             if not (written.is_Symbol and written.is_positive):
@@ -335,6 +342,7 @@ _MATRICES: dict[type, Callable[[MatrixReader, Any], Term]] = {
     sp.Sum: MatrixReader.sum,
     sp.Derivative: MatrixReader.derivative,
     sp.DiagMatrix: MatrixReader.diagonal,
+    sp.DiagonalOf: lambda r, e: r.table(e, lambda row, _: entry(r.matrix(e.arg), row, row)),
     sp.HadamardProduct: lambda r, e: r.entrywise(e, e.args, lambda *us: multiply(us)),
     sp.HadamardPower: lambda r, e: r.entrywise(
         e, [e.base], lambda u: r.numbers.power(u, r.numbers.term(e.exp))

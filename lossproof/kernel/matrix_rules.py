@@ -324,3 +324,15 @@ def definite_det(matrix: Term, strict: bool) -> Lemma:
     """A definite matrix has a positive determinant, and a semidefinite one no negative one."""
     signs = POS if strict else NONNEG
     return [Claim(_lowest(matrix), signs)], Claim(_det(matrix), signs)
+
+
+@rule
+def log_det_tangent(at: Term, other: Term, strict: bool) -> Lemma:
+    """log det is concave: log det T - log det S ≤ tr S⁻¹T - n, with equality only at T = S."""
+    n, gap = side(product(at, other)), difference(at, other)
+    conditions = [Claim(squared_norm(gap), POS)] if strict else []
+    for matrix in (at, other):
+        conditions += [equal(transpose(matrix), matrix), Claim(_lowest(matrix), POS)]
+    tangent = make("trace", product(make("inverse", at), other)) - make("trace", identity(n))
+    change = make("log", _det(other)) - make("log", _det(at))
+    return conditions, Claim(tangent, POS if strict else NONNEG, change)

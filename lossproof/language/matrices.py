@@ -172,7 +172,7 @@ def factors_of(product: sp.Mul) -> Factors:
     """SymPy drops the brackets of (xᵀy)·A. A row opens such a number and a column closes it."""
     found = Factors([], [], [])
     opened: list[int] = []
-    for factor in _unfolded(product.args):
+    for factor in written_factors(product):
         size = shape_of(factor)
         if size is None:
             found.numbers.append(factor)
@@ -187,19 +187,19 @@ def factors_of(product: sp.Mul) -> Factors:
         for first, second in pairwise(chain):
             if size_of(first).columns != size_of(second).rows:
                 raise ShapeError(f"cannot multiply: {_described(first)}, and {_described(second)}")
-    matrices = [factor for factor in product.args if shape_of(factor)]
+    matrices = [factor for factor in written_factors(product) if shape_of(factor)]
     if len(matrices) > 1 and any(factor.is_commutative for factor in matrices):
         raise ShapeError(f"SymPy has lost the order of {product}: wrap each factor in AsMatrix")
     return found
 
 
-def _unfolded(factors: Sequence[Expr]) -> list[Expr]:
+def is_repeated_vector(factor: Basic) -> bool:
     """SymPy writes (xᵀx)·x as xᵀx²."""
-    unfolded = []
-    for factor in factors:
-        is_vector = isinstance(factor, sp.MatPow) and size_of(factor.base).count(1) == 1
-        unfolded += [factor.base] * 2 if is_vector and factor.exp == 2 else [factor]
-    return unfolded
+    return isinstance(factor, sp.MatPow) and factor.exp == 2 and size_of(factor.base).count(1) == 1
+
+
+def written_factors(product: sp.Mul) -> list[Expr]:
+    return [u for f in product.args for u in ([f.base] * 2 if is_repeated_vector(f) else [f])]
 
 
 def _described(expression: Basic) -> str:
@@ -219,7 +219,7 @@ def _derivative_size(derivative: sp.Derivative) -> Size:
         by = shape_of(variable)
         for _ in range(min(int(count), 3) if by and count.is_Integer else 0):
             if size != SINGLE and not (by and size.columns == by.columns == 1):
-                raise ShapeError(f"a {size} matrix has no derivative by {variable}, which is {by}")
+                raise ShapeError(f"what is {size} has no derivative by {variable}, which is {by}")
             size = size_of(variable) if size == SINGLE else Size(size.rows, size_of(variable).rows)
     return size
 
@@ -249,6 +249,7 @@ SHAPES: dict[type, Callable[[Any], Sequence[Expr]]] = {
     sp.Derivative: _derivative_size,
     sp.MatrixSlice: _slice_size,
     sp.DiagMatrix: _diagonal_size,
+    sp.DiagonalOf: lambda e: (square_size(e.arg).rows, sp.S.One),
     sp.HadamardPower: lambda e: size_of(e.base),
     ElementwiseApplyFunction: lambda e: size_of(e.expr),
     Named: lambda e: size_of(e.value),

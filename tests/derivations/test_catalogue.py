@@ -19,7 +19,8 @@ LOSSES = [
 
 def test_the_catalogue_is_complete():
     others = "least_squares", "remarks", "tweedie", "elbo", "diffusion", "preference"
-    assert set(bundled_names()) == {*others, *LOSSES}
+    with_matrices = "normal_equations", "generalised_least_squares"
+    assert set(bundled_names()) == {*others, *with_matrices, *LOSSES}
 
 
 @pytest.mark.parametrize("name", bundled_names())

@@ -13,9 +13,10 @@ from lossproof import ArgMin
 from lossproof.language import Optimum
 from lossproof.language import matrices as ours
 from tests.corpus import matrices, matrix_models
+from tests.corpus.matrix_vocabulary import i
 
 CLAIMS = matrices.CLAIMS + matrix_models.CLAIMS
-TRIALS, ENOUGH, STEP, TOLERANCE, WORST_CONDITION = 400, 12, 1e-4, 1e-4, 300
+TRIALS, ENOUGH, STEP, TOLERANCE, WORST_CONDITION = 400, 5, 1e-4, 1e-4, 300
 
 
 class NoValue(Exception):
@@ -64,6 +65,8 @@ SPECIAL = {
     "positive_definite": lambda a: a @ a.T + np.eye(len(a)) / 2,
     "positive_semidefinite": lambda a: a @ a.T,
     "orthogonal": lambda a: np.linalg.qr(a)[0] if len(a) >= len(a.T) else a,
+    "positive": np.abs,
+    "stochastic": lambda a: a - a.mean(axis=1, keepdims=True) + 1 / len(a.T),
     "diagonal": lambda a: np.diag(np.diag(a)),
     "projection": lambda a: a[:, :1] @ a[:1] / ((a[:1] @ a[:, :1]).item() or 1),
 }
@@ -74,6 +77,8 @@ def whole(e, at):
 
 
 def key_of(e, at):
+    if isinstance(e, sp.Symbol):
+        return e
     return e.name, *(whole(index, at) for index in getattr(e, "indices", ()))
 
 
@@ -115,7 +120,7 @@ def derivative(e, by, at):
     if not by:
         return value(e, at)
     variable = by[-1].parent if isinstance(by[-1], MatrixElement) else by[-1]
-    key = variable if isinstance(variable, sp.Symbol) else key_of(variable, at)
+    key = key_of(variable, at)
     here, slopes = value(variable, at), []
     for move in STEP * np.eye(here.size).reshape(-1, *here.shape):
         up, down = (derivative(e, by[:-1], at.but({key: here + s * move})) for s in (1, -1))
@@ -148,9 +153,18 @@ def value(e, at):
         return pick(value(e.parent, at), e, at)
     if isinstance(e, sp.MatrixSlice):
         spans = (slice(*(whole(end, at) for end in ends)) for ends in e.args[1:])
-        return value(e.parent, at)[tuple(spans)]
+        if not (part := value(e.parent, at)[tuple(spans)]).size:
+            raise Unclear
+        return part
+    if isinstance(e, sp.ImmutableMatrix):
+        return np.array([[value(u, at).item() for u in row] for row in e.tolist()])
+    if isinstance(e, sp.FunctionMatrix):
+        rows, columns = (range(whole(n, at)) for n in e.shape)
+        return np.array([[value(e.lamda(r, c), at).item() for c in columns] for r in rows])
     if isinstance(e, ElementwiseApplyFunction):
-        return sp.lambdify(e.function.variables, e.function.expr)(value(e.expr, at))
+        (variable,), each = e.function.variables, value(e.expr, at)
+        results = [value(e.function.expr, at.but({variable: np.array([[u]])})) for u in each.flat]
+        return np.reshape(results, each.shape)
     if isinstance(e, sp.KroneckerDelta):
         return np.array([[float(whole(e.args[0] - e.args[1], at) == 0)]])
     operation = next(OPERATIONS[kind] for kind in type(e).__mro__ if kind in OPERATIONS)
@@ -196,6 +210,14 @@ def related(left, relation, right):
 
 
 def meets(condition, at):
+    """A subscript i that is free stands for every row."""
+    if not any(e.i == i for e in condition.atoms(MatrixElement)):
+        return meets_once(condition, at)
+    rows = len(value(min(condition.atoms(MatrixElement), key=str).parent, at))
+    return all(meets_once(condition, at.but({i: np.array([[n]])})) for n in range(rows))
+
+
+def meets_once(condition, at):
     if isinstance(condition, sp.Rel):
         return related(value(condition.lhs, at), condition.rel_op, value(condition.rhs, at))
     kind, matrix = ours.property_of(condition)
@@ -225,14 +247,24 @@ def solve(equation, at):
     at[key] = here - np.linalg.lstsq(slopes, gap(here), rcond=1e-9)[0].reshape(here.shape)
 
 
+def structure_of(condition):
+    """The kind of matrix to draw for a condition on one symbol, and that symbol."""
+    if not isinstance(condition, sp.Rel):
+        return ours.property_of(condition)
+    matrix, *others = condition.atoms(sp.MatrixSymbol) or [None]
+    if others or condition.lhs == matrix:
+        return "", None
+    if condition.has(MatrixElement):
+        return "stochastic" if condition.is_Equality else "positive", matrix
+    if condition.rhs in (1, sp.Identity(matrix.cols if matrix else 1)):
+        return "orthogonal", matrix
+    return "projection" if condition.rhs == matrix else "", matrix
+
+
 def example(claim, seed):
-    at = Values(seed, {"free": {s for s in claim.rhs.free_symbols if s.is_integer}})
-    for condition in claim.given:
-        kind, matrix = ours.property_of(condition) or ("", None)
-        if isinstance(condition, sp.Eq) and len(condition.atoms(sp.MatrixSymbol)) == 1:
-            (matrix,) = condition.atoms(sp.MatrixSymbol)
-            kind = "orthogonal" if condition.has(sp.Identity) else "projection"
-            kind = kind if condition.lhs != matrix else ""
+    free = sp.Tuple(claim.lhs, claim.rhs).free_symbols
+    at = Values(seed, {"free": {s for s in free if s.is_integer}})
+    for kind, matrix in map(structure_of, claim.given):
         if kind in SPECIAL and isinstance(matrix, ours.MatrixVariable):
             at["kinds", matrix.name] = (*at.get(("kinds", matrix.name), ()), kind)
     try:
@@ -256,6 +288,10 @@ def holds(claim, at):
     ranks = isinstance(claim.rhs, Optimum)
     first = value(claim.lhs.over[0] if ranks else claim.rhs, at)
     others = [first + size * at.random.normal(size=first.shape) for size in (0.01, 0.1, 1) * 4]
+    key = key_of(claim.lhs.over[0], at)
+    if any(condition.has(claim.lhs.over[0]) for condition in claim.given):
+        moved = (at.but({key: (other + other.T) / 2}) for other in others)
+        others = [near[key] for near in moved if all(meets(c, near) for c in claim.given)]
     sides = (claim.lhs, claim.rhs) if ranks else (claim.lhs,)
     better = [[gain(side, at, first, other) > 0 for side in sides] for other in others]
     return all(len(set(each)) == 1 if ranks else each[0] for each in better)

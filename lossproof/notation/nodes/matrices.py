@@ -13,7 +13,7 @@ from lossproof.notation.layout import call, closed, layout, listed
 from lossproof.notation.names import name
 from lossproof.notation.nodes import arithmetic
 
-_CALLED = {sp.Trace: "tr", sp.Determinant: "det", sp.DiagMatrix: "diag"}
+_CALLED = {sp.Trace: "tr", sp.Determinant: "det", sp.DiagMatrix: "diag", sp.DiagonalOf: "diag"}
 _PROPERTIES = {"fullrank": "of full rank"}
 
 layout.register(sp.MatrixSymbol, lambda e: name(e.name))
@@ -42,7 +42,9 @@ def _has_minus(term: Any) -> bool:
 def _product(e: sp.MatMul) -> Box:
     """SymPy keeps the numbers in one factor, which would get brackets."""
     factors = [
-        u for factor in e.args for u in ([factor] if factor.is_Matrix else sp.Mul.make_args(factor))
+        u
+        for factor in matrices.written_factors(e)
+        for u in ([factor] if factor.is_Matrix else sp.Mul.make_args(factor))
     ]
     return layout.dispatch(sp.Mul)(sp.Basic.__new__(sp.MatMul, *factors))
 
@@ -74,7 +76,7 @@ def _power(e: sp.MatPow) -> Box:
     return arithmetic.raised(e.base, e.exp)
 
 
-@layout.register(sp.Trace | sp.Determinant | sp.DiagMatrix)
+@layout.register(sp.Trace | sp.Determinant | sp.DiagMatrix | sp.DiagonalOf)
 def _called(e: Any) -> Box:
     return call(word(_CALLED[e.func]), e.args)
 

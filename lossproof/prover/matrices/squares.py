@@ -15,7 +15,6 @@ from lossproof.kernel.matrices import (
     difference,
     expand,
     product,
-    rotations,
     shape,
     spelt,
     squared_norm,
@@ -37,13 +36,14 @@ from lossproof.kernel.terms import (
 )
 from lossproof.prover.context import FULL, Scope
 from lossproof.prover.facts import backward, combine, infer, scaled, signs, times, value
+from lossproof.prover.matrices import bounds
+from lossproof.prover.matrices.bounds import has_roots, linear_traces, mirror, readings_of
 from lossproof.prover.matrices.definiteness import form_sign, is_test_vector, norm_sign
 from lossproof.prover.matrices.reduction import PLAIN, reduced
 from lossproof.prover.matrices.words import (
     base,
     columns_of,
     mentions,
-    multiple,
     order,
     rows_of,
     word_of,
@@ -57,16 +57,7 @@ _HALF = Fraction(1, 2)
 
 def by_squares(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
     found = _by_taking_out(scope, term, wanted or (ANY if effort >= FULL else 0))
-    return found or (_by_squaring(scope, term, wanted) if wanted and _has_roots(term) else None)
-
-
-def _has_roots(term: Term) -> bool:
-    """The root of what is known to be positive is an exponential of a logarithm."""
-    return any(a.head == "pow" or (a.head == "exp" and _is_log(a.args[0])) for a in term.atoms)
-
-
-def _is_log(term: Term) -> bool:
-    return any(a.head == "log" for a in term.atoms)
+    return found or (_by_squaring(scope, term, wanted) if wanted and has_roots(term) else None)
 
 
 def _by_taking_out(scope: Scope, term: Term, wanted: int) -> Fact | None:
@@ -102,7 +93,7 @@ def _lower_bounds(scope: Scope, term: Term, squares: int) -> Iterator[Fact]:
     for square in _at_a_distance(scope, term) if squares == MAX_SQUARES and not is_inner else ():
         if same := scope.equal(term, square.claim.gap):
             yield combine(term, NIL, (1, same), (1, square))
-    methods = [_cauchy_schwarz, _outside_a_projection, _around_a_word] + (
+    methods = [bounds.log_det, bounds.cauchy_schwarz, _outside_a_projection, _around_a_word] + (
         [] if is_inner else [_in_a_symbol]
     )
     for square in (square for method in methods for square in method(scope, term)):
@@ -118,40 +109,21 @@ def _lower_bounds(scope: Scope, term: Term, squares: int) -> Iterator[Fact]:
             yield combine(term, NIL, (1, square), (1, backward(normal, rest)))
 
 
-def _traces(term: Term) -> Iterator[tuple[Word, Term]]:
-    """The words whose traces the term is linear in, each with its coefficient."""
-    for monomial, c in by_factors(term, lambda a: a.head == "trace").items():
-        if len(monomial) == 1 == monomial[0][1] and (word := word_of(monomial[0][0].args[0])):
-            yield word, c
-
-
-def _readings(scope: Scope, word: Word) -> list[Word]:
-    """The words with the same trace."""
-    both = [word, _mirror(scope, word)]
-    return both if rows_of(word[0]) == ONE else [turn for u in both for turn in rotations(u)]
-
-
-def _mirror(scope: Scope, word: Word) -> Word:
-    """The transposed word, with each letter in normal form where that is a letter."""
-    normal = ((a, word_of(scope.tidy(a.term)) or ()) for a in transposed(word))
-    return tuple(letters[0] if len(letters) == 1 else a for a, letters in normal)
-
-
 def _around_a_word(scope: Scope, term: Term) -> Iterator[Fact]:
     """Take a term c·hᵀMh, and draw in every term gᵀMh."""
-    traces = sorted(_traces(term), key=lambda trace: order(trace[0]), reverse=True)
+    traces = sorted(linear_traces(term), key=lambda trace: order(trace[0]), reverse=True)
     pivots = (
         (word, c, reading)
         for word, c in traces
-        for reading in dict.fromkeys(_readings(scope, word))
-        if len(word) > 1 and _mirror(scope, reading) == reading and scope.has(c, POS, PLAIN)
+        for reading in dict.fromkeys(readings_of(scope, word))
+        if len(word) > 1 and mirror(scope, reading) == reading and scope.has(c, POS, PLAIN)
     )
     for pivot, c, reading in islice(pivots, MAX_PIVOTS):
         ending = reading[len(reading) // 2 :]
         middle, half = ending[: len(reading) % 2], ending[len(reading) % 2 :]
         parts = [(half, ONE)]
         for word, d in traces:
-            fits = (u for u in _readings(scope, word) if u[-len(ending) :] == ending)
+            fits = (u for u in readings_of(scope, word) if u[-len(ending) :] == ending)
             if word != pivot and (other := next(fits, None)):
                 parts.append((transposed(other[: -len(ending)]), d * make("inv", c * 2)))
         if len(parts) == 1:
@@ -164,8 +136,8 @@ def _around_a_word(scope: Scope, term: Term) -> Iterator[Fact]:
 
 def _outside_a_projection(scope: Scope, term: Term) -> Iterator[Fact]:
     """For a term -c·hᵀPh with P² = P, take c·‖h - Ph‖²."""
-    for word, c in _traces(term):
-        if rows_of(word[0]) != ONE or _mirror(scope, word) != word or not scope.has(c, NEG, PLAIN):
+    for word, c in linear_traces(term):
+        if rows_of(word[0]) != ONE or mirror(scope, word) != word or not scope.has(c, NEG, PLAIN):
             continue
         for k in range(1, (len(word) + 1) // 2):
             middle, outer = spelt(word[k:-k], ONE), spelt(word[-k:], ONE)
@@ -200,7 +172,7 @@ def _before(scope: Scope, monomial: Monomial, symbol: Atom) -> Word | None:
         return None
     found = []
     for word in (word_of(a.args[0]) for a, n in monomial for _ in range(int(n))):
-        readings = _readings(scope, word) if word else []
+        readings = readings_of(scope, word) if word else []
         found += [u for u in readings if u[-1] is symbol][:1] or [()]
     if not all(found) or (found[1:] and columns_of(symbol) != ONE):
         return None
@@ -209,7 +181,7 @@ def _before(scope: Scope, monomial: Monomial, symbol: Atom) -> Word | None:
 
 def _in_a_symbol(scope: Scope, term: Term) -> Iterator[Fact]:
     """vᵀHv + 2gᵀv = (v + H⁻¹g)ᵀH(v + H⁻¹g) - gᵀH⁻¹g."""
-    letters = dict.fromkeys(base(letter) for word, _ in _traces(term) for letter in word)
+    letters = dict.fromkeys(base(letter) for word, _ in linear_traces(term) for letter in word)
     for symbol in (letter for letter in letters if letter.head == "matrix"):
         if found := _quadratic(scope, term, symbol):
             (middle, linear), outer = found, symbol.term
@@ -257,27 +229,3 @@ def _distances(scope: Scope) -> Iterator[tuple[Term, Fact]]:
         inner = norm.args[0].atoms[0] if norm and norm.head == "trace" else None
         if inner and inner.head == "product" and signs(fact) == POS and not variables:
             yield from [(u, fact) for u in inner.args[-1:] if fact.claim.gap == squared_norm(u)]
-
-
-def _cauchy_schwarz(scope: Scope, term: Term) -> Iterator[Fact]:
-    """Bound an inner product that stands squared, or beside roots: alone or by its size."""
-    for monomial, c in by_factors(term, lambda a: bool(_inner_product(scope, a))).items():
-        if len(monomial) != 1 or monomial[0][1] not in ((1, 2) if _has_roots(term) else (2,)):
-            continue
-        ((atom, n),) = monomial
-        form, weight = "squared" if n == 2 else atom.head, scope.sign(c, 0, PLAIN)
-        direction = 1 if signs(weight) & POS else -1
-        if direction > 0 and (form != "trace" or signs(weight) & NEG):
-            continue
-        word = _inner_product(scope, atom)
-        for at in range(1, len(word)):
-            first, second = spelt(transposed(word[:at]), ONE), spelt(word[at:], ONE)
-            bound = infer("cauchy_schwarz", (multiple(-direction, first), second, form))
-            yield times((scaled(weight, direction), 1), (bound, 1))
-
-
-def _inner_product(scope: Scope, atom: Atom) -> Word:
-    """The word of a trace or of its size, unless it reads the same both ways."""
-    inner = atom.args[0].atom if atom.head == "abs" else atom
-    word = word_of(inner.args[0]) if inner and inner.head == "trace" else None
-    return word if word and len(word) > 1 and word != _mirror(scope, word) else ()

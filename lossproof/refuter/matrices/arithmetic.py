@@ -7,10 +7,11 @@ from functools import cache
 from itertools import combinations
 
 from flint import fmpq, fmpq_mat
+from sympy import Abs
 
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers import functions
-from lossproof.refuter.numbers.jets import Value, add, base, multiply, side
+from lossproof.refuter.numbers.jets import Jet, Step, Value, add, base, multiply, side
 from lossproof.refuter.numbers.reals import EXACT_BITS, ONE, ZERO
 from lossproof.refuter.numbers.signs import sign
 
@@ -148,3 +149,53 @@ def root(matrix: Rows) -> Rows:
     shift = functions.sqrt(determinant(matrix))
     scale = functions.inverse(functions.sqrt(add([trace(matrix), shift, shift])))
     return scaled(scale, entrywise(add, [matrix, scaled(shift, identity(n))]))
+
+
+def minus(first: Rows, second: Rows) -> Rows:
+    return entrywise(lambda pair: pair[0] - pair[1], [first, second])
+
+
+def is_zero(matrix: Rows) -> bool:
+    return are_equal(matrix, [[ZERO] * len(row) for row in matrix])
+
+
+def sum_of_squares(matrix: Rows) -> Value:
+    return inner_product(entries(matrix), entries(matrix))
+
+
+def diagonal(vector: Rows) -> Rows:
+    values = entries(vector)
+    return tabulate(len(values), len(values), lambda r, c: values[r] if r == c else ZERO)
+
+
+def slopes(function: Callable[[Value], Rows], at: Value, steps: list[Step]) -> Rows:
+    """The derivative of every entry at once, where there is no kink."""
+    steps.append(step := Step(len(steps)))
+    try:
+        moved = function(Jet(step, at, ONE))
+    except Undefined:
+        if not step.kinked:
+            raise
+    finally:
+        steps.pop()
+    if step.kinked:
+        raise Abstain("a matrix's derivative at a possible kink")
+    return [[u.slope if type(u) is Jet and u.step is step else ZERO for u in row] for row in moved]
+
+
+NORMS: dict[int, Callable[[Rows], Value]] = {
+    1: lambda matrix: add([functions.FUNCTIONS[Abs](value) for value in entries(matrix)]),
+    2: lambda matrix: functions.sqrt(sum_of_squares(matrix)),
+}
+PROPERTIES: dict[str, Callable[[Rows], bool]] = {
+    "symmetric": is_symmetric,
+    "positive_definite": is_definite,
+    "positive_semidefinite": is_semidefinite,
+    "invertible": has_full_rank,
+    "singular": lambda matrix: not has_full_rank(matrix),
+    "fullrank": has_full_rank,
+    "diagonal": is_diagonal,
+    "orthogonal": lambda matrix: are_equal(
+        times(transposed(matrix), matrix), identity(len(matrix))
+    ),
+}

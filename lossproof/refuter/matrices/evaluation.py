@@ -18,8 +18,8 @@ from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.matrices import arithmetic
 from lossproof.refuter.matrices.arithmetic import Rows, entries, tabulate, times, transposed
 from lossproof.refuter.numbers import functions
-from lossproof.refuter.numbers.functions import FUNCTIONS, integer
-from lossproof.refuter.numbers.jets import Jet, Step, Value, add, differentiate, multiply
+from lossproof.refuter.numbers.functions import integer
+from lossproof.refuter.numbers.jets import Value, add, differentiate, multiply
 from lossproof.refuter.numbers.reals import ONE, ZERO
 from lossproof.refuter.numbers.signs import sign
 from lossproof.refuter.worlds.domains import domain_of
@@ -28,7 +28,7 @@ from lossproof.refuter.worlds.world import Point, Variable
 Run = Callable[[Point], Any]
 Scope = dict[sp.Basic, object]
 OWN_MEMBERS = (1, 2)  # under a condition on every member of a family, all others are alike
-_MOST_ROWS, _HIGHEST_POWER = 24, 64
+MAX_ROWS, _HIGHEST_POWER = 24, 64
 _NUMBERS = (sp.MatrixExpr, sp.Trace, sp.Determinant, MatrixElement, Norm, syntax.Scalar)
 
 
@@ -42,6 +42,8 @@ def concerns_matrices(node: Any) -> bool:
         return bool(shape_of(node.lhs) or shape_of(node.rhs))
     if isinstance(node, sp.Derivative):
         return any(isinstance(by, MatrixVariable | MatrixElement) for by in node.variables)
+    if isinstance(node, sp.KroneckerDelta):
+        return node.delta_range is not None  # an entry of the identity
     if isinstance(node, sp.Pow):
         return isinstance(node.base, Norm)
     is_product = isinstance(node, sp.Mul) and not node.is_commutative
@@ -84,7 +86,9 @@ class MatrixCompiler:
             matrix, place = self.matrix(node.parent, scope), self._place(node, scope)
             return lambda point: _at(matrix(point), *place(point))
         if isinstance(node, Norm):
-            return _then(self.matrix(node.matrix, scope), _NORMS[node.order])
+            return _then(self.matrix(node.matrix, scope), arithmetic.NORMS[node.order])
+        if isinstance(node, sp.KroneckerDelta):
+            return self.number(sp.KroneckerDelta(*node.indices, evaluate=False), scope)
         if isinstance(node, syntax.Scalar):
             return self.number(node.matrix, scope)
         return _then(self._structure(node, scope), lambda rows: rows[0][0])
@@ -107,7 +111,7 @@ class MatrixCompiler:
 
         def run(point: Point) -> list[int]:
             counts = [integer(each(point)) for each in runs]
-            if not all(1 <= count <= _MOST_ROWS for count in counts):
+            if not all(1 <= count <= MAX_ROWS for count in counts):
                 raise Abstain("an empty or a large matrix")
             return counts
 
@@ -169,7 +173,7 @@ class MatrixCompiler:
     def _power_of_number(self, node: Any, scope: Scope) -> Run:
         base, exponent = self.number(node.base, scope), self.number(node.exp, scope)
         if isinstance(node.base, Norm) and node.base.order == 2 and node.exp.is_even:
-            base = _then(self.matrix(node.base.matrix, scope), _squares)
+            base = _then(self.matrix(node.base.matrix, scope), arithmetic.sum_of_squares)
             exponent = self.number(node.exp / 2, scope)
 
         def run(point: Point) -> Value:
@@ -288,7 +292,7 @@ class MatrixCompiler:
 
             if of_number:
                 return [[differentiate(lambda value: moved(value)[0][0], at, point.steps)]]
-            return _slopes(moved, at, point.steps)
+            return arithmetic.slopes(moved, at, point.steps)
 
         def run(point: Point) -> Rows:
             at = here(point)
@@ -307,18 +311,18 @@ class MatrixCompiler:
             return _abstain("an order between matrices")
         if node.rel_op == "==":
             self.gaps[node] = gap
-        return lambda point: _is_zero(gap(point)) == (node.rel_op == "==")
+        return lambda point: arithmetic.is_zero(gap(point)) == (node.rel_op == "==")
 
     def difference(self, left: sp.Expr, right: sp.Expr, scope: Scope) -> Run:
         size = syntax.shared_size(left, right)
         runs = [self.matrix(each, scope, size) for each in (left, right)]
-        return lambda point: _minus(*(run(point) for run in runs))
+        return lambda point: arithmetic.minus(*(run(point) for run in runs))
 
     def _property(self, node: sp.Basic, name: str, matrix: sp.Expr, scope: Scope) -> Run:
         run = self.matrix(matrix, scope)
         if name in ("symmetric", "positive_definite", "positive_semidefinite"):
-            self.gaps[node] = _then(run, lambda rows: _minus(rows, transposed(rows)))
-        return _then(run, _PROPERTIES[name])
+            self.gaps[node] = _then(run, lambda rows: arithmetic.minus(rows, transposed(rows)))
+        return _then(run, arithmetic.PROPERTIES[name])
 
 
 def _then(run: Run, function: Callable[[Any], Any]) -> Run:
@@ -347,55 +351,7 @@ def _own_or_other(index: Value) -> int | None:
     return None if outside else integer(index)
 
 
-def _minus(first: Rows, second: Rows) -> Rows:
-    return arithmetic.entrywise(lambda pair: pair[0] - pair[1], [first, second])
-
-
-def _is_zero(matrix: Rows) -> bool:
-    return arithmetic.are_equal(matrix, [[ZERO] * len(row) for row in matrix])
-
-
-def _squares(matrix: Rows) -> Value:
-    return arithmetic.inner_product(entries(matrix), entries(matrix))
-
-
-def _diagonal(vector: Rows) -> Rows:
-    values = entries(vector)
-    return tabulate(len(values), len(values), lambda r, c: values[r] if r == c else ZERO)
-
-
-def _slopes(function: Callable[[Value], Rows], at: Value, steps: list[Step]) -> Rows:
-    """The derivative of every entry at once, where there is no kink."""
-    steps.append(step := Step(len(steps)))
-    try:
-        moved = function(Jet(step, at, ONE))
-    except Undefined:
-        if not step.kinked:
-            raise
-    finally:
-        steps.pop()
-    if step.kinked:
-        raise Abstain("a matrix's derivative at a possible kink")
-    return [[u.slope if type(u) is Jet and u.step is step else ZERO for u in row] for row in moved]
-
-
 _ENTRY = sp.Dummy("entry")
-_NORMS: dict[int, Callable[[Rows], Value]] = {
-    1: lambda matrix: add([FUNCTIONS[sp.Abs](value) for value in entries(matrix)]),
-    2: lambda matrix: functions.sqrt(_squares(matrix)),
-}
-_PROPERTIES: dict[str, Callable[[Rows], bool]] = {
-    "symmetric": arithmetic.is_symmetric,
-    "positive_definite": arithmetic.is_definite,
-    "positive_semidefinite": arithmetic.is_semidefinite,
-    "invertible": arithmetic.has_full_rank,
-    "singular": lambda matrix: not arithmetic.has_full_rank(matrix),
-    "fullrank": arithmetic.has_full_rank,
-    "diagonal": arithmetic.is_diagonal,
-    "orthogonal": lambda matrix: arithmetic.are_equal(
-        times(transposed(matrix), matrix), arithmetic.identity(len(matrix))
-    ),
-}
 _MATRICES: dict[type, Callable[[MatrixCompiler, Any, Scope], Run]] = {
     sp.MatrixSymbol: MatrixCompiler._symbol,
     syntax.IndexedMatrix: MatrixCompiler._symbol,
@@ -412,7 +368,10 @@ _MATRICES: dict[type, Callable[[MatrixCompiler, Any, Scope], Run]] = {
     sp.MatrixSlice: MatrixCompiler._slice,
     sp.Sum: MatrixCompiler._sum,
     sp.Derivative: MatrixCompiler._derivative,
-    sp.DiagMatrix: lambda m, e, scope: _then(m.matrix(e.args[0], scope), _diagonal),
+    sp.DiagMatrix: lambda m, e, scope: _then(m.matrix(e.args[0], scope), arithmetic.diagonal),
+    sp.DiagonalOf: lambda m, e, scope: _then(
+        m.matrix(e.arg, scope), lambda rows: [[row[at]] for at, row in enumerate(rows)]
+    ),
     sp.HadamardPower: lambda m, e, scope: m._mapped(
         e.base, sp.Lambda(_ENTRY, sp.Pow(_ENTRY, e.exp, evaluate=False)), scope
     ),

@@ -120,6 +120,16 @@ def trace_of_sum(d):
     return d.span(), d.body(), member, make("matrix", d.choice(NAMES), columns, rows)
 
 
+def log_det_tangent(d):
+    """One that is definite, beside itself, its opposite, or itself made lopsided."""
+    first = letter(d, TWO, TWO)
+    definite = [(1, product(transpose(first), first)), (1, identity(TWO))]
+    lopsided = [*definite, (3, first), (-3, transpose(first))]
+    others = definite, [*definite, definite[1]], [(-c, u) for c, u in definite], lopsided
+    pair = [combination((TWO, TWO), *terms) for terms in (definite, d.choice(others))]
+    return *d.sample(pair, 2), d.flag()
+
+
 def form_bound(d):
     middle = structured(d)
     return middle, matrix(d, shape(middle)[0], size(d), 1)
@@ -154,6 +164,7 @@ GENERATORS = {
     "definite": lambda d: (structured(d), VECTOR.atom, d.flag()),
     "definite_if_invertible": lambda d: (structured(d),),
     "definite_inverse": lambda d: (structured(d),),
+    "log_det_tangent": log_det_tangent,
     "definite_det": lambda d: (structured(d), d.flag()),
 }
 # Each of these draws is slow, and few are needed.
@@ -161,6 +172,7 @@ DRAWS = dict.fromkeys(GENERATORS, 50) | {
     "entrywise": 12,
     "definite_if_invertible": 150,
     "root_squared": 100,
+    "log_det_tangent": 80,
     "table_entry": 100,
 }
 
@@ -221,6 +233,7 @@ def mapped(variable):
 
 
 UNREADABLE = [
+    ("needs integers", step(MatrixSymbol("E", Symbol("h"), 2))),
     ("equal or unequal", step(written.A, written.B, "<")),
     ("where a number is needed", step(sp.exp(written.A))),
     (

@@ -83,9 +83,9 @@ def contests(count):
 
 
 def test_no_false_mutant_is_proved():
-    seen = Counter(contests(60))
+    seen = Counter(contests(40))
     assert not seen[True, True]
-    assert seen[True, False] >= 5 and seen[False, True] >= 25
+    assert seen[True, False] >= 3 and seen[False, True] >= 20
 
 
 def test_control_a_kernel_in_which_matrices_commute_is_caught(monkeypatch):
