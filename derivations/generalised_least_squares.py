@@ -16,13 +16,22 @@ from sympy import (
     Q,
     Rational,
     Sum,
-    exp,
     log,
     pi,
-    sqrt,
 )
 
-from lossproof import ArgMax, ArgMin, AsMatrix, Derivation, Law, Named, Norm, Scalar, p
+from lossproof import (
+    ArgMax,
+    ArgMin,
+    AsMatrix,
+    Derivation,
+    Law,
+    MultivariateNormal,
+    Named,
+    Norm,
+    Scalar,
+    p,
+)
 
 from .least_squares import M, N, Theta, Y, h, i, j, m, residual, rows, sigma, theta, x, y
 from .normal_equations import X, w
@@ -40,9 +49,8 @@ def mahalanobis(vector: Expr) -> Scalar:
     return Scalar(vector.T * precision * vector)
 
 
-noise, errors = column(Y[i] - h(x[i], Theta, M)), column(residual)
-Z, r = AsMatrix(Named("Z", noise)), AsMatrix(Named("r", errors))
-gaussian = exp(-mahalanobis(Z) / 2) / sqrt(Determinant(2 * pi * Sigma))
+predictions, errors = column(h(x[i], Theta, M)), column(residual)
+f, r = AsMatrix(Named("f", predictions)), AsMatrix(Named("r", errors))
 model = Theta.at(theta), M.at(m)
 likelihood = p(Y.at(y) | model[0], model[1])
 constant = -N * log(2 * pi) / 2 - log(Determinant(Sigma)) / 2
@@ -52,8 +60,8 @@ solution = Inverse(X.T * precision * X) * X.T * precision * targets
 d = Derivation("generalised_least_squares", "Correlated noise gives generalised least squares")
 d.assume("model", p(*model) > 0)
 d.assume("Σ", Q.positive_definite(Sigma))
-d.define("Z", Z, AsMatrix(noise), note="The noise of all N points.")
-d.assume("noise", Law(Y, gaussian, given=(Theta, M)))
+d.define("f", f, AsMatrix(predictions))
+d.assume("noise", Law(Y, MultivariateNormal(f, Sigma)))
 d.define("r", r, AsMatrix(errors))
 d.step("1", log(likelihood), constant - mahalanobis(r) / 2)
 d.step("theorem", ArgMax(likelihood, theta), best)

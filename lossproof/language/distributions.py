@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from sympy import (
     Abs,
@@ -11,8 +11,10 @@ from sympy import (
     Determinant,
     Dummy,
     Expr,
+    FunctionMatrix,
     Integral,
     Inverse,
+    Lambda,
     Piecewise,
     S,
     ShapeError,
@@ -118,11 +120,19 @@ class MultivariateNormal(Basic):
         distance = Scalar((x - mean).T * Inverse(covariance) * (x - mean))
         return exp(-distance / 2) / sqrt((2 * pi) ** covariance.rows * Determinant(covariance))
 
-    def law(self, variable: Random, given: Any = ()) -> NoReturn:
-        raise TypeError(
-            "a Law is of one number. Write a normal vector as mean + L * RandomMatrix(Z, n, 1), "
-            "with Law(Z[i], Normal(0, 1)) and IID(Z[i], i)"
-        )
+    formula = density
+
+    def support(self, x: Expr) -> Any:
+        return true
+
+    def law(self, variable: Random, given: Any = ()) -> Law:
+        """The joint density of variable[1], ..., variable[n]. It gives no moments."""
+        if variable.kind != "continuous" or variable.indices:
+            raise TypeError('MultivariateNormal needs a whole family, Random("Y", "continuous")')
+        inputs = (part for part in parts(self, stop=Random) if isinstance(part, Random))
+        place = Dummy("row", integer=True), Dummy("column", integer=True)
+        column = FunctionMatrix(self.args[1].rows, 1, Lambda(place, variable[place[0] + 1]))
+        return Law(variable, DensityFormula(self, column), tuple(dict.fromkeys((*given, *inputs))))
 
 
 class Laplace(Distribution):

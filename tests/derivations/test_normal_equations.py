@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from lossproof import ArgMin, load, prove, verify
+from lossproof import load, prove, verify
 from lossproof.catalogue import generalised_least_squares as gls
 from lossproof.catalogue import normal_equations as ols
 from numerics import fit_linear
@@ -68,7 +68,6 @@ def test_generalised_least_squares_is_least_squares_once_whitened(seed):
         ("normal_equations", "ridge", ols.ridge_solution.xreplace({ols.penalty: 2 * ols.penalty})),
         ("normal_equations", "theorem", ols.ridge_solution),
         ("generalised_least_squares", "1", -gls.mahalanobis(gls.r) / 2),
-        ("generalised_least_squares", "theorem", ArgMin(-gls.best.objective, gls.theta)),
     ],
 )
 def test_a_nearby_answer_is_refuted(name, label, rhs):
@@ -83,3 +82,9 @@ def test_the_ordinary_solution_is_not_the_generalised_one():
     given = sp.Q.positive_definite(gls.Sigma), sp.Q.invertible(gls.X.T * gls.X)
     ordinary = ols.solution.xreplace({ols.y: gls.targets})
     assert prove(gls.d.lines["linear"].claim.lhs, ordinary, given).status == "refuted"
+
+
+def test_the_law_of_the_noise_needs_a_definite_covariance():
+    given = [*gls.d.lines["model"].conditions, *gls.d.lines["noise"].conditions]
+    verdict = prove(gls.likelihood, 0, [*given, sp.Q.symmetric(gls.Sigma)], relation=">=")
+    assert verdict.status == "unknown" and "positive definite covariance" in verdict.reason

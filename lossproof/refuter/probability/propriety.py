@@ -17,7 +17,16 @@ import sympy as sp
 from sympy import Basic, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 
-from lossproof.language import Defined, Event, Given, Law, Named, Random, Statement
+from lossproof.language import (
+    Defined,
+    Event,
+    Given,
+    Law,
+    MultivariateNormal,
+    Named,
+    Random,
+    Statement,
+)
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 from lossproof.refuter.counterexample import Counterexample
@@ -74,7 +83,22 @@ def _events(expression: Basic) -> list[Event]:
 
 @lru_cache(maxsize=1024)
 def _fault_of(law: Given, given: tuple[Given, ...], events: tuple[Event, ...]) -> str:
+    family = getattr(law.condition.formula, "distribution", None)
+    if isinstance(family, MultivariateNormal):
+        return _fault_of_normal(law.condition, *family.args, given)
     return next(filter(None, map(_fault, _Lowering(law, given, events).cases())), "")
+
+
+def _fault_of_normal(law: Law, mean: Basic, covariance: Basic, given: tuple[Given, ...]) -> str:
+    """Its mass is 1 wherever its covariance is positive definite."""
+    if covariance.has(Random) or any(u.name == law.variable.name for u in randoms_in(mean)):
+        return "must have a covariance that is not random, and a mean that does not depend on it"
+    plain = tuple(each for each in given if not each.condition.has(Random))
+    is_definite = sp.Piecewise((1, sp.Q.positive_definite(covariance)), (0, True), evaluate=False)
+    found = _attack(Statement(is_definite, "==", sp.S.One, plain), SIGN_WORK)
+    return (
+        f"must have a positive definite covariance, but not at {found.listing()}" if found else ""
+    )
 
 
 @lru_cache(maxsize=1024)
