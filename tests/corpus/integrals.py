@@ -191,6 +191,7 @@ CLAIMS = [
     right("natural_power", "Whatever the signs of the ends.", Integral(x**m, (x, a, b)), (b ** (m + 1) - a ** (m + 1)) / (m + 1)),
     right("along_a_segment", "As integrated gradients use it.", Integral(d(f(a + x * (b - a))), unit), f(b) - f(a)),
     wrong("mass_one_at_one_point", "It is 1 only at this θ.", d(Integral(h(x, theta), line), theta), 0, Eq(Integral(h(x, a), line), 1)),
+    right("odd_integrand", "By symmetry.", Integral(x * f(x**2), line), 0),
     right("markov", "Markov's inequality.", s * Integral(p(x), (x, s, oo)), Integral(x * p(x), ray), relation="<="),
     right("log_substitution", "x = exp z.", Integral(f(x), ray), Integral(f(exp(z)) * exp(z), (z, -oo, oo))),
     right("constant_in_a_loss", "The mass is 1.", Integral((f(x) + a) * p(x), line), Integral(f(x) * p(x), line) + a, normalised),
@@ -213,6 +214,6 @@ CLAIMS = [
 ]
 
 GAPS = {
-    "bounded_return", "derivative_does_not_pass", "even_function", "gaussian_cosine", "markov",
+    "bounded_return", "derivative_does_not_pass", "gaussian_cosine", "markov",
     "never_converges", "quarter_circle", "telescoping_series",
 }

@@ -12,9 +12,9 @@ from fractions import Fraction
 from lossproof.kernel import KernelError
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import NONZERO, POS, Atom, Monomial, Term, add, make
+from lossproof.kernel.terms import NONZERO, POS, Atom, Monomial, Term, make
 from lossproof.prover.facts import chain
-from lossproof.prover.integration.totals import Total, body_of
+from lossproof.prover.integration.totals import Total, body_of, exponent_in
 from lossproof.prover.polynomials import NIL, ONE, divide, rank, term_of
 
 MAX_CANDIDATES = 48
@@ -98,7 +98,7 @@ class _Elimination:
                 yield from self._lowered(atom, divide(product, ((atom, 1),)))
             elif atom.head == "inv":
                 yield from self._of_inverse(atom, product, int(n))
-        exponent = add(a.args[0] * n for a, n in monomial if a.head == "exp")
+        exponent = exponent_in(monomial)
         for _, part in self.total.parts(exponent):
             is_power = part.atom and part.atom.head == "log"
             base = part.atoms[0].args[0] if is_power else part

@@ -14,7 +14,7 @@ from lossproof.prover.context import Scope
 from lossproof.prover.facts import chain, combine, forward, infer, signs, value
 from lossproof.prover.integration import antiderivatives, normal, substitutions
 from lossproof.prover.integration.totals import Total, body_of, domain_of
-from lossproof.prover.polynomials import NIL, by_power, divide, inside, is_closed
+from lossproof.prover.polynomials import NIL, ONE, by_power, divide, inside, is_closed
 
 MAX_KNOWN = 3  # assumed integrals, such as masses, that a bound may draw in
 _VALUES = ("integral", "series")
@@ -84,8 +84,13 @@ def _rearranged(total: Total, others: Iterable[Atom]) -> Iterator[Fact | None]:
     """Equations that may hold this total. A range is split among its ends and a neighbour's."""
     yield _swapped(total)
     yield from _differentiated(total)
-    z = total.variable
-    for other in others if not z.integer else ():
+    z, low, high = total.domain
+    if z.integer:
+        return
+    if low == (None if high is None else -high):  # the body may be odd or even
+        yield substitutions.affine(total, -ONE, NIL)
+        yield substitutions.split(total, NIL)
+    for other in others:
         if other.head != "integral" or z in other.free or body_of(other, z) != total.body:
             continue
         domains = total.domain, domain_of(other, z)

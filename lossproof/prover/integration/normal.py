@@ -149,7 +149,8 @@ def _by_assumption(total: Total) -> Fact | None:
         return found
     if total.variable.integer and total.low and total.is_unknown:
         return substitutions.split(total, NIL)
-    return None
+    is_plain = any(total.variable.term in a.args for a in total.varying if a.head == "apply")
+    return substitutions.affine(total, -ONE, NIL) if total.high == NIL and not is_plain else None
 
 
 def _sum_comes_out(total: Total, factor: Term, product: Term) -> Fact | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import NEG, Term, add, lift, make
-from lossproof.prover.integration.totals import Total
+from lossproof.prover.integration.totals import Total, exponent_in
 from lossproof.prover.polynomials import NIL, ONE, term_of
 
 
@@ -22,7 +22,7 @@ class PowerProduct(NamedTuple):
 def power_product(total: Total, product: Term) -> PowerProduct | None:
     """For a product of varying atoms."""
     (monomial,) = product.parts
-    exponent = add(a.args[0] * n for a, n in monomial if a.head == "exp")
+    exponent = exponent_in(monomial)
     found: list[tuple[Term, Term]] = []
     for power, part in total.parts(exponent):
         if part.atom and part.atom.head == "log":

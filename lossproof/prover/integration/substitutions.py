@@ -8,10 +8,10 @@ from fractions import Fraction
 from lossproof.kernel import KernelError
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.logic import Fact
-from lossproof.kernel.terms import NEG, NONNEG, POS, Atom, Term, add, fresh, make, substitute
+from lossproof.kernel.terms import NEG, NONNEG, POS, Term, fresh, make, substitute
 from lossproof.prover.facts import chain, signs
 from lossproof.prover.integration import standard
-from lossproof.prover.integration.totals import Total, body_of
+from lossproof.prover.integration.totals import Total, body_of, exponent_in
 from lossproof.prover.polynomials import NIL, ONE, inside
 
 
@@ -104,44 +104,52 @@ def _smooth(total: Total, inner: Term) -> Fact | None:
 
 def trials(total: Total, product: Term) -> Iterator[Fact | None]:
     """Steps that may lead to a standard integral, the likeliest first."""
-    z, low, high = total.domain
-    if z.integer:
+    if total.variable.integer:
         return
     arguments = [a.args[0] for a in inside(product) if total.varies(a) and a.args]
-    nested = [a for u in arguments for a in u.atoms if total.varies(a) and a.head == "exp"]
-    if line := next(
-        (found for a in nested if (found := _slope_in_exponent(total, a, arguments))), None
-    ):
-        yield (
-            total.rule("log_substitution", total.body) if line == ONE else affine(total, line, NIL)
-        )
+    exponent = exponent_in(*product.parts)
+    if step := _out_of_exponential(total, arguments) or _centred(total, [exponent, *arguments]):
+        yield step
         return
-    (monomial,) = product.parts
-    exponent = add(a.args[0] * n for a, n in monomial if a.head == "exp")
-    for quadratic in map(total.polynomial, [exponent, *arguments]):
+    for inner in (*(part for _, part in total.parts(exponent)), *arguments):
+        if found := standard.binomial(total, inner):
+            yield _power(total, found[2])
+    (log,) = make("log", total.variable.term).atoms
+    if log in product.atoms or any(dict(monomial).get(log, 0) > 1 for monomial in exponent.parts):
+        yield total.rule("exp_substitution", total.body)
+    yield from _towards_zero(total, exponent)
+
+
+def _out_of_exponential(total: Total, arguments: list[Term]) -> Fact | None:
+    """Where exp(c z) stands inside another function, make c = 1 and then exp z the variable."""
+    for monomial in (monomial for argument in arguments for monomial in argument.parts):
+        line = total.polynomial(exponent_in(monomial))
+        if line and max(line) == 1:
+            is_plain = line[1] == ONE
+            return (
+                total.rule("log_substitution", total.body)
+                if is_plain
+                else affine(total, line[1], NIL)
+            )
+    return None
+
+
+def _centred(total: Total, terms: list[Term]) -> Fact | None:
+    """Complete the first square."""
+    for quadratic in map(total.polynomial, terms):
         if quadratic and max(quadratic) == 2 and 1 in quadratic:
-            yield affine(total, ONE, quadratic[1] * make("inv", quadratic[2]) * Fraction(1, 2))
-            return
-    inner = [part for _, part in total.parts(exponent)] + arguments
-    for found in filter(None, (standard.binomial(total, u) for u in inner)):
-        yield _power(total, found[2])
-    log = make("log", z.term)
-    if low is not None and any(log.atom in u.atoms for u in (product, *arguments)):
-        is_power = all(dict(m).get(log.atoms[0], 1) == 1 for m in exponent.parts)
-        if log.atom in product.atoms or not is_power:
-            yield total.rule("exp_substitution", total.body)
+            return affine(total, ONE, quadratic[1] * make("inv", quadratic[2]) * Fraction(1, 2))
+    return None
+
+
+def _towards_zero(total: Total, exponent: Term) -> Iterator[Fact | None]:
+    """Ways to a range that starts at 0, as those of the standard integrals do."""
+    _, low, high = total.domain
     if low is None:
         yield split(total, NIL) if high is None else affine(total, -ONE, NIL)
     elif low:
-        is_bell = max(total.polynomial(exponent) or [0]) == 2
-        yield None if is_bell else affine(total, ONE, -low)
+        if max(total.polynomial(exponent) or [0]) != 2:  # a shift would undo a completed square
+            yield affine(total, ONE, -low)
         if high is None:
             yield None if exponent else _power(total, -ONE)
             yield split(total, NIL)
-
-
-def _slope_in_exponent(total: Total, atom: Atom, arguments: list[Term]) -> Term | None:
-    """c, if the atom stands as exp(c z) inside another function."""
-    monomial = next(m for u in arguments for m in u.parts if atom in dict(m))
-    line = total.polynomial(add(a.args[0] * n for a, n in monomial if a.head == "exp"))
-    return line[1] if line and max(line) == 1 else None

@@ -145,6 +145,10 @@ class Total:
         return result if is_done else None
 
 
+def exponent_in(monomial: Monomial) -> Term:
+    return add(a.args[0] * n for a, n in monomial if a.head == "exp")
+
+
 def body_of(atom: Atom, variable: Atom) -> Term:
     domain, body = opened(atom, [variable])
     return substitute(body, {domain.variable: variable.term})
