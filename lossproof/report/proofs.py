@@ -46,7 +46,7 @@ class Lemma:
 class Outline:
     lemmas: list[Lemma]
     left_out: int  # inferences
-    evaluates: bool  # the kernel worked out an integral or a derivative while reading
+    evaluates: bool  # the kernel worked out a derivative while reading
 
 
 def outline(theorem: Theorem, statement: Statement) -> Outline:
@@ -64,7 +64,7 @@ def outline(theorem: Theorem, statement: Statement) -> Outline:
     return Outline(
         [Lemma(lemma(rule), [*run]) for rule, run in groupby(uses, lambda use: chosen[use].rule)],
         len(in_order(*theorem.facts)) - len(uses),
-        both.has(sp.Integral, sp.Derivative),
+        both.has(sp.Derivative),
     )
 
 
