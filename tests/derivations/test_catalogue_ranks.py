@@ -28,6 +28,7 @@ CATALOGUE = {
     for derivation in load_all([BUNDLED])
     if any(line.claim and isinstance(line.claim.rhs, Optimum) for line in derivation.lines.values())
 }
+del CATALOGUE["generalised_least_squares"]  # no sum over rows: see test_normal_equations
 
 
 def asymmetric_laplace(w):

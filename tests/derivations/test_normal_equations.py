@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
+from scipy import stats
 
 from lossproof import load, prove, verify
 from lossproof.catalogue import generalised_least_squares as gls
@@ -60,6 +61,20 @@ def test_generalised_least_squares_is_least_squares_once_whitened(seed):
     whitened = np.linalg.solve(factor, X), np.linalg.solve(factor, y)
     np.testing.assert_allclose(fit_linear(*whitened).params, proved, atol=TOLERANCE)
     assert np.abs(fit_linear(X, y).params - proved).max() > 1e-4  # the control
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_generalised_loss_is_twice_the_negative_log_likelihood(seed):
+    X, y, random = problem(seed)
+    factor = np.tril(random.integers(-1, 2, (len(X), len(X))), -1) + 2 * np.eye(len(X), dtype=int)
+    values = {gls.X: X, gls.targets: y, gls.Sigma: factor @ factor.T}
+    loss = gls.d.lines["linear"].claim.lhs.objective.matrix
+    constants = [
+        exactly(loss, values | {gls.w: w}) / 2
+        + stats.multivariate_normal.logpdf(y, X @ w, values[gls.Sigma])
+        for w in random.integers(-2, 3, (3, len(X.T)))
+    ]
+    assert np.ptp(constants) < 1e-8
 
 
 @pytest.mark.parametrize(

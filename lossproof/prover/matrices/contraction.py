@@ -32,8 +32,9 @@ def step(scope: Scope, atom: Atom, span: Range, body: Term) -> Fact | None:
         own, terms = scope.open(value(total).atoms[0])
         terms = substitute(terms, {own[0]: span[0].term})
         each = ranges.terms_scope(scope, "sum", span)[0].equal(body, terms, depth=0)
-        fits = each and bind("sum", *span, terms) == value(total)
-        return chain(ranges.termwise(scope, "sum", span, each), flip(total)) if fits else None
+        if each is None or bind("sum", *span, terms) != value(total):
+            return None
+        return chain(ranges.termwise(scope, "sum", span, each), flip(total))
     spans, flat = ranges.flatten(scope, atom)
     for at, outer in enumerate(spans[:-1]):
         if nest("sum", spans, flat) == atom.term and _as_trace(scope, outer, flat):

@@ -54,6 +54,7 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
         return traces.step(scope, atom)
     if atom.head == "det":
         return determinants.step(scope, atom)
+    fact: Fact | None
     if atom.head == "lowest":
         fact = within("lowest", reduced(scope, atom.args[0]))
     else:

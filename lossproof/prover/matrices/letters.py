@@ -69,7 +69,9 @@ def _transposed(scope: Scope, letter: Atom) -> Fact | None:
 
 def _inverse(scope: Scope, matrix: Term) -> Fact | None:
     guess = _guess_inverse(scope, matrix)
-    undoes = guess and scope.equal(product(matrix, guess), identity(side(matrix)), depth=1)
+    if guess is None:
+        return None
+    undoes = scope.equal(product(matrix, guess), identity(side(matrix)), depth=1)
     return undoes and infer("inverse_unique", (matrix, guess), [undoes])
 
 

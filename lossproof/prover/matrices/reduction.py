@@ -62,7 +62,7 @@ class Relations:
     @classmethod
     def of(cls, scope: Scope) -> Relations:
         if "relations of words" not in scope.memo:
-            own = cls(scope, scope.parent and cls.of(scope.parent))
+            own = cls(scope, cls.of(scope.parent) if scope.parent else None)
             scope.memo["relations of words"] = own
             for source in () if scope.parent else scope.sources:
                 if not source.variables and _is_relation(scope, source):
@@ -79,8 +79,8 @@ class Relations:
         rest, steps = self.rewrite(zero, split=True)
         if not any(value(coefficient(self.scope, c)) for c in rest.parts.values()):
             return None
-        undone = ((-scale, *others) for scale, *others in steps)
-        fact = add_up(rest.term, combination(zero[:2]), *parts, *undone)  # type: ignore[arg-type]
+        undone = ((-scale, before, fact, after) for scale, before, fact, after in steps)
+        fact = add_up(rest.term, combination(zero[:2]), *parts, *undone)
         tidy = tidied(self.scope, rest)
         fact = add_up(value(tidy), value(fact), alone(fact), alone(tidy, -1))
         if zero.rows == ONE and expand(fact.claim.left).parts.keys() == {()}:
@@ -99,7 +99,8 @@ class Relations:
         return chain(first, tidied(self.scope, rest))
 
     def rewrite(self, words: Words, *, split: bool) -> tuple[Words, list[Part]]:
-        pending, done, steps = dict(words.parts), [], []
+        pending, done = dict(words.parts), []
+        steps: list[Part] = []
         while pending:
             spend(1 + len(pending) // 4)
             word = max(pending, key=order)

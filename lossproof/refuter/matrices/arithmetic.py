@@ -18,13 +18,14 @@ from lossproof.refuter.numbers.signs import sign
 Rows = list[list[Value]]
 
 
-def tabulate(rows: int, columns: int, entry: Callable[[int, int], Value]) -> Rows:
+def tabulate(size: Sequence[int], entry: Callable[[int, int], Value]) -> Rows:
+    rows, columns = size
     meter.spend(1 + rows * columns)
     return [[entry(r, c) for c in range(columns)] for r in range(rows)]
 
 
 def identity(n: int) -> Rows:
-    return tabulate(n, n, lambda r, c: ONE if r == c else ZERO)
+    return tabulate((n, n), lambda r, c: ONE if r == c else ZERO)
 
 
 def entries(matrix: Rows) -> list[Value]:
@@ -106,7 +107,7 @@ def inverse(matrix: Rows, guards: list[Value] | None = None) -> Rows:
     def cofactor(r: int, c: int) -> Value:
         return multiply([fmpq((-1) ** (r + c)), determinant(_part(matrix, others[c], others[r]))])
 
-    return scaled(functions.inverse(whole), tabulate(n, n, cofactor))
+    return scaled(functions.inverse(whole), tabulate((n, n), cofactor))
 
 
 def are_equal(first: Rows, second: Rows) -> bool:
@@ -143,7 +144,7 @@ def root(matrix: Rows) -> Rows:
         raise Undefined("the root of a matrix that is not positive semidefinite")
     n = len(matrix)
     if is_diagonal(matrix):
-        return tabulate(n, n, lambda r, c: functions.sqrt(matrix[r][r]) if r == c else ZERO)
+        return tabulate((n, n), lambda r, c: functions.sqrt(matrix[r][r]) if r == c else ZERO)
     if n > 2:
         raise Abstain("the root of a matrix larger than 2 × 2")
     shift = functions.sqrt(determinant(matrix))
@@ -165,7 +166,7 @@ def sum_of_squares(matrix: Rows) -> Value:
 
 def diagonal(vector: Rows) -> Rows:
     values = entries(vector)
-    return tabulate(len(values), len(values), lambda r, c: values[r] if r == c else ZERO)
+    return tabulate((len(values), len(values)), lambda r, c: values[r] if r == c else ZERO)
 
 
 def slopes(function: Callable[[Value], Rows], at: Value, steps: list[Step]) -> Rows:

@@ -118,7 +118,7 @@ class MatrixCompiler:
         return run
 
     def _filled(self, size: syntax.Size, scope: Scope, entry: Callable[[int, int], Value]) -> Run:
-        return _then(self._size(size, scope), lambda counts: tabulate(*counts, entry))
+        return _then(self._size(size, scope), lambda counts: tabulate(counts, entry))
 
     def _place(self, node: MatrixElement, scope: Scope) -> Run:
         size = self._size(size_of(node.parent), scope)
@@ -149,7 +149,7 @@ class MatrixCompiler:
                     point.moved[name, key] if (name, key) in point.moved else point.read(own, key)
                 )
 
-            return tabulate(*size(point), entry)
+            return tabulate(size(point), entry)
 
         return run
 
@@ -252,7 +252,7 @@ class MatrixCompiler:
 
     def _by_formula(self, node: sp.FunctionMatrix, scope: Scope) -> Run:
         size, call = self._size(size_of(node), scope), self._function(node.lamda, scope)
-        return lambda point: tabulate(*size(point), lambda r, c: call(point, fmpq(r), fmpq(c)))
+        return lambda point: tabulate(size(point), lambda r, c: call(point, fmpq(r), fmpq(c)))
 
     def _listed(self, node: sp.ImmutableMatrix, scope: Scope) -> Run:
         rows = [[self.number(value, scope) for value in row] for row in node.tolist()]
@@ -296,7 +296,7 @@ class MatrixCompiler:
 
         def run(point: Point) -> Rows:
             at = here(point)
-            slopes = tabulate(len(at), len(at[0]), lambda r, c: slope(point, r, c, at[r][c]))
+            slopes = tabulate((len(at), len(at[0])), lambda r, c: slope(point, r, c, at[r][c]))
             if not is_whole:
                 return slopes[0][0]
             if of_number:

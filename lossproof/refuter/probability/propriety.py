@@ -85,12 +85,13 @@ def _events(expression: Basic) -> list[Event]:
 def _fault_of(law: Given, given: tuple[Given, ...], events: tuple[Event, ...]) -> str:
     family = getattr(law.condition.formula, "distribution", None)
     if isinstance(family, MultivariateNormal):
-        return _fault_of_normal(law.condition, *family.args, given)
+        return _fault_of_normal(law.condition, family, given)
     return next(filter(None, map(_fault, _Lowering(law, given, events).cases())), "")
 
 
-def _fault_of_normal(law: Law, mean: Basic, covariance: Basic, given: tuple[Given, ...]) -> str:
+def _fault_of_normal(law: Law, family: MultivariateNormal, given: tuple[Given, ...]) -> str:
     """Its mass is 1 wherever its covariance is positive definite."""
+    mean, covariance = family.args
     if covariance.has(Random) or any(u.name == law.variable.name for u in randoms_in(mean)):
         return "must have a covariance that is not random, and a mean that does not depend on it"
     plain = tuple(each for each in given if not each.condition.has(Random))
