@@ -53,8 +53,8 @@ def _split_means(theorem: Theorem) -> set[Term]:
         if rule == "mean_linear":
             split.add(_pattern(arguments[0].finite(arguments[1]).gap))
         elif rule == "mean_of_sum":
-            e, span, body = arguments
-            split.add(_pattern(e.finite(bind("sum", *span, body)).gap))
+            e, (index, low, high), body = arguments
+            split.add(_pattern(e.finite(bind("sum", index, low, high, body)).gap))
         elif rule == "mean_congruence":
             rewritten.append([_pattern(arguments[0].finite(u).gap) for u in arguments[1:]])
     return split | {before for before, after in rewritten if after in split}

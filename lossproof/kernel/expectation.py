@@ -216,6 +216,14 @@ def given_is_known(e: Averaging, other: Atom, body: Term) -> Lemma:
 
 
 @rule
+def given_alike(e: Averaging, other: Term, body: Term) -> Lemma:
+    """E[Y | X] is the same at two outcomes at which X is."""
+    alike = [equal(value_at(v, e.at), value_at(v, other)) for v in listed(e.given)]
+    require(all(u.integer for v in listed(e.given) for u in subscripts(v)), "a range is given")
+    return alike, equal(e.mean(body), e._replace(at=other).mean(body))
+
+
+@rule
 def tower(e: Averaging, wider: Term, body: Term) -> Lemma:
     """E[Y | X] = E[E[Y | X, Z] | X]."""
     require(not beyond(listed(wider), listed(e.given)), "less is given inside")

@@ -31,10 +31,10 @@ class Entropy(Defined):
         return -Expectation(log(Density(*events)))
 
 
-class Comparison(Defined):
+class DistributionPair(Defined):
     """The expectation, under a first distribution, of a function of its density and another's."""
 
-    def __new__(cls, first: Any, second: Any, **options: Any) -> Comparison:
+    def __new__(cls, first: Any, second: Any, **options: Any) -> DistributionPair:
         if not isinstance(first, Distribution) or not isinstance(second, Distribution):
             raise TypeError(f"{cls.__name__} takes two distributions, such as Normal(0, 1)")
         if first.is_discrete != second.is_discrete:
@@ -56,14 +56,14 @@ class Comparison(Defined):
         raise NotImplementedError
 
 
-class CrossEntropy(Comparison):
+class CrossEntropy(DistributionPair):
     """`CrossEntropy(q, p)`: the expectation of -log p under q."""
 
     def of_densities(self, own: Expr, other: Expr) -> Expr:
         return -log(other)
 
 
-class KL(Comparison):
+class KL(DistributionPair):
     """`KL(q, p)`: the expectation of log(q/p) under q."""
 
     def of_densities(self, own: Expr, other: Expr) -> Expr:

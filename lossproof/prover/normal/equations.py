@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from lossproof.kernel.logic import Fact
+from lossproof.kernel.logic import Fact, Goal
 from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
 from lossproof.prover.context import Schema, Scope
 from lossproof.prover.facts import (
@@ -24,6 +24,7 @@ from lossproof.prover.matrices import equations as matrices
 from lossproof.prover.matrices.words import sides_of
 from lossproof.prover.polynomials import (
     NIL,
+    ONE,
     by_power,
     constant,
     inside,
@@ -49,6 +50,11 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
     if zero.claim.gap.number is not None:
         scope.learn(zero)
         return []
+    if variables and zero.claim.free.isdisjoint(variables):
+        # E[X[i]] = μ no longer mentions i once the rows are known to be alike.
+        general = Goal(zero.claim, guards, variables)
+        one = scope.attempt("specialise", general, *[ONE] * len(variables), using=[zero])
+        return adopt(scope, Schema(one)) if one else []
     rule = _solve(place, zero, preferred, variables)
     if rule is None:
         zero = _simplest(place, zero)
@@ -141,7 +147,8 @@ def rules_for(scope: Scope, atom: Atom) -> list[Fact]:
     for head, schema in scope.rules:
         for pattern, _ in head:
             fact = scope.specialise(schema, pattern, atom)
-            if fact and (not schema.variables or _makes_progress(atom, value(fact))):
+            is_power = len(head) == 1 and head[0][1] != 1  # as in x[i]² = x[i]
+            if fact and (not schema.variables or _makes_progress(atom, value(fact), is_power)):
                 tidy = scope.form(value(fact)) if len(head) > 1 or head[0][1] != 1 else None
                 found.append(
                     combine(fact.claim.left, value(tidy), (1, fact), (1, tidy)) if tidy else fact
@@ -153,12 +160,13 @@ def _lateness(entry: Atom) -> tuple[Number, int]:
     return sum(map(constant, entry.args[1:])), entry.key
 
 
-def _makes_progress(atom: Atom, replacement: Term) -> bool:
+def _makes_progress(atom: Atom, replacement: Term, may_stay: bool) -> bool:
     """x[N + 1] may become x[N], but x[N] stays."""
     kin = [
         a
         for a in inside(replacement)
         if a.head == atom.head == "apply" and a.args[0] == atom.args[0]
+        if a is not atom or not may_stay
     ]
     offset = _lateness(atom)[0]
     return all(

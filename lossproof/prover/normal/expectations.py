@@ -139,6 +139,12 @@ def _take_out(scope: Scope, e: Averaging, body: Term) -> Fact | None:
     return infer("given_is_known", (e, other, marked)) if other in marked.free else None
 
 
+def _at_own_outcome(scope: Scope, e: Averaging, body: Term) -> Fact | None:
+    """E[Y | X = x], where x is the value of X, is E[Y | X]."""
+    values = [a for u in e.at.atoms for arg in u.args[1:] for a in arg.atoms if is_value(a)]
+    return scope.attempt("given_alike", e, values[0].args[-1], body) if values else None
+
+
 def _through_sum(scope: Scope, e: Averaging, body: Term) -> Fact | None:
     for total in (a for a in body.atoms if a.head == "sum"):
         index, low, high, each = unbind(total, scope.taken | body.free | e.mean(ONE).free)
@@ -205,10 +211,12 @@ def _off_diagonal(scope: Scope, e: Averaging, body: Term) -> Fact | None:
     variables, atom = variables_in(body, e.outcome), e.mean(body)
     pairs = (zip(subscripts(a), subscripts(b), strict=False) for a, b in combinations(variables, 2))
     gaps = dict.fromkeys(u - v for pair in pairs for u, v in pair if OTHER not in (u, v))
-    for gap in gaps if scope.splits > 0 and (scope.premises.independence or scope.rules) else ():
+    of_pairs = (s for head, s in scope.rules if head[0][0].head == "mean" and len(s.variables) > 1)
+    may_split = scope.splits > 0 and (scope.premises.independence or any(of_pairs))
+    for gap in gaps if may_split else ():
         lines = ((a, linear_in(gap, a)) for a in gap.atoms if a.head == "var")
         solved = [(a, line) for a, line in lines if line and line[0] in (1, -1)]
-        if not solved or signs(cover := scope.sign(gap, 0, 2)) in (ZERO, signs(cover) & NONZERO):
+        if not solved or signs(cover := scope.sign(gap, NONZERO, 2)) in (ZERO, signs(cover) & NONZERO):
             continue
         elsewhere = scope.assume([Claim(gap, NONZERO)])
         off = elsewhere.form(atom)
@@ -340,6 +348,7 @@ def _assumed_conditionings(scope: Scope, e: Averaging, body: Term) -> Iterator[T
 
 
 _MOVES = (
+    _at_own_outcome,
     _take_out,
     _through_sum,
     _drop_given,

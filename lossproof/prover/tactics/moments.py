@@ -111,10 +111,10 @@ def _integrands(scope: Scope, e: Averaging, term: Term) -> Iterator[Term]:
     options = [drawn + tangent, drawn]
     numbers = [body - value for body, value in assumed.items() if value.number is not None]
     options += (drawn + centred * side for centred in numbers for side in (1, -1))
-    yield from dict.fromkeys(options)
     for given in conditionings(options[0], e.outcome):
         wider = product_of([*listed(e.given), *listed(given)])
         yield within(scope, e).tidy(conditional(e, wider, options[0]))
+    yield from dict.fromkeys(options)
 
 
 def _slope(term: Term, atom: Atom) -> Term:
