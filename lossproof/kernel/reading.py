@@ -282,7 +282,8 @@ class _Reader:
 
     def integer(self, expression: sp.Expr) -> Term:
         term = self.term(expression)
-        require(term.integer, "{} is not known to be an integer", expression)
+        is_count = isinstance(expression, Random) and expression.kind == "discrete"
+        require(term.integer or is_count, "{} is not known to be an integer", expression)
         return term
 
     def term(self, e: Any) -> Term:

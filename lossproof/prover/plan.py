@@ -117,6 +117,9 @@ class _Plan:
             yield structure, (), ()
         if self.random:
             yield self.laws, cited, ()
+        if self.moments:
+            # Writing a variable out by its equation hides what else is assumed of it.
+            yield tuple(law for law in self.laws if law.kind != "equation"), (), ()
         yield from self.last_resorts()
 
     def last_resorts(self) -> Iterator[tuple]:
@@ -192,7 +195,9 @@ class _Plan:
             reach = reach.union(*(goal.free for goal in self.problem.goals))
             variables = (a.term for a in reach if a.head == "random")
             reach = reach.union(*(value_at(v, v).atoms[0].args[0].free for v in variables))
-            chosen = [*_relevant(self.claims, reach), *lemmas]
+            unused = {law.source for law in self.laws if law not in laws and law.kind == "equation"}
+            claims = [a for a in self.claims if not laws or a.source not in unused]
+            chosen = [*_relevant(claims, reach), *lemmas]
             plain = [
                 _schema(a)
                 for a in chosen
