@@ -31,6 +31,7 @@ objective = Sum(policy[k] * r[k], answers) - beta * divergence(rho[k])
 d = Derivation("preference", "Bradley and Terry's choices give the DPO loss")
 d.assume("policy", Eq(Sum(policy[k], answers), 1))
 d.step("1", objective, beta * log(Z) - beta * divergence(best(k)), note="Reward, less β KL.")
+d.then("2", beta * log(Z), relation="<=", note="So no policy beats ρ exp(r/β)/Z.")
 d.step("3", r[won], beta * log(best(won) / rho[won]) + beta * log(Z), note="Solve for the reward.")
 d.step("4", exp(r[won]) / (exp(r[won]) + exp(r[lost])), sigmoid(r[won] - r[lost]), note="A choice.")
 d.then(

@@ -115,11 +115,11 @@ class _Plan:
             if not ranking.is_ranking(main):
                 yield from (((law,), (), ()) for law in structure)
             yield structure, (), ()
-        if self.random:
-            yield self.laws, cited, ()
         if self.moments:
             # Writing a variable out by its equation hides what else is assumed of it.
             yield tuple(law for law in self.laws if law.kind != "equation"), (), ()
+        if self.random:
+            yield self.laws, cited, ()
         yield from self.last_resorts()
 
     def last_resorts(self) -> Iterator[tuple]:

@@ -12,7 +12,7 @@ from lossproof.prover.bounds import calculus, combinations, comparisons, estimat
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import backward, scaled, value
-from lossproof.prover.tactics import cases
+from lossproof.prover.tactics import cases, moments
 
 Method = Callable[[Inequality], Fact | None]
 
@@ -88,7 +88,7 @@ def _methods(goal: Inequality) -> Iterator[Method]:
         calculus.on_each_side_of_a_turn,
     )
     yield from of_numbers + of_sums if is_plausible else of_sums + of_numbers
-    yield _by_cases_of_assumptions
+    yield from (_by_integrands, _by_cases_of_assumptions)
 
 
 def _may_be_related(goal: Inequality, atom: Atom) -> bool:
@@ -97,6 +97,13 @@ def _may_be_related(goal: Inequality, atom: Atom) -> bool:
 
 def _by_sign(goal: Inequality, effort: int) -> Fact:
     return goal.scope.sign(goal.term, goal.wanted, effort)
+
+
+def _by_integrands(goal: Inequality) -> Fact | None:
+    def pointwise(inner: Scope, body: Term) -> Fact | None:
+        return goal.show(body, scope=inner)
+
+    return moments.as_one_mean(goal.scope, goal.term, goal.wanted, pointwise)
 
 
 def _by_cases(goal: Inequality) -> Fact | None:

@@ -216,7 +216,8 @@ def _off_diagonal(scope: Scope, e: Averaging, body: Term) -> Fact | None:
     for gap in gaps if may_split else ():
         lines = ((a, linear_in(gap, a)) for a in gap.atoms if a.head == "var")
         solved = [(a, line) for a, line in lines if line and line[0] in (1, -1)]
-        if not solved or signs(cover := scope.sign(gap, NONZERO, 2)) in (ZERO, signs(cover) & NONZERO):
+        cover = scope.sign(gap, NONZERO, 2)
+        if not solved or signs(cover) == ZERO or not signs(cover) & ZERO:
             continue
         elsewhere = scope.assume([Claim(gap, NONZERO)])
         off = elsewhere.form(atom)

@@ -65,7 +65,7 @@ MAX_TERMS = 60
 
 
 def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
-    if effort > 2:
+    if effort > FULL:
         yield moments.bound
     plain = term.atom and term.atom.head not in ("log", "floor", "pow", "sum")
     if plain and not scope.bounds_on(term.atoms[0]):

@@ -6,17 +6,39 @@ replaced by its tangent there, which changes no expectation.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import combinations
 
 from lossproof.kernel import KernelError
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.expectation import Averaging, listed, product_of
 from lossproof.kernel.logic import Claim, Fact, Goal
-from lossproof.kernel.terms import NONZERO, Atom, Term, add, fresh, make, substitute, unbind
+from lossproof.kernel.terms import (
+    NONNEG,
+    NONZERO,
+    POS,
+    Atom,
+    Term,
+    add,
+    fresh,
+    lift,
+    make,
+    substitute,
+    unbind,
+)
 from lossproof.prover.context import Scope
-from lossproof.prover.facts import Stuck, backward, cancel, forward, informative
+from lossproof.prover.facts import (
+    Stuck,
+    backward,
+    combine,
+    forward,
+    infer,
+    informative,
+    signs,
+    times,
+)
 from lossproof.prover.normal.expectations import (
     conditional,
     conditionings,
@@ -24,9 +46,10 @@ from lossproof.prover.normal.expectations import (
     rewritten,
     within,
 )
-from lossproof.prover.polynomials import ONE, inside, is_closed, select, term_of
+from lossproof.prover.polynomials import NIL, ONE, inside, is_closed, select, term_of
 
 MAX_SQUARES = 4
+_HALF = lift(Fraction(1, 2))
 
 
 def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
@@ -36,41 +59,32 @@ def sign(scope: Scope, atom: Atom, effort: int) -> Fact | None:
 
 
 def bound(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    """The term is one mean, of something that has the wanted sign at every outcome."""
-    means = [a for a in term.atoms if a.head == "mean"]
-    if not means or wanted & NONZERO in (0, NONZERO):
+    def pointwise(inner: Scope, body: Term) -> Fact | None:
+        with suppress(Stuck):
+            return inner.solve(Goal(Claim(body, wanted)), effort=effort)
         return None
-    for at, given in dict.fromkeys(a.args[:2] for a in means):
-        # Inside an integrand these same means are constants.
-        if given not in (drawn := scope.premises.drawn_together):
-            e = Averaging(fresh(scope.taken | term.free, integer=False), at, given)
-            drawn.append(given)
-            try:
-                if found := _as_one_mean(scope, e, term, wanted, effort):
-                    return found
-            finally:
-                drawn.pop()
-    return None
+
+    return None if wanted & NONZERO in (0, NONZERO) else as_one_mean(scope, term, wanted, pointwise)
 
 
-def _as_one_mean(scope: Scope, e: Averaging, term: Term, wanted: int, effort: int) -> Fact | None:
-    inner = within(scope, e)
-    for body in _integrands(scope, e, term):
-        for scale in _scales(body, e):
-            with suppress(Stuck):
-                each = inner.solve(Goal(Claim(body * scale, wanted)), effort=effort)
-                each = cancel(body, inner.sign(scale), each) if scale != ONE else each
-                if same := scope.equal(term, e.mean(body), depth=0):
+def as_one_mean(
+    scope: Scope, term: Term, wanted: int, pointwise: Callable[[Scope, Term], Fact | None]
+) -> Fact | None:
+    """The term is the mean of something that has the wanted sign at every outcome."""
+    drawn = scope.premises.drawn_together  # inside an integrand these same means are constants
+    places = (a.args[:2] for a in term.atoms if a.head == "mean" and a.args[1] not in drawn)
+    for at, given in dict.fromkeys(places):
+        e = Averaging(fresh(scope.taken | term.free, integer=False), at, given)
+        drawn.append(given)
+        try:
+            for body in _integrands(scope, e, term):
+                each = pointwise(within(scope, e), body)
+                if each and (same := scope.equal(term, e.mean(body), depth=0)):
                     claim = Claim(body, wanted)
                     return backward(same, scope.by("mean_sign", e, claim, using=[each]))
+        finally:
+            drawn.pop()
     return None
-
-
-def _scales(body: Term, e: Averaging) -> list[Term]:
-    """The tangent to exp is known at 0, so a constant exponential is divided out."""
-    exponents = (add(a.args[0] * n for a, n in m if a.head == "exp") for m in body.parts)
-    constant = [u for u in exponents if u and e.outcome not in u.free]
-    return [*(make("exp", -u) for u in constant[:1]), ONE]
 
 
 def _integrand(e: Averaging, atom: Atom) -> Term | None:
@@ -135,12 +149,38 @@ def learn_from(scope: Scope, claim: Claim) -> None:
     """Cauchy-Schwarz for the means of squares in a claim, while they are still squares."""
     means = [a for a in inside(claim.gap) if a.head == "mean" and is_closed(a)]
     scope.premises.written_means = means
+    has_roots = any(a.head == "pow" for a in inside(claim.gap) if set(means) & {*inside(*a.args)})
     for at, given in dict.fromkeys(a.args[:2] for a in means):
         e = Averaging(fresh(scope.taken | claim.free, integer=False), at, given)
-        roots = filter(None, (_root(_integrand(e, a)) for a in means))
-        for f, g in combinations([*roots, ONE][:MAX_SQUARES], 2):
+        roots = list(filter(None, (_root(_integrand(e, a)) for a in means)))
+        pairs = list(combinations(roots[:MAX_SQUARES], 2))
+        for f, g in pairs or [(u, ONE) for root in roots for u in (root, make("abs", root))]:
             fact = scope.by("cauchy_schwarz_for_means", e, f, g)
-            scope.learn(forward(fact, scope.form(fact.claim.gap)))
+            _learn(scope, fact)
+            if has_roots:
+                _learn(scope, rooted := _between_roots(scope, fact))
+                _learn_correlation(scope, rooted.claim.left, e.mean(f * g))
+
+
+def _learn(scope: Scope, fact: Fact) -> None:
+    scope.learn(forward(fact, scope.form(fact.claim.gap)))
+
+
+def _learn_correlation(scope: Scope, root: Term, product: Term) -> None:
+    """The product over the root lies between -1 and 1."""
+    inverse = scope.sign(make("inv", root), POS, 1)
+    for side in (1, -1) if signs(inverse) == POS else ():
+        _learn(scope, times((scope.sign(root + product * side, NONNEG, 1), 1), (inverse, 1)))
+
+
+def _between_roots(scope: Scope, bound: Fact) -> Fact:
+    """√a ≥ √b, from a ≥ b."""
+    sides = bound.claim.left, bound.claim.right
+    roots = [make("pow", side, _HALF) for side in sides]
+    order = infer("order_sign", (*sides, NONNEG, True), [bound])
+    link = scope.by("order_increasing", "pow", *sides, _HALF)
+    order = combine(make("order", *roots), NIL, (1, order), (1, link))
+    return infer("order_sign", (*roots, NONNEG, False), [order])
 
 
 def _root(body: Term | None) -> Term | None:
