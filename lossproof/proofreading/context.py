@@ -10,7 +10,7 @@ from lossproof.proofreading import prose
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.terms import free, kinds, names
+from lossproof.proofreading.terms import free, kinds, name_of, names
 from lossproof.readers.syntax import Node
 
 VALUES_KEPT = 3  # of one name: the latest ones, beside the first
@@ -60,7 +60,10 @@ class Context:
         written = chain.written
         span = written.links[0].span
         place = f"line {span.line}" + (f" of cell {span.source.cell}" if span.source.cell else "")
-        for old, new in orientations(left, right):
+        pairs = list(orientations(left, right))
+        if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
+            pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
+        for old, new in pairs:
             yield Premise(
                 old,
                 new,

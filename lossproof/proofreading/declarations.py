@@ -25,6 +25,7 @@ _POSITIVE_PARAMETERS = {
     **dict.fromkeys(NORMAL, (-1,)),
 }
 _COVARIANCES = {**dict.fromkeys(NORMAL, (-1,)), "ℳ𝒩": (-2, -1), "𝒲": (-2,)}
+_NEGATED = re.compile(r"\b(not|non|skew|anti)\b(?!-?(random|negative|singular))")
 _WORDS = {
     "matrices": r"\b(matri(x|ces)|vectors?)\b",
     "numbers": r"\b(scalars?|numbers?|random variables?)\b",
@@ -46,6 +47,7 @@ class Declarations:
     definite: set[str] = field(default_factory=set)
     random: set[str] = field(default_factory=set)
     constant: set[str] = field(default_factory=set)
+    declared_constant: set[str] = field(default_factory=set)
     positive: set[Node] = field(default_factory=set)
     depends_on: dict[str, set[str]] = field(default_factory=dict)
     transposed: Counter[str] = field(default_factory=Counter)
@@ -111,6 +113,8 @@ def _from_words(
         if subject is None or subject.kind != "symbol":
             continue
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
+        if _NEGATED.search(words):
+            said &= {"matrices", "random"}
         name, size = subject.text, sizes.get(prose.size_in(words) or -1)
         if "matrices" in said or size:
             found.declared_matrices.add(name)
@@ -197,6 +201,7 @@ def _spread_randomness(
             for alone in node.args[1:]:
                 if alone.kind == "symbol" and alone.text not in found.constant:
                     found.random.add(root(alone.text))
+    found.declared_constant = set(found.constant)
     for claim in everything:
         if claim.kind == "relation" and any(map(is_average, claim.walk())):
             found.constant.update(

@@ -9,6 +9,7 @@ from lossproof.proofreading.declarations import Declarations, outside_averages, 
 from lossproof.proofreading.sorts import stem
 from lossproof.proofreading.terms import BINDERS, bound_by, free, kinds, parts, substitute
 from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import ACCENTS
 
 
 def explicit(nodes: Sequence[Node], known: Declarations) -> list[Node]:
@@ -39,9 +40,9 @@ def _dependent_on(variable: Node, known: Declarations, also: set[str]) -> Callab
         is_entry = root(name) == letter and any(
             index.kind != "number" and index.text not in known.counts for index in node.args
         )
-        is_same_function = node.kind == "function" and name == letter
+        is_own = name == letter + ACCENTS["\\bar"] or (node.kind == "function" and name == letter)
         declared = letter in known.depends_on.get(name, ())
-        return in_label or is_entry or is_same_function or declared or name in also
+        return in_label or is_entry or is_own or declared or name in also
 
     return depends
 

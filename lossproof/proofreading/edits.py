@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.measures import DENSITY
 from lossproof.proofreading.terms import (
     HALF,
     ONE,
@@ -68,6 +70,7 @@ def edits(
         *_factors(terms),
         *_powers(plain),
         *_transposes(plain, matrices),
+        *_copied_terms(terms, indices),
         *_indices([node for node in nodes if id(node) in subscripts], indices),
     ]
 
@@ -125,8 +128,11 @@ def _factors(terms: Sequence[Node]) -> Iterator[Edit]:
         if term.span and term.kind not in ("number", "add"):
             for factor, written in (TWO, "2"), (HALF, "\\frac{1}{2}"):
                 times = " \\cdot " if _text(term)[0].isdigit() else " "
-                change = (lambda f: lambda node: product([f, node]))(factor)
-                yield Edit("factor", term, change, written + times + _text(term))
+                yield Edit("factor", term, partial(_times, factor), written + times + _text(term))
+
+
+def _times(factor: Node, node: Node) -> Node:
+    return product([factor, node])
 
 
 def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
@@ -156,7 +162,10 @@ def _transposes(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edi
             yield Edit("transpose", node, lambda old: old.args[0], written)
         elif node.kind == "symbol" and name_of(node) in matrices and id(node) not in transposed:
             yield Edit(
-                "transpose", node, lambda old: Node("transpose", "", [old]), f"{_text(node)}^\\top "
+                "transpose",
+                node,
+                lambda old: Node("transpose", "", [old]),
+                f"{_text(node)}^{{\\top}}",
             )
 
 
@@ -165,6 +174,33 @@ def _indices(nodes: Sequence[Node], indices: Sequence[Node]) -> Iterator[Edit]:
         for other in indices:
             if other != node and other.kind == node.kind and _text(node) == node.text:
                 yield Edit("index", node, _constantly(other), other.text)
+
+
+def subscripts_in(node: Node) -> list[Node]:
+    """The plain indices, and the numbers in events such as X = 1."""
+    found = [index for name in parts([node], "symbol") for index in name.args if not index.args]
+    return found + [e.args[0] for e in parts([node], "event") if e.args[0].kind == "number"]
+
+
+def _copied_terms(terms: Sequence[Node], indices: Sequence[Node]) -> Iterator[Edit]:
+    """A term that was copied from another, and whose index was not changed."""
+    bare = [term.args[0] if term.kind == "pos" else term for term in terms]
+    for at, term in enumerate(bare):
+        own = subscripts_in(term)
+        if term not in bare[:at] or len(set(own)) != 1 or not term.span:
+            continue
+        for other in (index for index in indices if index != own[0] and index.kind == own[0].kind):
+            written = _text(term)
+            for span in sorted({i.span for i in own if i.span}, key=lambda span: -span.start):
+                start = span.start - term.span.start
+                written = written[:start] + other.text + written[start + len(span.text) :]
+            yield Edit("index", term, partial(_with_index, own[0], other), written)
+
+
+def _with_index(old: Node, new: Node, node: Node) -> Node:
+    if node.kind in ("symbol", "event") or name_of(node)[:1] == DENSITY:
+        return node.map(lambda part: new if part == old else _with_index(old, new, part))
+    return node.map(partial(_with_index, old, new))
 
 
 class Places:

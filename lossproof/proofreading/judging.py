@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from sympy import Eq
 
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.notation.text import show as show_sympy
-from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.declarations import Declarations, is_average
 from lossproof.proofreading.edits import Edit
+from lossproof.proofreading.lowering import MADE_UP
+from lossproof.proofreading.models import has_limits
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.proving import missing_signs, prove_model, prove_route
-from lossproof.proofreading.routes import RANKS_ALIKE, Claim, Route, routes
+from lossproof.proofreading.proving import missing_signs, prove_route
+from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Claim, Route, routes
 from lossproof.proofreading.screening import World
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
@@ -23,6 +27,8 @@ from lossproof.refuter import Counterexample
 
 MAX_FAILED_PROOFS = 2
 MAX_CONSTRAINTS = 2
+CONVERGES = "each mean, integral and series converges absolutely"
+_LIMITS = ("integral", "over", "expect", "sum", "apply")
 NOT_FOUND = "it does not follow from the formulas alone, and no one small edit would make it"
 
 
@@ -36,6 +42,7 @@ class Judgement:
     slip: Slip | None = None
     tried: list[Route] = field(default_factory=list)
     is_plausible: bool = False  # true in numbers, on some reading
+    follows_on: bool = False  # from the equation in the row above
 
     @property
     def edit(self) -> Edit | None:
@@ -44,8 +51,12 @@ class Judgement:
     @property
     def uses(self) -> tuple[str, ...]:
         found = [premise.origin for premise in self.route.used] if self.route else []
+        if self.follows_on and self.route:
+            found.append("the row above")
         if self.verdict is not None:
-            found += [*map(show_sympy, self.verdict.uses), *self.verdict.declarations]
+            bounds = (g for g in self.verdict.uses if not isinstance(g.condition, Eq))
+            declared = (text for text in self.verdict.declarations if not text.startswith(MADE_UP))
+            found += [*map(show_sympy, bounds), *declared]
         return tuple(dict.fromkeys(found))
 
 
@@ -61,24 +72,54 @@ class Judge:
     def prove(self, claim: Claim) -> Judgement:
         """Proved or unknown."""
         result, failures = Judgement(Status.UNKNOWN, NOT_FOUND), 0
-        for route in routes(claim, self.premises, self.cited, self.known):
+        for route in self._routes(claim):
             result.tried.append(route)
             if not all(route.looks_true):
                 if not result.is_plausible and (doubt := _doubt(route)):
                     result.reason, result.is_plausible = doubt, True
+                continue
+            if failures >= MAX_FAILED_PROOFS + route.keeps_integrals:
                 continue
             verdict = prove_route(route, self.conditions)
             if verdict.status is Status.PROVED:
                 return _concluded(route, verdict)
             if not failures:
                 result.reason, result.is_plausible = self._lacking(route, verdict), True
-            if (failures := failures + 1) == MAX_FAILED_PROOFS:
-                break
-        if not result.is_plausible and isinstance(misfit := result.tried[0].worlds[0], Misfit):
-            result.reason = str(misfit)
+            failures += 1
         if result.is_plausible:
-            return self._by_integration(result) or result
-        return self._under_constraints(result) or self._by_integration(result) or result
+            return result
+        first = result.tried[0].worlds[0]
+        if misfit := str(first) if isinstance(first, Misfit) else first and first.model.misfit:
+            result.reason = misfit
+        return self._under_constraints(result) or result
+
+    def _routes(self, claim: Claim) -> Iterator[Route]:
+        """Last come integrals and series as what they are, where their terms did not agree."""
+        tried = []
+        for route in routes(claim, self.premises, self.cited, self.known):
+            tried.append(route)
+            yield route
+        best = min(tried, key=lambda route: route.unmatched)
+        for route in [tried[0], best][: 1 + (best is not tried[0])]:
+            if has_limits(route.claim.sides):
+                yield replace(route, keeps_integrals=True)
+
+    def prove_optimiser(self, optimum: Node, value: Node) -> Judgement:
+        """That `value` is the one point at which the objective is best."""
+        (variable,), objective = optimum.args[0].args, optimum.args[1]
+        body = objective if optimum.text == "argmax" else Node("neg", "", [objective])
+        claim = Claim(body, OPTIMISED_BY, body, (variable,), (variable, value))
+        found = list(routes(claim, self.premises, self.cited, self.known))
+        route = found[-1] if "apply" in kinds(body) else found[0]
+        try:
+            verdict = prove_route(route, self.conditions)
+        except Misfit as misfit:
+            return Judgement(Status.UNKNOWN, str(misfit))
+        if verdict.status is Status.PROVED:
+            return _concluded(route, verdict)
+        return Judgement(
+            Status.UNKNOWN, f"it was not shown to be the one optimiser: {verdict.reason}"
+        )
 
     def _under_constraints(self, result: Judgement) -> Judgement | None:
         """Stated equations such as Σ y_j = 1, where nothing in the step has their form."""
@@ -112,22 +153,6 @@ class Judge:
             return "it holds for some values and not for others, so it may need a condition"
         return f"no proof was found: {verdict.reason}"
 
-    def _by_integration(self, result: Judgement) -> Judgement | None:
-        """Integrals and series as what they are, where comparing integrands was not enough."""
-        route = min(result.tried, key=lambda route: route.unmatched)
-        limits = (node.args[2] for node in parts(route.claim.sides, "sum"))
-        if not any(parts(route.claim.sides, "integral")) and INFINITY not in limits:
-            return None
-        for choice in route.choices:
-            try:
-                model = route.model(choice, keep_integrals=True)
-            except Misfit:
-                return None
-            verdict = prove_model(model, route.claim, self.conditions)
-            if verdict.status is not Status.PROVED:
-                return None
-        return _concluded(route, verdict, exact=True)
-
     def look_for_slip(self, claim: Claim, failed: Judgement, spans: Sequence[Span]) -> Judgement:
         if failed.is_plausible or claim.sign not in "=∝+":
             return failed
@@ -145,32 +170,32 @@ class Judge:
         return Judgement(Status.REFUTED, reason, route, None, found) if found else None
 
 
-def _concluded(route: Route, verdict: Verdict, exact: bool = False) -> Judgement:
+def _concluded(route: Route, verdict: Verdict) -> Judgement:
+    doubts = [world.model.doubt for world in route.worlds if isinstance(world, World)]
     if failed := [premise.origin for premise in route.used if not premise.holds]:
         reason = f"it follows from {failed[0]}, which is not proved"
-    elif not exact and _exchanges_limits(route.claim):
+    elif not route.keeps_integrals and _exchanges_limits(route.claim):
         reason = "it holds if the derivative may be taken inside the integral, mean or series"
-    else:
+    elif not (reason := next(filter(None, doubts), "")):
+        if not route.keeps_integrals and any(map(_is_limit, parts(route.claim.sides, *_LIMITS))):
+            verdict = replace(verdict, granted=(*verdict.granted, CONVERGES))
         return Judgement(Status.PROVED, "", route, verdict)
     return Judgement(Status.UNKNOWN, reason, route, is_plausible=True)
+
+
+def _is_limit(node: Node) -> bool:
+    if node.kind == "apply":
+        return is_average(node)
+    return INFINITY in node.args or not {node.kind, node.text} & {"sum", "prod"}
 
 
 def _exchanges_limits(claim: Claim) -> bool:
     """A finite sum stands in for each integral, and only a finite sum always allows this."""
 
-    def is_infinite(node: Node) -> bool:
-        return (node.kind != "sum" and node.text != "sum") or INFINITY in node.args
+    def has_outer_derivative(side: Node) -> bool:
+        return any(map(_is_limit, parts(parts([side], "derivative"), *_LIMITS)))
 
-    def outer(side: Node) -> int:
-        inner = (
-            parts(d.args[1:], "integral", "over", "expect", "sum")
-            for d in parts([side], "derivative")
-        )
-        return sum(any(map(is_infinite, found)) for found in inner)
-
-    return "derivative" in kinds(claim.left) | kinds(claim.right) and bool(
-        outer(claim.left)
-    ) != bool(outer(claim.right))
+    return has_outer_derivative(claim.left) != has_outer_derivative(claim.right)
 
 
 def _doubt(route: Route) -> str:
@@ -196,8 +221,6 @@ def reading_of(claim: Claim, route: Route | None) -> str:
     text = f"{show(claim.left)} {sign} {show(claim.right)}"
     if claim.varying:
         text += f", as a function of {', '.join(map(show, claim.varying))}"
-    if claim.given:
-        text += f", given {' = '.join(map(show, claim.given))}"
     world = route.worlds[0] if route else None
     if isinstance(world, World):
         sizes = {

@@ -12,7 +12,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.language import ArgMax, Given, Statement
 from lossproof.language.matrices import AsMatrix, IndexedMatrix, Norm, Scalar, shape_of
-from lossproof.proofreading.measures import COUNT, DENSITY, STAND_IN, WEIGHT
+from lossproof.proofreading.declarations import root
+from lossproof.proofreading.measures import COUNT, DENSITY, OUTCOME, STAND_IN, WEIGHT
 from lossproof.proofreading.models import Model
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import parts
@@ -28,7 +29,10 @@ _FUNCTIONS = {"abs": sp.Abs, "max": sp.Max, "min": sp.Min} | {
     )
 }
 _RANGES = {"sum": sp.Sum, "prod": sp.Product, "integral": sp.Integral}
-_PRINTED = str.maketrans({COUNT: "n_", WEIGHT: "w_", DENSITY: "", STAND_IN: "", "#": "", "@": "_"})
+MADE_UP = ("#", "weight")  # how the counts and the weights of the finite sums are named
+_PRINTED = str.maketrans(
+    {COUNT: "#", WEIGHT: "weight", DENSITY: "", STAND_IN: "", "#": "", "@": ""}
+)
 
 
 def statement_of(model: Model, sign: str = "=", conditions: Sequence[Node] = ()) -> Statement:
@@ -59,6 +63,17 @@ def ranking_of(model: Model, variables: Sequence[Node], conditions: Sequence[Nod
     )
     given = map(Given, map(lowering.condition, conditions))
     return Statement(left, "==", right, (*given, *lowering.qualities))
+
+
+def optimiser_of(model: Model, conditions: Sequence[Node]) -> Statement:
+    """The model's one equation sets the variable beside the value that is to be best."""
+    lowering = Lowering(model)
+    variable, value = map(lowering.value, model.equations[0])
+    if not isinstance(variable, sp.Symbol | sp.MatrixSymbol):
+        raise Misfit("what is optimised over is not a whole symbol")
+    optimum = ArgMax(lowering.value(model.left), variable)
+    given = map(Given, map(lowering.condition, conditions))
+    return Statement(optimum, "==", value, (*given, *lowering.qualities))
 
 
 def _raw(kind: type, *args: Any) -> Any:
@@ -103,7 +118,10 @@ class Lowering:
     def name(self, text: str, *role: Any) -> str:
         """Whatever differs in any way has a name of its own."""
         if (text, *role) not in self._names:
-            name = text.replace("_#", "").replace("^(#)", "").translate(_PRINTED).rstrip("_") or "u"
+            name = (
+                root(text.replace(OUTCOME, "").replace("@", "")).translate(_PRINTED).rstrip("_")
+                or "u"
+            )
             while name in self._names.values():
                 name += "′"
             self._names[text, *role] = name

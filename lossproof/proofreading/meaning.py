@@ -11,6 +11,7 @@ from lossproof.proofreading.naming import Name, is_transposed, name_in
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.scopes import extended, factors_of, row_of
 from lossproof.proofreading.terms import (
+    FROBENIUS,
     HALF,
     INFINITY,
     ONE,
@@ -19,6 +20,7 @@ from lossproof.proofreading.terms import (
     free,
     number,
     power,
+    product,
     quotient,
 )
 from lossproof.proofreading.usage import Usage
@@ -67,8 +69,7 @@ class Interpreter:
                 kind = "opaque" if args[1].kind == "list" else "builtin"
                 return Node(kind, "binomial", (top, bottom), span)
             case "root":
-                exponent = quotient(ONE, self.meaning(args[1])) if args[1:] else HALF
-                return power(self.meaning(args[0]), exponent, span)
+                return self.root(*map(self.meaning, args)).at(span)
             case "factorial":
                 return builtin("factorial", self.meaning(args[0]), span=span)
             case "bracket":
@@ -91,6 +92,12 @@ class Interpreter:
             inside = self.meaning(args[0])
             return Node("symbol", f"({show(inside)}){node.text}", (), span)
         return Node("opaque", f"{node.kind} {node.text}", map(self.meaning, args), span)
+
+    def root(self, radicand: Node, degree: Node = TWO) -> Node:
+        if degree.kind == "number" and Fraction(degree.text) % 2 == 1:
+            size = power(builtin("abs", radicand), quotient(ONE, degree))
+            return product([builtin("sign", radicand), size])
+        return power(radicand, HALF if degree == TWO else quotient(ONE, degree))
 
     def name(self, node: Node) -> Name | None:
         return name_in(node, self.usage, self.meaning)
@@ -151,7 +158,7 @@ class Interpreter:
 
     def subscripted(self, base: Node, below: Node, written: Node) -> Node:
         if base.matches("builtin", "norm") and below.text in ("2", "F"):
-            return base if below.text == "F" else base.with_args([*base.args, TWO])
+            return base.with_args([*base.args, FROBENIUS]) if below.text == "F" else base
         if base.kind == "expect" and base.args[0] == EMPTY:
             return calls.expectation(self.measure(below), base.args[1], base.args[2:])
         label = self.name(Node("script", "", (Node("letter", ""), below, EMPTY)))

@@ -10,6 +10,8 @@ can never refute. So is every operation whose meaning is not known here.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import partial
 
 from lossproof.proofreading.calls import is_density_call, is_standard, targets_of
 from lossproof.proofreading.declarations import Declarations
@@ -69,6 +71,13 @@ def _is_whole_space(node: Node) -> bool:
     return plain_letter(domain.text).lower() == plain_letter(variable.text).lower()
 
 
+def _ascends(low: Node, high: Node) -> bool:
+    if low.kind == high.kind == "number":
+        return Fraction(low.text) < Fraction(high.text)
+    from_below = low.kind == "neg" and low.args[0] == INFINITY
+    return low != high and (high == INFINITY or from_below)
+
+
 def _space(node: Node) -> str:
     return stem(node.args[0].text) if _is_whole_space(node) else show(node.args[1])
 
@@ -125,7 +134,7 @@ class _Densities:
 
 
 def _order(event: Node) -> str:
-    return show(event.args[0]) if event.text != "?" or event.args[0].kind != "number" else ""
+    return show(event.args[0]) if event.text != "?" else ""
 
 
 class _Measures:
@@ -212,7 +221,7 @@ class _Measures:
         point = symbol(f"{key}@{marks}", index, *depends_on)
         body = substitute(body, {variable: point})
         if "integral" in (node.kind, node.text):
-            sign = WEIGHT if node.kind == "over" else "d"  # limits may be the wrong way round
+            sign = WEIGHT if node.kind == "over" or _ascends(*node.args[1:3]) else "d"
             weighted = product([symbol(f"{sign}{key}@{marks}", index, *depends_on), body])
             return Node("sum", "", (index, ONE, symbol(COUNT + key), weighted))
         length = symbol(COUNT + key + "@#" * len(depends_on), *depends_on)
@@ -228,7 +237,7 @@ class _Measures:
         fixed = {*self.bound, *map(_unshaped, given)}
         exclusive = bool(drawn) and all(is_capital(n) and n in names(body) for n in drawn)
 
-        def is_random(part: Node) -> bool:
+        def is_random(part: Node, constant: set[str] = self.known.constant) -> bool:
             name = part.text
             if part in fixed or OUTCOME in name or name[0] in (COUNT, WEIGHT, DENSITY, STAND_IN):
                 return False
@@ -239,9 +248,12 @@ class _Measures:
             whole = self.known.indices | self.known.counts
             if name in whole or any(name == other.text and not other.args for other in self.bound):
                 return False
-            return self.known.is_random(name) or stem(name) not in self.known.constant
+            return self.known.is_random(name) or stem(name) not in constant
 
         depends_on = [*measure.args[1:], *given]
+        if not any(map(is_random, [*free(body), *parts([body], "function")])):
+            # Nobody takes the mean of a constant, unless it is said to be one.
+            is_random = partial(is_random, constant=self.known.declared_constant)
         return self.average(body, measure.text + "|" * len(given), depends_on, is_random)
 
     def average(

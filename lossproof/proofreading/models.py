@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lossproof.proofreading.declarations import Declarations
 from lossproof.proofreading.dependence import explicit
@@ -26,16 +27,27 @@ class Model:
     whole: frozenset[str]  # the names of integers
     positive: frozenset[str]
     renamed: dict[Node, Node]
+    doubt: str  # why a proof of it would not settle the step
+    misfit: str  # why the declared sizes were not used
 
     @property
     def everything(self) -> list[Node]:
         return [self.left, self.right, *(side for sides in self.equations for side in sides)]
+
+    @cached_property
+    def has_limits(self) -> bool:
+        return has_limits(self.everything)
 
     def is_positive(self, name: str) -> bool:
         return name[0] in (COUNT, WEIGHT, DENSITY) or stem(name) in self.positive
 
     def is_whole(self, name: str) -> bool:
         return name[0] == COUNT or name in self.whole
+
+
+def has_limits(nodes: Sequence[Node]) -> bool:
+    """Whether there is an integral between limits, or a series."""
+    return any(n.kind == "integral" or INFINITY in n.args for n in parts(nodes, "integral", "sum"))
 
 
 def has_stand_ins(nodes: Sequence[Node]) -> bool:
@@ -53,7 +65,7 @@ def model_of(
     nodes = explicit([side for sides in equations for side in sides], known)
     matrices = matrices_in(nodes, known, cautious)
     typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, matrices)
-    nodes = finite([side for sides in typed for side in sides], known, keep_integrals)
+    nodes = finite(typed.sides, known, keep_integrals)
     if sum(node.size for node in nodes) > MAX_MODEL:
         raise Misfit(f"it has more parts than the limit of {MAX_MODEL:,}")
     renamed = _separated(nodes)
@@ -66,7 +78,15 @@ def model_of(
     whole, counts = _integers(nodes)
     given = tuple(zip(nodes[2::2], nodes[3::2], strict=True))
     return Model(
-        nodes[0], nodes[1], given, frozenset(matrices), whole, frozenset(positive | counts), renamed
+        nodes[0],
+        nodes[1],
+        given,
+        frozenset(matrices),
+        whole,
+        frozenset(positive | counts),
+        renamed,
+        typed.doubt,
+        typed.misfit,
     )
 
 

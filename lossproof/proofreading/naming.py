@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from lossproof.proofreading.usage import Usage, is_transposition, letters
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import is_bold, plain_letter
+from lossproof.readers.vocabulary import is_bold, plain_letter, words
+
+# Words that authors set in italics as subscripts, and that have an index's letter in them.
+_WORDS = words(
+    "min max new init train test val prior post in out int lin emp target true model data"
+)
 
 
 class Name(NamedTuple):
@@ -62,7 +67,7 @@ def _is_label(script: Node, usage: Usage) -> bool:
         greek = any(not letter.isascii() and letter != "ℓ" for letter in letters(inside))
         return not arithmetic and not greek
     spelt = script.kind == "row" and all(part.kind == "letter" for part in script.args)
-    return spelt and len(script.args) > 2 and not usage.counts & set(letters(script))
+    return spelt and "".join(letters(script)) in _WORDS | {"old", "opt"}
 
 
 def _label(
@@ -76,13 +81,8 @@ def _label(
     is_arithmetic = script.kind == "terms" and script.args[0].kind != "signed"
     if (is_arithmetic or script.kind == "script") and own and own[0] in whole:
         return "#", (meaning(script),)
-    if (
-        script.kind == "row"
-        and len(own) > 2
-        and not whole.issuperset(own)
-        and len(own) == len(script.args)
-    ):
-        return "".join(own), ()  # a word in italics, such as "max"
+    if script.kind == "row" and len(own) == len(script.args) and "".join(own) in _WORDS:
+        return "".join(own), ()
     labels = [_label(part, usage, meaning) for part in script.args if part != EMPTY]
     texts = [text for text, _ in labels]
     indices = tuple(index for _, own_indices in labels for index in own_indices)

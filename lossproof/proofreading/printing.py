@@ -9,7 +9,7 @@ from lossproof.readers.syntax import EMPTY, Node
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SIGNS = {"sum": "Σ", "prod": "Π", "integral": "∫", "mean": "∫"}
-_WRAPPED = {"abs": "|{}|", "norm": "‖{}‖", "floor": "⌊{}⌋", "ceiling": "⌈{}⌉"}
+_WRAPPED = {"abs": "|{}|", "norm": "‖{}‖", "squares": "‖{}‖²", "floor": "⌊{}⌋", "ceiling": "⌈{}⌉"}
 
 
 def show(node: Node) -> str:
@@ -81,6 +81,6 @@ def _shown(node: Node) -> tuple[str, int]:
             return _shown(args[0])
         case "measure":
             return text, _ATOM
-        case "builtin" if text in _WRAPPED and len(args) == 1:
+        case "builtin" if text in _WRAPPED:
             return _WRAPPED[text].format(show(args[0])), _ATOM
     return f"{text}({_listed(args)})" if args else text, _ATOM

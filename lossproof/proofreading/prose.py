@@ -28,8 +28,13 @@ _STIPULATES = re.compile(
     r"|constraints?|subject to|conditions?|sett?(ing)?|hypothesis|defin\w+|want|equat(e|ing))\b",
     re.IGNORECASE,
 )
+_SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
     r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
+)
+_DENIES_AFTER = re.compile(
+    r"\W*(which|this|that|but this|it)? ?(is|are|does|would be) ?(not\b|n't|wrong|false|incorrect)",
+    re.I,
 )
 _EXPLAINS = re.compile(r"[\s,]*(where|with|using|in which|here)\b[^.]*$", re.IGNORECASE)
 _OPENS_CLAIM = re.compile(
@@ -81,15 +86,16 @@ def is_conditional(before: str) -> bool:
     return bool(_CONDITIONAL.search(_sentence(before)))
 
 
-def stipulates(before: str) -> bool:
-    return bool(_STIPULATES.search(_sentence(before)))
+def stipulates(formula: Formula) -> bool:
+    """Whether the formula is a condition or an equation to solve, by the words around it."""
+    after = formula.after.partition(". ")[0][:100]
+    return bool(_STIPULATES.search(_sentence(formula.before)) or _SOLVED.search(after))
 
 
 def denies(formula: Formula) -> bool:
     """Whether the author may be showing this as something that is not so."""
-    return bool(
-        _DENIES.search(_sentence(formula.before) + " " + formula.after.partition(". ")[0][:100])
-    )
+    clause = re.split(r"[,;]", _sentence(formula.before))[-1]
+    return bool(_DENIES.search(clause) or _DENIES_AFTER.match(formula.after))
 
 
 def explains(before: str) -> bool:

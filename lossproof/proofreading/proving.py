@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
-from lossproof.proofreading.lowering import ranking_of, statement_of
+from lossproof.proofreading.lowering import optimiser_of, ranking_of, statement_of
 from lossproof.proofreading.models import Model, renaming
-from lossproof.proofreading.routes import RANKS_ALIKE, Claim, Route
+from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Claim, Route
 from lossproof.proofreading.screening import World
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import ZERO, free, parts
@@ -32,6 +32,8 @@ def verdict_on(model: Model, claim: Claim, conditions: Sequence[Node] = ()) -> V
     try:
         if claim.sign == RANKS_ALIKE:
             statement = ranking_of(model, claim.varying, conditions)
+        elif claim.sign == OPTIMISED_BY:
+            statement = optimiser_of(model, conditions)
         else:
             statement = statement_of(model, claim.sign, conditions)
     except Misfit as misfit:

@@ -17,7 +17,7 @@ from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import difference, kinds, names, parts, product, reading
 from lossproof.readers.syntax import Node
 
-RANKS_ALIKE = "~"
+RANKS_ALIKE, OPTIMISED_BY = "~", "*"
 RANKING_SEEDS = 4
 MAX_ROUTES = 10
 MAX_SIZE = 1_500  # parts of the two sides once equations are put in
@@ -52,6 +52,7 @@ class Route:
     claim: Claim
     used: tuple[Premise, ...]
     known: Declarations
+    keeps_integrals: bool = False  # as what they are, and not as finite sums
 
     @property
     def choices(self) -> range:
@@ -59,7 +60,9 @@ class Route:
 
     def model(self, choice: int = 0, **options: bool) -> Model:
         left, right, *given = (reading(side, choice) for side in self.claim.sides)
-        if self.claim.varying:
+        if self.claim.sign == OPTIMISED_BY:
+            left = right = at_two_points(left, self.claim.varying, self.known)[0]
+        elif self.claim.varying:
             (left, left_too), (right, right_too) = (
                 at_two_points(side, self.claim.varying, self.known) for side in (left, right)
             )
@@ -68,12 +71,13 @@ class Route:
             else:
                 left, right = difference(left, left_too), difference(right, right_too)
         equations = [(left, right), *zip(given[::2], given[1::2], strict=True)]
-        return model_of(equations, self.known, **options)
+        return model_of(equations, self.known, **{"keep_integrals": self.keeps_integrals} | options)
 
     @cached_property
     def worlds(self) -> list[World | Misfit | None]:
         """One for each reading: None if no numbers could be found for it."""
-        return [self.world(choice) for choice in self.choices]
+        is_screened = self.claim.sign != OPTIMISED_BY
+        return [self.world(choice) if is_screened else None for choice in self.choices]
 
     def world(self, choice: int, **options: bool) -> World | Misfit | None:
         try:
@@ -112,7 +116,7 @@ class Route:
             claim = claim.with_sides(
                 [premise.applied(s, frozenset(claim.varying)) for s in claim.sides]
             )
-        return Route(claim, self.used, self.known)
+        return replace(self, claim=claim)
 
 
 def routes(

@@ -41,7 +41,7 @@ from lossproof.proofreading.usage import (
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.grammar import SPACE
 from lossproof.readers.syntax import EMPTY, Node, covering
-from lossproof.readers.vocabulary import plain_letter
+from lossproof.readers.vocabulary import is_bold, plain_letter
 
 MAX_FACTORS = 100
 HABIT = 4  # a letter that has a bracket after it this often, and never stands alone, is a function
@@ -79,7 +79,13 @@ class RowInterpreter(Interpreter):
         span, found = covering(factors), list[Node]()
         while factors:
             sign = factors[0].text if factors[0].kind == "operator" else ""
-            if sign in _TIMES:
+            if sign == "·" and found and _is_vector(found[-1]) and factors[1:]:
+                factor, factors = self.factor(_without_space(factors[1:]))
+                is_dot = _is_vector(factor)
+                found[-1:] = (
+                    [builtin("inner", found[-1], factor)] if is_dot else [found[-1], factor]
+                )
+            elif sign in _TIMES:
                 factors = factors[1:]
             elif sign == "/" and found:
                 return self.divided(product(found), factors[1:]).at(span)
@@ -264,7 +270,10 @@ class RowInterpreter(Interpreter):
         is_density = letter in calls.DENSITIES or letter in self.usage.conditional
         is_density &= ("∥" not in separators and len(letter) < 3) or letter in calls.DENSITIES
         is_density &= plain_letter(letter) not in "NH" and "^-1" not in text
+        is_density &= letter != "q" or not separators or letter in self.usage.conditional
         arguments = [self.meaning(argument) for argument in written]
+        if letter in ("O", "o", "𝒪", "Θ", "Ω") and first.span:  # two such terms need not be equal
+            return Node("opaque", f"{letter} at {first.span.start}", arguments)
         found = calls.applied(
             Node("function", text, name.indices), arguments, separators, is_density
         )
@@ -316,6 +325,14 @@ class RowInterpreter(Interpreter):
         if below != EMPTY and above == EMPTY:
             return self.differentiated([self.measure(below)], rest)
         body, rest = self.factor(_without_space(rest))
+        if below == above == EMPTY and body.kind == "apply" and len(body.args) == 2:
+            point = body.args[1].args[0] if body.args[1].kind == "event" else body.args[1]
+            if (
+                point.kind == "symbol"
+                and operator_of(first) == "∇"
+                and "_" not in body.args[0].text
+            ):
+                return self.derivative(body, [point]), rest
         scripts = [self.measure(script) for script in (below, above) if script != EMPTY]
         return binding(operator_of(first), *scripts, body), rest
 
@@ -429,6 +446,12 @@ class RowInterpreter(Interpreter):
         return Node("over", "integral", (variable, domain, body), span), left
 
 
+def _is_vector(node: Node) -> bool:
+    if node.kind in ("add", "pos", "neg"):
+        return all(map(_is_vector, node.args))
+    return node.kind == "symbol" and is_bold(node.text) and node.text[0].islower()
+
+
 def _prefixed(prefix: Node, name: Node) -> Node:
     """Δx is one name."""
     span = covering([prefix, name])
@@ -459,7 +482,7 @@ def _over_one(kind: str, variable: Node, condition: Node, high: Node | None, bod
     if members and set(bound.text[2:]) <= {","} and not high:
         if all(member.kind == "number" for member in members) and len({*members}) == len(members):
             each = [substitute(body, {variable: member.at(None)}) for member in members]
-            return Node("add" if kind == "sum" else "mul", "", each)
+            return Node("add" if kind == "sum" else "mul", "over a set", each)
         if members[0] in (ZERO, ONE) and members[1:-1] in (
             (DOTS,),
             (ONE, DOTS)[members[0] == ONE :],

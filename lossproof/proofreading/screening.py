@@ -20,7 +20,9 @@ from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import words
 
 MAX_EVALUATIONS = 200_000  # parts, in one world
-TOLERANCE, DERIVATIVE_TOLERANCE, STEP = 1e-9, 1e-5, 1e-4
+TOLERANCE, ROUGH_TOLERANCE, STEP = 1e-9, 1e-5, 1e-4
+SERIES_TERMS = 60
+NODES = [k / 12 for k in range(-39, 40)]  # of the double exponential rule
 SECANT_STEPS, CELLS_TRIED = 12, 4
 Value = Any  # a float, or a two-dimensional array that is not 1 × 1
 Cell = tuple[str, tuple[float, ...]]
@@ -32,7 +34,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "coth": lambda x: 1 / math.tanh(x),
     **{"abs": abs, "max": max, "min": min, "floor": math.floor, "ceiling": math.ceil},
     "π": lambda: math.pi,
-    "∞": lambda: 7.3,  # as the limit of an integral, it only tells one measure from another
+    "∞": lambda: math.inf,
     "log": lambda x: math.log(abs(x)),
     "sign": lambda x: math.copysign(1, x),
     "factorial": lambda n: math.gamma(n + 1),
@@ -71,8 +73,10 @@ def _inputs(node: Node) -> frozenset[str]:
 class World:
     """Arbitrary values for a model's symbols, and smooth ones for its functions."""
 
-    def __init__(self, model: Model, seed: int = 0, symmetric: bool = False) -> None:
-        self.model, self.seed, self.symmetric = model, seed, symmetric
+    def __init__(
+        self, model: Model, seed: int = 0, symmetric: bool = False, offset: int = 0
+    ) -> None:
+        self.model, self.seed, self.symmetric, self.offset = model, seed, symmetric, offset
         self.fixed: dict[Cell, float] = {}
         self.read: dict[Cell, float] = {}
         self.left = MAX_EVALUATIONS
@@ -80,8 +84,8 @@ class World:
         matrices = list(parts(model.everything, "shaped"))
         self.narrow = {m.args[2].text for m in matrices if m.args[1] != m.args[2]}
         self.sizes = {size.text for m in matrices for size in m.args[1:]}
-        has_derivatives = any("derivative" in kinds(side) for side in model.everything)
-        self.tolerance = DERIVATIVE_TOLERANCE if has_derivatives else TOLERANCE
+        is_rough = model.has_limits or any("derivative" in kinds(side) for side in model.everything)
+        self.tolerance = ROUGH_TOLERANCE if is_rough else TOLERANCE
 
     def cell(self, name: str, at: tuple[float, ...]) -> float:
         if (name, at) in self.fixed:
@@ -92,7 +96,7 @@ class World:
             return 2.0 if name in self.narrow and self.seed % 2 == 0 else 3.0
         if self.model.is_whole(name):
             return 2.0 if name[0] == "№" else 2.0 + (wave > 0) + (self.seed > 0 and wave > 0.7)
-        self.read[name, at] = value = 0.5 + 0.37 * wave
+        self.read[name, at] = value = self.offset + 0.5 + 0.37 * wave
         return value
 
     def value(self, node: Node) -> Value:
@@ -208,11 +212,14 @@ class _Point:
                 inner = value(args[0])
                 return inner if type(inner) is float else inner.T
             case "sum" | "prod":
-                ends = int(value(args[1])), int(value(args[2])) + 1
+                ends = int(value(args[1])), int(min(value(args[2]), SERIES_TERMS)) + 1
                 terms = [
-                    self.child(args[0].text, float(k)).value(args[3]) for k in range(*ends)[:50]
+                    self.child(args[0].text, float(k)).value(args[3])
+                    for k in range(*ends)[: SERIES_TERMS + 1]
                 ]
                 return _total(terms) if kind == "sum" else math.prod(terms, start=1.0)
+            case "integral":
+                return self.integral(args[0].text, value(args[1]), value(args[2]), args[3])
             case "shaped":
                 return self.matrix(node)
             case "entry":
@@ -228,6 +235,32 @@ class _Point:
                     (value(row.args[0]) for row in args if all(map(self.holds, row.args[1:]))), 0.0
                 )
         raise TypeError(kind)
+
+    def integral(self, variable: str, low: float, high: float, body: Node) -> Value:
+        total = 0.0
+        for t in NODES:
+            u, weight = (
+                math.pi / 2 * math.sinh(t),
+                math.pi / 2 * math.cosh(t) * (NODES[1] - NODES[0]),
+            )
+            if math.isinf(low) and math.isinf(high):
+                x, slope = math.sinh(u), math.cosh(u)
+            elif math.isinf(low) or math.isinf(high):
+                x, slope = (
+                    low + math.exp(u) if math.isinf(high) else high - math.exp(u),
+                    math.exp(u),
+                )
+            else:
+                x, slope = (
+                    low + (high - low) / (1 + math.exp(-2 * u)),
+                    (high - low) / 2 / math.cosh(u) ** 2,
+                )
+            try:
+                total += weight * slope * self.child(variable, x).value(body)
+            except (ZeroDivisionError, OverflowError, ValueError):
+                if abs(t) < 1 or self.world.left < 0:  # far out, a term is too small to matter
+                    raise
+        return total
 
     def holds(self, relation: Node) -> bool:
         left, right = relation.args
@@ -309,15 +342,20 @@ def _power(base: Value, exponent: float) -> Value:
     return (vectors * np.abs(values) ** exponent) @ vectors.T
 
 
-def world_of(model: Model, symmetric: bool = False, first_seed: int = 0) -> World | None:
-    """One in which both sides have values and the given equations hold."""
-    for seed in range(first_seed, first_seed + 3):
-        world = World(model, seed, symmetric)
+def world_of(model: Model, symmetric: bool = False) -> World | None:
+    """One in which both sides have values and the given equations hold.
+
+    Integrals converge faster at larger values and series at smaller ones, so both are tried.
+    """
+    found = None
+    for seed, offset in ((0, 1), (0, 0)) if model.has_limits else ((0, 0), (1, 0), (2, 0)):
+        world = World(model, seed, symmetric, offset)
         try:
             is_met = all(world.satisfy(*sides) for sides in model.equations)
             if is_met and all(world.agree(*sides) for sides in model.equations):
-                world.agree(model.left, model.right)
-                return world
+                if world.agree(model.left, model.right) or not model.has_limits:
+                    return world
+                found = found or world
         except FAILURES:
             continue
-    return None
+    return found

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
+from typing import NamedTuple
 
 from lossproof.proofreading.declarations import Declarations, Size
 from lossproof.proofreading.ellipses import DOTS
@@ -38,7 +39,7 @@ from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import plain_letter
 
 SINGLE = ONE, ONE
-UNNAMED = "dim"  # the start of the name of a size that the document does not name
+UNNAMED = "?"  # the start of the name of a size that the document does not name
 _CONSTANTS = {"I": "identity", "1": "ones", "0": "zeros"}
 _MATRIX_FUNCTIONS = ("diag", "vec", "softmax")
 Typed = tuple[Node, Size]
@@ -46,6 +47,12 @@ Typed = tuple[Node, Size]
 
 class Misfit(Exception):
     """The shapes do not fit, or what is done with them has no one meaning."""
+
+
+class Shaped(NamedTuple):
+    sides: list[Node]
+    doubt: str = ""  # why a proof of this reading does not settle the step
+    misfit: str = ""  # why the declared sizes were not used
 
 
 def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = True) -> set[str]:
@@ -96,16 +103,14 @@ def _operands(node: Node) -> Iterator[str]:
             yield from _operands(inner)
 
 
-def shaped(
-    equations: Sequence[Sequence[Node]], known: Declarations, matrices: set[str]
-) -> list[list[Node]]:
+def shaped(equations: Sequence[Sequence[Node]], known: Declarations, matrices: set[str]) -> Shaped:
     """The sides of each equation get one shape. Declared sizes are used if they fit."""
     if not matrices and all(kinds(side).isdisjoint({"matrix"}) for e in equations for side in e):
-        return [list(sides) for sides in equations]
+        return Shaped([side for sides in equations for side in sides])
     try:
         return _Inference(known, matrices, known.sizes).run(equations)
-    except Misfit:
-        return _Inference(known, matrices, {}).run(equations)
+    except Misfit as misfit:
+        return _Inference(known, matrices, {}).run(equations)._replace(misfit=str(misfit))
 
 
 class _Inference:
@@ -114,16 +119,23 @@ class _Inference:
         self.same: dict[Node, Node] = {}
         self.sizes: dict[str | Node, Size] = {}
         self.ranges: dict[Node, Node] = {}  # of the indices that run from 1
+        self.normed: list[Size] = []  # of what stands in a norm that is not said to be Frobenius's
         self.unnamed = (symbol(f"{UNNAMED}{n}") for n in count(1))
 
-    def run(self, equations: Sequence[Sequence[Node]]) -> list[list[Node]]:
+    def run(self, equations: Sequence[Sequence[Node]]) -> Shaped:
         firm = plainly_matrices([side for sides in equations for side in sides])
         typed = [self.alike(sides)[0] for sides in equations]
         for name, size in self.sizes.items():
             is_firm = name in firm or name in self.known.declared_matrices
             if is_firm and self.is_single(size) and not str(name).isdigit():
                 raise Misfit(f"the shapes fit only if {name} is a number")
-        return [[bottom_up(side, "shaped", self.finished) for side in sides] for sides in typed]
+        left_open = dict.fromkeys(self.find(n) for size in self.sizes.values() for n in size)
+        for at, size in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
+            self.same[size] = symbol(f"d{'′' * at}")
+        found = [bottom_up(side, "shaped", self.finished) for sides in typed for side in sides]
+        if all(ONE in map(self.find, size) for size in self.normed):
+            return Shaped(found)
+        return Shaped(found, "it holds if the norm of a matrix is the Frobenius norm")
 
     def finished(self, node: Node) -> Node:
         inner, *size = node.args
@@ -312,8 +324,8 @@ class _Inference:
             return node.map(self.number)
         inner, size = self.infer(node.args[0])
         if self.is_single(size) or node.text != "abs":
-            if node.args[1:] and ONE not in map(self.find, size):
-                self.unify(size[1:], [ONE])  # ‖A‖₂ of a matrix is another norm
+            if not node.args[1:]:
+                self.normed.append(size)
             return node.with_args([inner])
         if ONE in map(self.find, size):
             return builtin("norm", inner, span=node.span)

@@ -7,18 +7,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lossproof.checking.verdict import Status
-from lossproof.proofreading.edits import Edit, Places, edits
+from lossproof.proofreading.edits import Edit, Places, edits, subscripts_in
+from lossproof.proofreading.measures import DENSITY, WEIGHT
 from lossproof.proofreading.models import Model, has_stand_ins
 from lossproof.proofreading.proving import prove_model, prove_route
 from lossproof.proofreading.routes import Claim, Route
 from lossproof.proofreading.screening import FAILURES, World, world_of
-from lossproof.proofreading.terms import bottom_up, name_of, parts
+from lossproof.proofreading.terms import HALF, ZERO, bottom_up, name_of, parts, product
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
 
 ROUTES_SEARCHED = 3
 MAX_EDITS = 400
+MAX_INDEX_EDITS = 30
 MAX_PROOFS = 2
 
 
@@ -56,9 +58,11 @@ def find_slip(
     claim: Claim, spans: Sequence[Span], tried: Sequence[Route], conditions: Sequence[Node]
 ) -> Slip | None:
     """`spans` are those of the sides that may be edited, the likelier first."""
-    subscripts = (i for node in parts(claim.sides, "symbol") for i in node.args if not i.args)
-    indices, proofs = list(dict.fromkeys(subscripts)), 0
-    for route in sorted(tried, key=lambda route: route.unmatched)[:ROUTES_SEARCHED]:
+    subscripts = (i for side in claim.sides for i in subscripts_in(side))
+    indices, proofs, index_edits = list(dict.fromkeys(subscripts)), 0, 0
+    best = sorted(tried, key=lambda route: route.unmatched)[:ROUTES_SEARCHED]
+    best += [route for route in tried if route.keeps_integrals and route not in best]
+    for route in best:
         world = route.worlds[0]
         if not isinstance(world, World):
             continue
@@ -69,6 +73,10 @@ def find_slip(
             for edit in edits(side, span, indices, world.model.matrices)
         ]
         for edit in _promising(candidates[:MAX_EDITS], world):
+            if edit.what == "index" and (
+                route.unmatched or (index_edits := index_edits + 1) > MAX_INDEX_EDITS
+            ):
+                continue
             sides = Places(claim.sides[:2]).edited(edit)
             if sides is None or not is_false_however_read(route) or _may_be_symmetry(edit, route):
                 continue
@@ -93,7 +101,8 @@ def _promising(candidates: Sequence[Edit], world: World) -> Iterator[Edit]:
     places = Places([world.model.left, world.model.right])
     for edit in candidates:
         try:
-            if (sides := places.edited(edit)) and world.agree(*sides):
+            # x₁ and x₂ are two names in the model, with no index left to edit.
+            if edit.what == "index" or ((sides := places.edited(edit)) and world.agree(*sides)):
                 yield edit
         except FAILURES:
             continue
@@ -130,9 +139,32 @@ def _changed_part(old: Node, new: Node) -> tuple[Node, Node] | None:
         return None
     if old.kind in ("add", "pos", "neg") or old.matches("builtin", "exp"):
         return inner
-    others = old.args[:at] + old.args[at + 1 :]
-    is_linear = old.kind == "mul" or (old.kind, at) in (("div", 0), ("sum", 3))
-    if not is_linear or has_stand_ins(others):
+    if old.kind != "mul" and (old.kind, at) not in (("div", 0), ("sum", 3)):
         return None
-    first, second = (old.with_args([*old.args[:at], part, *old.args[at + 1 :]]) for part in inner)
-    return first, second
+    others = [part for k, part in enumerate(old.args) if k != at]
+    if not has_stand_ins(others):
+        first, second = (old.with_args([*old.args[:at], p, *old.args[at + 1 :]]) for p in inner)
+        return first, second
+    kept = [part for k, part in enumerate(old.args) if k != at and not _is_positive(part)]
+    if old.kind == "mul" and not has_stand_ins(kept) and not any(parts(kept, "shaped")):
+        return product([*kept, inner[0]]), product([*kept, inner[1]])
+    return inner if old.kind == "div" and not kept else None
+
+
+def _is_positive(node: Node) -> bool:
+    """Wherever it is defined, as the integral of an exponential is."""
+    if node.kind == "div":
+        top, bottom = node.args
+        return _is_positive(top) and (
+            (bottom.kind, *bottom.args[1:]) == ("pow", HALF) or _is_positive(bottom)
+        )
+    if node.kind in ("mul", "sum"):
+        return all(map(_is_positive, node.args[3:] if node.kind == "sum" else node.args))
+    if node.kind == "pow":
+        return _is_positive(node.args[0])
+    is_weight = name_of(node)[:1] in (WEIGHT, DENSITY)
+    return (
+        is_weight
+        or node.matches("builtin", "exp", "gamma", "π")
+        or (node.kind == "number" and node != ZERO)
+    )

@@ -34,6 +34,7 @@ def number(value: int | Fraction, span: Span | None = None) -> Node:
 
 ZERO, ONE, TWO, HALF = map(number, (0, 1, 2, Fraction(1, 2)))
 MINUS_ONE = Node("neg", "", [ONE])
+FROBENIUS = Node("number", "2")  # as the second argument of a norm
 INFINITY = Node("builtin", "∞")
 
 

@@ -16,6 +16,7 @@ from lossproof.proofreading.findings import UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.premises import is_name
 from lossproof.proofreading.routes import RANKS_ALIKE, Claim
+from lossproof.proofreading.slips import Slip
 from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.layout import references
@@ -225,6 +226,8 @@ class _ChainReview:
             return Judgement(Status.DEFINITION)
         judge = self.judge(0)
         result = _attempt(judge, claim)
+        if not result.tried and result.status is not Status.PROVED and not named:
+            return result
         if result.status is Status.PROVED:
             assert result.route
             if (
@@ -237,22 +240,21 @@ class _ChainReview:
         if earlier:
             return self.successive(judge, claim, result, earlier)
         is_stipulated = (
-            prose.stipulates(formula.before)
+            prose.stipulates(formula)
             or not written.starts_row
             or context.is_local(self.passage, self.chain)
         )
-        if not is_stipulated and not prose.denies(formula) and not is_fresh and not named:
+        unfolded = [route for route in result.tried if route.claim.left != claim.left]
+        if not is_stipulated and not prose.denies(formula) and (unfolded or not named):
             slipped = judge.look_for_slip(claim, result, self.spans(0))
-            if slipped.slip and _is_substantial(slipped.slip.mended):
+            if slipped.slip and _is_convincing(slipped.slip):
                 if slipped.slip.mended.right != claim.right:
                     self.faulty.add(1)
                 return slipped
         if named and claim.sign in "=∝+":
-            if is_fresh:
+            if not unfolded:
                 return Judgement(Status.DEFINITION)
-            return Judgement(
-                Status.ASSUMED, "it gives a name a value that does not follow from the last"
-            )
+            return Judgement(Status.ASSUMED, "it was not derived from what the name stood for")
         if is_stipulated or _constrains(claim):
             return Judgement(Status.ASSUMED, "it is stated, and is no identity")
         return result
@@ -277,10 +279,15 @@ class _ChainReview:
     def successive(
         self, judge: Judge, claim: Claim, alone: Judgement, earlier: tuple[Node, Node]
     ) -> Judgement:
-        assert self.previous
         conditional = replace(claim, given=earlier)
         others = [p for p in judge.premises if p.position != self.passage.position]
         judge = replace(judge, premises=others)
+        result = self.from_row_above(judge, conditional, alone)
+        return replace(result, follows_on=True) if result is not alone else alone
+
+    def from_row_above(self, judge: Judge, conditional: Claim, alone: Judgement) -> Judgement:
+        assert self.previous
+        claim, earlier = conditional, conditional.given
         result = judge.prove(conditional)
         if result.status is Status.PROVED and not self.previous.holds:
             return Judgement(Status.UNKNOWN, "it follows from the row above, which is not proved")
@@ -302,14 +309,27 @@ def _attempt(judge: Judge, claim: Claim) -> Judgement:
         return Judgement(Status.UNKNOWN, "an approximation is not checked")
     if claim.sign in "∝+" and not claim.varying:
         return Judgement(Status.UNKNOWN, "nothing says which letters the constant may depend on")
+    is_optimum = (
+        claim.left.matches("optimum", "argmax", "argmin") and len(claim.left.args[0].args) == 1
+    )
+    if claim.sign == "=" and is_optimum and "optimum" not in kinds(claim.right):
+        return judge.prove_optimiser(claim.left, claim.right)
     return judge.prove(claim)
 
 
-def _is_substantial(mended: Claim) -> bool:
-    """Many conditions are one edit away from a triviality: f(x) = f(-x), or σ₁ = σ₂."""
-    larger = max(mended.left.size, mended.right.size)
-    leaves = [sorted(map(repr, parts([side], "symbol", "function"))) for side in mended.sides[:2]]
-    return larger > SMALLEST_IDENTITY and leaves[0] != leaves[1]
+def _is_convincing(slip: Slip) -> bool:
+    """An equation on its own may be a condition or a new definition, and many of those are one
+    edit away from a triviality: f(x) = f(-x), σ₁ = σ₂, or y = a + b and later y = a - b."""
+    written, mended = slip.mended, slip.route.retraced(slip.mended).claim
+    if written.left.kind in ("symbol", "apply") and any(
+        p.old == written.left for p in slip.route.used
+    ):
+        return False
+    leaves = [sorted(map(repr, parts([s], "symbol", "function"))) for s in mended.sides[:2]]
+    is_rearranged = leaves[0] == leaves[1] and kinds(mended.left) - {"pos"} == kinds(
+        mended.right
+    ) - {"pos"}
+    return max(mended.left.size, mended.right.size) > SMALLEST_IDENTITY and not is_rearranged
 
 
 def _constrains(claim: Claim) -> bool:
@@ -349,7 +369,7 @@ def _finding(sign: Span, whole: Span, claim: Claim, judgement: Judgement) -> Fin
         _one_line(whole),
         str(judgement.status),
         f"{reason}\n{found.text}" if found else reason,
-        reading_of(replace(claim, given=route.claim.given) if route else claim, route),
+        reading_of(claim, route),
         judgement.uses,
         judgement.verdict.granted if judgement.verdict is not None else (),
         found.as_json() if found else None,

@@ -28,6 +28,7 @@ MAX_DEPTH = 60
 SPACE = " "
 _SEPARATORS = frozenset(",;∣∥:")
 _LAYOUT = frozenset(("&", "\\\\"))
+_EXTREMES = ("min", "max", "sup", "inf", "lim")
 _GAPS = frozenset(("\\,", "\\quad"))
 _ENDS_ROW = known.ADDITIVE | known.SET_OPERATORS | known.RELATIONS | _SEPARATORS | {""}
 _CASE_WORDS = re.compile(r"[\s,]*(if|for|when|where|otherwise|else|elsewhere|o\.w\.)?[\s,.]*")
@@ -332,7 +333,11 @@ class _Parser:
 
 
 def _is_operator(node: Node) -> bool:
-    return (node.args[0] if node.kind == "script" else node).kind == "operator"
+    """Whether what follows is its operand, even if that begins with a sign."""
+    if node.kind != "script":
+        return node.kind == "operator" or node.matches("word", "exp", "argmin", "argmax")
+    base = node.args[0]
+    return base.kind == "operator" or (base.kind == "word" and base.text[-3:] in _EXTREMES)
 
 
 def _is_label(items: Sequence[Item]) -> bool:
