@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 
 from lossproof.kernel import Theorem
+from lossproof.kernel.domains import CONVERGENCE
 from lossproof.kernel.logic import Claim, Fact, in_order
 from lossproof.kernel.terms import POS, ZERO, Atom, Term, leaf, substitute
 from lossproof.language import ArgMax, ArgMin, Density, Event, Group, Statement
@@ -88,6 +89,8 @@ def _matters(fact: Fact, goal: Fact) -> bool:
         return False
     if goal.claim.signs == ZERO and claim.signs != ZERO:
         return False  # a side condition of an equation
+    if claim.left.atom and claim.left.atom.head in CONVERGENCE:
+        return False
     # A ranking repeats its work for the second value of each parameter.
     second = _second_values(claim.left) | _second_values(claim.right)
     return not second or any(first.atom in claim.free for first in second.values())

@@ -8,6 +8,7 @@ from sympy import (
     Derivative,
     Eq,
     Function,
+    Heaviside,
     Integral,
     Max,
     Rational,
@@ -21,6 +22,7 @@ from sympy import (
     log,
     oo,
     pi,
+    sign,
     sqrt,
     symbols,
 )  # fmt: skip
@@ -120,6 +122,20 @@ def test_the_kernel_alone_does_not_swap_what_converges_only_conditionally():
 def test_nothing_is_proved_from_a_grant_that_never_holds(lhs, rhs):
     assert is_proved(statement(lhs, rhs))
     assert prove(lhs, rhs).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs"),
+    [
+        (Derivative(Integral(Heaviside(x - a) * f(x), line), a), 0),
+        (Derivative(Integral(Abs(x - a) * f(x), line), (a, 2)), 0),
+        (Derivative(Integral(Abs(a) * f(x), line), a), sign(a) * Integral(f(x), line)),
+        (Derivative(Integral(sign(x), (x, -1, a)), a), sign(a)),
+    ],
+    ids=["a jump moves", "a kink moves twice", "a kink all along", "an end crosses a jump"],
+)
+def test_the_kernel_alone_takes_no_derivative_across_a_jump(lhs, rhs):
+    assert not is_proved(statement(lhs, rhs), work=10_000)
 
 
 def test_an_assumed_mass_has_an_example():
