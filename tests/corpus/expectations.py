@@ -349,7 +349,7 @@ BOUNDS = [
     right("jensen_log", "log is concave.", E(log(R)), log(E(R)), R > 0, relation="<="),
     right("jensen_exp", "exp is convex.", E(exp(t * X)), exp(t * E(X)), relation=">="),
     right("jensen_inverse", "1/r is convex.", E(1 / R), 1 / E(R), R > 0, relation=">="),
-    right("√ is concave.", E(sqrt(R)), sqrt(E(R)), R > 0, relation="<="),
+    right("jensen_root", "√ is concave.", E(sqrt(R)), sqrt(E(R)), R > 0, relation="<="),
     right("triangle", "|x| is convex.", Abs(E(X)), E(Abs(X)), relation="<="),
     right("cauchy_schwarz", "Cauchy-Schwarz.", E(X * Y) ** 2, E(X**2) * E(Y**2), relation="<="),
     right("correlation_bound", "Cauchy-Schwarz.", Cov(X, Y) ** 2, Var(X) * Var(Y), relation="<="),
