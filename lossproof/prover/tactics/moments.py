@@ -154,7 +154,8 @@ def learn_from(scope: Scope, claim: Claim) -> None:
         e = Averaging(fresh(scope.taken | claim.free, integer=False), at, given)
         roots = list(filter(None, (_root(_integrand(e, a)) for a in means)))
         pairs = list(combinations(roots[:MAX_SQUARES], 2))
-        for f, g in pairs or [(u, ONE) for root in roots for u in (root, make("abs", root))]:
+        sizes = (u for root in roots for u in (root, make("abs", root)))
+        for f, g in pairs + [(u, ONE) for u in sizes if e.mean(u).atom in means and not pairs]:
             fact = scope.by("cauchy_schwarz_for_means", e, f, g)
             _learn(scope, fact)
             if has_roots:

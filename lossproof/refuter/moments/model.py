@@ -24,6 +24,7 @@ from lossproof.refuter.probability.rules import Rule
 from lossproof.refuter.probability.structure import is_structural
 from lossproof.refuter.worlds.conditions import Condition, Instance, point_in, with_second_values
 from lossproof.refuter.worlds.examples import Component
+from lossproof.refuter.worlds.repair import repair
 from lossproof.refuter.worlds.world import Point, World, merge_variables
 
 
@@ -98,6 +99,8 @@ class MomentModel(Model):
         world.network = Space(
             self.structure, design if is_plain else self.structure.table_design(seed)
         )
+        # Moments are slow to work out, so whatever needs none is met before they are looked at.
+        repair(world, [each for each in self.conditions if not each.program.randoms])
 
     def attempt(self, seed: int, style: str, **options: bool) -> World | None:
         """Where laws fix everything, one more try would only repeat the last."""

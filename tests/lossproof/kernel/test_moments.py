@@ -62,7 +62,7 @@ def as_here(*keys):
             Covariance(W, X[0], (Theta, X[1] < 1)),
             covariance("W", "X0", lambda u: as_here("Theta")(u) and u["X1"] < 1),
         ),
-        (Probability(W > X[1], Theta), mean(lambda u: u["W"] > u["X1"], as_here("Theta"))),
+        (Probability(X[1] < W, Theta), mean(lambda u: u["W"] > u["X1"], as_here("Theta"))),
     ],
     ids=str,
 )
