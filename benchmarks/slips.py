@@ -7,6 +7,7 @@ import math
 import statistics
 import sys
 import time
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -430,6 +431,202 @@ def jax_custom_rule_with_the_wrong_sign(slip):
 
     distance.defvjp(lambda f, y: (distance(f, y), f - y), backward)
     return lambda f, y: jnp.mean(jax.vmap(distance)(f, y))
+
+
+# The second batch was written after the check had been changed to suit the first.
+fresh = partial(pair, batch="second")
+IMAGES, LATENTS, PAIRED = Z(16, 1, 28, 28), Z(16, 20), (Z(8),) * 4
+
+
+@fresh("elbo", (Z(16, 784), IMAGES, LATENTS, LATENTS), equation="bernoulli")
+def reconstruction_averaged(slip):
+    def loss(recon_x, x, mu, logvar):
+        bce = F.binary_cross_entropy(recon_x, x.view(-1, 784), reduction="mean" if slip else "sum")
+        return bce - 0.5 * torch.sum(1 + logvar - mu.pow(2) - logvar.exp())
+
+    return loss
+
+
+@fresh("elbo", (IMAGES, IMAGES, LATENTS, LATENTS))
+def divergence_subtracted(slip):
+    def loss(x_hat, x, mean, log_var):
+        recons = F.mse_loss(x_hat, x, reduction="none").sum(dim=(1, 2, 3)).mean()
+        kld = torch.mean(-0.5 * torch.sum(1 + log_var - mean**2 - log_var.exp(), dim=1))
+        return {"loss": recons - kld if slip else recons + kld, "kld": kld.detach()}
+
+    return loss
+
+
+@fresh("elbo")
+def log_variance_as_a_log_deviation(slip):
+    def loss(recon, x, mu, logvar):
+        posterior = distributions.Normal(mu, torch.exp(logvar if slip else logvar / 2))
+        kl = distributions.kl_divergence(posterior, distributions.Normal(0.0, 1.0)).sum(-1)
+        return (kl - distributions.Normal(recon, 0.1).log_prob(x).sum(-1)).mean()
+
+    return loss
+
+
+@fresh("elbo", (Z(32, 64), Z(32, 64), Z(32, 8), Z(32, 8)))
+def divergence_added_as_a_number(slip):
+    def loss(recon, x, mu, logvar):
+        kl = 0.5 * (mu.square() + logvar.exp() - logvar - 1).sum()
+        return (0.5 * (recon - x).square().sum() + (kl.item() if slip else kl)) / len(x)
+
+    return loss
+
+
+@fresh("diffusion", (Z(8, 3, 16, 16), Z(8, 3, 16, 16), torch.ones(8)))
+def weights_applied_to_the_batch_mean(slip):
+    def loss(model_pred, target, snr_weights):
+        each = F.mse_loss(model_pred.float(), target.float(), reduction="none")
+        each = each.mean() if slip else each.mean(dim=list(range(1, each.ndim)))
+        return (each * snr_weights).mean()
+
+    return loss
+
+
+@fresh("diffusion", (Z(4, 4, 8, 8).half(),) * 2)
+def smooth_l1_on_the_noise(slip):
+    return lambda pred, noise: (F.smooth_l1_loss if slip else F.mse_loss)(
+        pred.float(), noise.float()
+    )
+
+
+@fresh("preference", PAIRED)
+def reference_ratio_added(slip):
+    def loss(policy_chosen, policy_rejected, ref_chosen, ref_rejected, beta=0.1):
+        reference = ref_rejected - ref_chosen if slip else ref_chosen - ref_rejected
+        losses = -F.logsigmoid(beta * (policy_chosen - policy_rejected - reference))
+        rewards = beta * (policy_chosen - ref_chosen), beta * (policy_rejected - ref_rejected)
+        return losses, rewards[0].detach(), rewards[1].detach()
+
+    return loss
+
+
+@fresh("preference")
+def beta_outside_the_sigmoid(slip):
+    class Preference(nn.Module):
+        beta = 0.2
+
+        def forward(self, chosen, rejected, chosen_reference, rejected_reference):
+            margin = (chosen - chosen_reference) - (rejected - rejected_reference)
+            return (
+                self.beta * F.softplus(-margin) if slip else F.softplus(-self.beta * margin)
+            ).mean()
+
+    return Preference()
+
+
+@fresh("preference", PAIRED)
+def rejected_reward_reused_from_the_log(slip):
+    def loss(pc, pr, rc, rr):
+        chosen, rejected = 0.5 * (pc - rc), 0.5 * (pr - rr)
+        logits = chosen - (rejected.detach() if slip else rejected)
+        return F.binary_cross_entropy_with_logits(logits, torch.ones_like(logits))
+
+    return loss
+
+
+@fresh("negative_binomial", (Z(16, 10), Z(16, 10)))
+def success_and_failure_exchanged(slip):
+    def loss(mu, counts, total_count=4.0):
+        logits = (mu + 1e-8).log() - math.log(total_count)
+        law = distributions.NegativeBinomial(total_count, logits=-logits if slip else logits)
+        return -law.log_prob(counts).sum(-1).mean()
+
+    return loss
+
+
+@fresh("negative_binomial", (Z(32), Z(32).long()))
+def dispersion_inverted_in_one_term(slip):
+    def loss(mu, y, alpha=0.5):
+        size = alpha if slip else 1 / alpha
+        return ((y + size) * torch.log1p(alpha * mu) - y * torch.log(alpha * mu)).mean()
+
+    return loss
+
+
+@fresh("tweedie", (Z(32), Z(32)))
+def exponents_exchanged(slip):
+    def loss(y_pred, y_true, p=1.5):
+        first, second = (2 - p, 1 - p) if slip else (1 - p, 2 - p)
+        return torch.mean(-y_true * y_pred**first / (1 - p) + y_pred**second / (2 - p))
+
+    return loss
+
+
+@fresh("cross_entropy", {"logits": Z(4, 12, 50), "labels": TOKENS, "ignore_index": -100})
+def padding_counted_in_a_z_term(slip):
+    def loss(logits, labels, ignore_index):
+        keep = labels.ne(ignore_index)
+        picked = logits.gather(2, (labels * keep)[..., None])[..., 0]
+        partition = logits.logsumexp(2)
+        return ((partition if slip else partition * keep) - picked * keep).sum() / keep.sum()
+
+    return loss
+
+
+@fresh("learned_variance", (Z(4, 12), Z(4, 12), Z(4, 12), MASK))
+def log_term_outside_the_mask(slip):
+    def loss(mu, y, sigma, mask):
+        spread = sigma.log() if slip else sigma.log() * mask
+        return (spread + 0.5 * ((y - mu) / sigma) ** 2 * mask).sum() / mask.sum()
+
+    return loss
+
+
+@fresh("elbo", (JZ((16, 64)), JZ((16, 64)), JZ((16, 4)), JZ((16, 4))))
+def jax_mean_not_squared(slip):
+    @jax.vmap
+    def divergence(mean, logvar):
+        return -0.5 * jnp.sum(1 + logvar - (mean if slip else jnp.square(mean)) - jnp.exp(logvar))
+
+    return lambda f, x, mean, logvar: (jnp.square(f - x).sum(1) + divergence(mean, logvar)).mean()
+
+
+@fresh("diffusion", (JZ((8, 8)), JZ((8, 8)), jnp.ones(8)))
+def jax_weights_along_the_features(slip):
+    return lambda f, noise, w: jnp.mean((w if slip else w[:, None]) * (f - noise) ** 2)
+
+
+@fresh("preference", (JZ(8),) * 4)
+def jax_policy_stopped_with_the_reference(slip):
+    def loss(chosen, rejected, ref_chosen, ref_rejected, beta=0.1):
+        rest = jax.lax.stop_gradient(ref_rejected - ref_chosen - (rejected if slip else 0))
+        return -jax.nn.log_sigmoid(beta * (chosen - (0 if slip else rejected) + rest)).mean()
+
+    return loss
+
+
+@fresh("negative_binomial")
+def jax_count_missing_from_the_normaliser(slip):
+    gammaln = jax.scipy.special.gammaln
+
+    def loss(mu, y, r=2.0):
+        ways = gammaln(y + r) - gammaln(r) - gammaln(y + 1)
+        normaliser = (r if slip else r + y) * jnp.log(r + mu)
+        return -jnp.mean(ways + r * jnp.log(r) + y * jnp.log(mu) - normaliser)
+
+    return loss
+
+
+@fresh("tweedie", (JZ(32), JZ(32)))
+def jax_power_left_at_a_constant(slip):
+    def loss(mu, y, power=1.2):
+        p = 1.5 if slip else power
+        return jnp.mean(jnp.power(mu, 2 - p) / (2 - p) - y * jnp.power(mu, 1 - p) / (1 - p))
+
+    return loss
+
+
+@fresh("quantile", (JZ((4, 12)), JZ((4, 12)), JMASK))
+def jax_indicator_on_the_wrong_side(slip):
+    def loss(f, y, mask, tau=0.25):
+        below = y > f if slip else y < f
+        return jnp.mean(jnp.abs(tau - below) * jnp.abs(y - f), where=mask)
+
+    return loss
 
 
 def outcome(loss, derivation, like, options):

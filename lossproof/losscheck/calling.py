@@ -15,7 +15,7 @@ import sympy as sp
 
 from lossproof.errors import InputError
 from lossproof.losscheck.arrays import ArrayType, to_numpy, type_name
-from lossproof.losscheck.domain import hyperparameter_interval
+from lossproof.losscheck.domain import argument_interval, hyperparameter_interval
 from lossproof.losscheck.layout import Labels, Layout
 from lossproof.losscheck.objective import Objective
 
@@ -60,10 +60,13 @@ class Call:
 def without_optional(objective: Objective, loss: Any, like: Any) -> Objective:
     """Such as the weights of a diffusion loss, which most code leaves at 1."""
     *arguments, last = objective.arguments
-    taken = like if isinstance(like, tuple | list | Mapping) else _parameters(loss)
-    if like is None:
-        taken = [p for p in taken if p.default is p.empty]
-    if last.default is None or len(taken) > len(arguments):
+    if last.default is None:
+        return objective
+    taken = [p for p in _parameters(loss) if p.default is p.empty]
+    if isinstance(like, tuple | list | Mapping):
+        taken = [u for u in getattr(like, "values", lambda: like)() if _is_array(u)]
+        taken = taken[:-1] if len(taken) > len(arguments) and _is_mask(taken[-1]) else taken
+    if len(taken) > len(arguments):
         return objective
     position, value = len(arguments), sp.Float(last.default)
     return replace(
@@ -116,10 +119,16 @@ def plan_call(loss: Any, objective: Objective, like: Any, fixed: Mapping[str, fl
 
 
 def settings_of(loss: Any, call: Call) -> dict[str, float]:
-    """The numbers that the callable is given, has as defaults, or holds, by name."""
-    found = dict(getattr(getattr(loss, "__self__", loss), "__dict__", {}))
-    if inspect.isfunction(loss):
-        found |= inspect.getclosurevars(loss).nonlocals
+    """The numbers that the callable is given, has as defaults, or reads, by name."""
+    found: dict[str, Any] = {}
+    body = inspect.unwrap(getattr(loss, "forward", loss))
+    body = body if inspect.isroutine(body) else body.__call__
+    if hasattr(body, "__code__"):
+        outer, owner = inspect.getclosurevars(body), getattr(body, "__self__", None)
+        found |= {name.lower(): value for name, value in outer.globals.items()} | {
+            **outer.nonlocals
+        }
+        found |= {u: getattr(owner, u) for u in body.__code__.co_names if hasattr(owner, u)}
     found |= {p.name: p.default for p in _parameters(loss)}
     found |= call.values
     numbers = {u: v for u, v in found.items() if isinstance(v, Real) and not isinstance(v, bool)}
@@ -146,21 +155,23 @@ def layout_like(objective: Objective, call: Call, ignore_index: float | None) ->
     if objective.classes and shapes[0] == shapes[target] and len(shapes[0]) > 1:
         shapes[target] = shapes[target][:-1]
         return Layout(objective, types, shapes, Labels(one_hot=True))
-    seen = to_numpy(examples[target])
-    padded = np.isnan(seen)
+    seen, fill = to_numpy(examples[target]), None
+    low, high = argument_interval(objective, target, {})[:2]
     if objective.classes:
         count = math.prod(shapes[0]) // math.prod(shapes[target])
         labels = Labels(first=int(seen.max() == count and not np.any(seen == 0)))
-        padded |= (seen < 0) | (seen >= count + labels.first)
-        if ignore_index is not None and 0 <= ignore_index < count and not padded.any():
-            seen, padded = np.where(seen == ignore_index, seen, ignore_index), seen == ignore_index
-            label = int(ignore_index) + objective.classes.first - labels.first
-            conditions = (*objective.conditions, sp.Ne(objective.entry(target), label))
-            objective = replace(objective, conditions=conditions)
-    if padded.any():
-        axes, fill = objective.arguments[target].axes, float(seen[padded][0])
-        objective = objective.with_mask("padding", axes, fill)
-        types, shapes = [*types, ArrayType.of(~padded)], [*shapes, shapes[target]]
+        low, high = 0, count + labels.first - 1
+    inside = (seen >= low) & (seen <= high)
+    if inside.any() and len(outside := np.unique(seen[~inside])) == 1:
+        fill = float(outside[0])
+    elif objective.classes and ignore_index is not None and low <= ignore_index <= high:
+        inside, fill = seen != ignore_index, ignore_index
+        label = int(fill) + objective.classes.first - labels.first
+        conditions = (*objective.conditions, sp.Ne(objective.entry(target), label))
+        objective = replace(objective, conditions=conditions)
+    if fill is not None:
+        objective = objective.with_mask("padding", objective.arguments[target].axes, fill)
+        types, shapes = [*types, ArrayType.of(inside)], [*shapes, shapes[target]]
     return Layout(objective, types, shapes, labels)
 
 
@@ -177,7 +188,7 @@ def _with_zeros(objective: Objective, position: int, name: str, example: Any) ->
             )
         axes = arguments[objective.anchor].axes
         return objective.with_mask(name, axes[:1] if np.ndim(example) == 1 else axes, None)
-    if values == {0, 1} or type_name(example) == "bool":
+    if _is_mask(example):
         arguments[position] = replace(arguments[position], is_mask=True)
     elif 0 in values and len(values) > 1 and arguments[position].written.is_positive:
         arguments[position] = replace(arguments[position], written=sp.Dummy(nonnegative=True))
@@ -186,6 +197,10 @@ def _with_zeros(objective: Objective, position: int, name: str, example: Any) ->
     positive = objective.entry(position) > 0
     conditions = tuple(condition for condition in objective.conditions if condition != positive)
     return replace(objective, arguments=tuple(arguments), conditions=conditions)
+
+
+def _is_mask(example: Any) -> bool:
+    return type_name(example) == "bool" or set(np.unique(to_numpy(example))) == {0, 1}
 
 
 def _supplied_value(objective: Objective, symbol: sp.Symbol) -> float:

@@ -26,6 +26,7 @@ from lossproof.losscheck.coded import CodedLoss, Failure
 from lossproof.losscheck.comparison import LARGE, Comparison
 from lossproof.losscheck.extraction import objective_of
 from lossproof.losscheck.hyperparameters import fit, starting_values
+from lossproof.losscheck.layout import Layout
 from lossproof.losscheck.message import MIDDLING, explain
 from lossproof.losscheck.result import Match, describe
 from lossproof.losscheck.slips import hidden_mean
@@ -33,6 +34,7 @@ from lossproof.readers.loading import load
 
 MAX_NUMBERS = 4_000_000  # in one evaluation, once `like` is cut to fewer rows
 MAX_LENGTH = 100_000
+_CUT_WIDTH = 24
 _HALF = "float16", "bfloat16"
 
 
@@ -194,14 +196,7 @@ def _with_precision(comparison: Comparison) -> Comparison:
     comparison = replace(comparison, precision=coarsest(types))
     if autodiff_library((like.types[0] if like else comparison.floats).example) == "JAX":
         comparison.code.compile()
-    if like:
-        rows = like.rows
-        while rows > 2 and like.resized(rows).work > LARGE:
-            rows = max(rows // 2, 2)
-        _require_small(like.resized(rows).work)
-        comparison = comparison.resized(rows, narrow=False) if rows < like.rows else comparison
-        if like.learned.sum() < 2 and comparison.objective.arguments[0].axes:
-            raise InputError("like has one prediction, and so shows too little: give several")
+    comparison = _affordable(comparison, like) if like else comparison
     longest = {comparison.objective.rows: max(comparison.lengths or (1,))}
     _require_small(comparison.like.work if comparison.like else comparison.objective.terms(longest))
     with suppress(Failure):  # the comparison will meet it again, in the right precision
@@ -211,6 +206,20 @@ def _with_precision(comparison: Comparison) -> Comparison:
         if np.array_equal(used, used.astype(np.float32)) and np.any(used % 1 != 0):
             types.append("float32")
     return replace(comparison, precision=coarsest([*types, comparison.code.returns_type]))
+
+
+def _affordable(comparison: Comparison, like: Layout) -> Comparison:
+    """With fewer rows, and narrower too if that is not enough."""
+    if like.learned.sum() < 2 and comparison.objective.arguments[0].axes:
+        raise InputError("like has one prediction, and so shows too little: give several")
+    rows, work = like.rows, like.work
+    while work > LARGE and rows > 2:
+        rows = max(rows // 2, 2)
+        work = like.resized(rows).work
+    _require_small(work // (like.lengths[like.classes.length] if like.classes else 1))
+    if work > LARGE:
+        return comparison.resized(rows, (_CUT_WIDTH, None))
+    return comparison.resized(rows, (None,)) if rows < like.rows else comparison
 
 
 def _widened(comparison: Comparison, name: str) -> Comparison | None:

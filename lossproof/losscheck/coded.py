@@ -101,6 +101,12 @@ class CodedLoss:
         floats = [s for s in layout.slots if s.argument.learned and not s.type.integers]
         if not self.differentiate:
             return []
+        if self.returns_library == "JAX" and not autodiff_library(layout.types[0].example):
+            with suppress(TypeError, IndexError):  # on NumPy's arrays, the code may use NumPy too
+                sys.modules["jax"].eval_shape(
+                    lambda *u: _value(self.loss(*u)), *_arguments(layout, point)
+                )
+                return [s for s in floats if isinstance(s.type.example, np.ndarray)]
         if self.returns_library:
             return [s for s in floats if autodiff_library(s.type.example) == self.returns_library]
         if not self.supplied and any(getattr(s.type.example, "requires_grad", 0) for s in floats):

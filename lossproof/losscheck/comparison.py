@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -107,9 +107,9 @@ class Comparison:
             return False
         return any(sample.clearly_better().any() for sample in samples)
 
-    def resized(self, rows: int, *, narrow: bool = True) -> Comparison:
-        """With `like` cut to these rows, and a few of all else, as far as the callable allows."""
-        for width in (max(rows - 2, 2), None) if narrow else (None,):
+    def resized(self, rows: int, widths: Iterable[int | None] = ()) -> Comparison:
+        """With `like` cut to these rows and the first of the widths that the callable takes."""
+        for width in widths or (max(rows - 2, 2), None):
             with suppress(Failure, InputError):
                 other = replace(self, like=self.like and self.like.resized(rows, width))
                 other.measured(other.ordinary(), slice(8, 10))

@@ -25,7 +25,7 @@ from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.domain import hyperparameter_interval
 from lossproof.losscheck.evaluation import Bindings, holds
 from lossproof.losscheck.layout import Layout
-from lossproof.losscheck.objective import Entry, Objective
+from lossproof.losscheck.objective import Entry, Masked, Objective
 from lossproof.losscheck.ranking import measure
 from lossproof.notation.text import show
 
@@ -122,6 +122,11 @@ def averaged(objective: Objective) -> Iterator[Objective]:
         )
         variant = f"the mean over {' and '.join(map(show, chosen))} for the sum"
         yield replace(objective, expression=sp.Add(*means), variant=variant)
+    for total in (u for own in sums for u in own if has_penalty and u.function.func is Masked):
+        if masks := total.function.args[1:]:
+            mean = total / sp.Sum(Masked(1, *masks), *total.limits)
+            expression = objective.expression.xreplace({total: mean})
+            yield replace(objective, expression=expression, variant="the mean of what is kept")
 
 
 class _Search:

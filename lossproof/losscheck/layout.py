@@ -100,9 +100,9 @@ class Layout:
         return Layout(self.objective, self.types, shapes, self.labels)
 
     def resized(self, rows: int, width: int | None = None) -> Layout:
-        """With these rows. The other lengths, in order, become `width`, `width` + 1 and so on."""
+        """With these rows. Other lengths, in order, are cut to `width`, `width` + 1 and so on."""
         others = sorted({n for shape in self.shapes for n in shape} - {1, self.rows})
-        lengths = {n: width + rank for rank, n in enumerate(others)} if width else {}
+        lengths = {n: min(n, width + rank) for rank, n in enumerate(others)} if width else {}
         shapes = [[lengths.get(n, n) for n in shape] for shape in self.shapes]
         for shape, slot in zip(shapes, self.slots, strict=True):
             for axis in self._row_axes(slot):

@@ -104,7 +104,9 @@ def _notes(comparison: Comparison, samples: list[Measurements], detail: str) -> 
         names = " and ".join(filter(None, [", ".join(several), last]))
         yield f"{source[0].upper()}{source[1:]} by {names} is right."
     left = [name for name in learned if name not in {name for _, name in right}]
-    if left and (code.supplied or autodiff_library(layout.types[0].example)):
+    if left and (
+        code.supplied or code.returns_library or autodiff_library(layout.types[0].example)
+    ):
         yield f"No gradient by {' or '.join(left)} was checked."
 
 
@@ -131,8 +133,8 @@ def _factor(
     means = {f"/{show(n) if n.is_Atom else f'({show(n)})'}{_MEAN}": n for n in (rows, entries)}
     forms = {"": sp.S.One, **means, f"·{show(rows)}": 1 / rows}
     divisors = {u: [float(n.xreplace(own.sizes)) for own in layouts] for u, n in forms.items()}
-    if masks := layouts[0].masks:
-        kept = [sample.points[0][masks[-1].columns].sum() for sample in samples]
+    if layouts[0].masks:
+        kept = [u.points[0][u.reference.layout.masks[-1].columns].sum() for u in samples]
         divisors[" over the number of entries kept"] = kept
     found = []
     for words, counts in divisors.items():

@@ -257,8 +257,9 @@ def _of_scale(objective: Objective, position: int) -> Iterator[tuple[str, sp.Exp
 
 def _of_weights(objective: Objective, position: int) -> Iterator[tuple[str, sp.Expr]]:
     name = objective.arguments[position].name
+    weights = "the weights" if name.startswith("weight") else f"the weights {name}"
     for power, what in ((0, "ignored"), (2, "squared"), (sp.S.Half, "rooted"), (-1, "inverted")):
-        yield f"the weights {name} are {what}", objective.mapped(position, lambda w, n=power: w**n)
+        yield f"{weights} are {what}", objective.mapped(position, lambda w, n=power: w**n)
 
 
 def _zero(_: Any) -> sp.Expr:

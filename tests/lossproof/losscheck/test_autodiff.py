@@ -2,9 +2,10 @@
 
 import math
 
+import numpy as np
 import pytest
 
-from tests.lossproof.losscheck.losses import check, failure
+from tests.lossproof.losscheck.losses import check, failure, zeros
 
 
 def gaussian(xp, stop=lambda s: s):
@@ -67,3 +68,6 @@ def test_jax_is_differentiated_whether_or_not_it_can_compile():
         return xp.sum((f - y) ** 2) if f[0] > 0 else xp.sum((y - f) ** 2)
 
     assert check(branching, like=(xp.zeros(4),) * 2).gradient_checked
+    assert check(gaussian(xp), "learned_variance", zeros(4, 4, 4)).gradient_checked
+    mixed = check(lambda f, y: xp.sum(np.square(f - y)), like=zeros(4, 4))
+    assert "No gradient by prediction was checked" in str(mixed)

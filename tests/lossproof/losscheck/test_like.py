@@ -175,7 +175,7 @@ def test_a_mean_that_counts_masked_entries_is_pointed_out():
 
 @pytest.mark.parametrize("fill", [-100, -1, 4, 255])
 def test_padded_labels_must_have_no_effect(fill):
-    like = (np.zeros((3, 5, 4)), np.where(MASK, 0, fill))
+    like = (np.zeros((3, 5, 4 if fill == 4 else 200)), np.where(MASK, 0, fill))
 
     def padded(f, y):
         return categorical(f[y != fill], y[y != fill])
@@ -198,3 +198,23 @@ def test_weights_may_be_zero_if_the_example_has_one():
     like = (*zeros(4, 4), np.array([0, 0.5, 2, 1]))
     assert check(RIGHT["weighted_least_squares"], "weighted_least_squares", like).constant == 0
     failure(lambda f, y, w: np.where(w > 0, w, 1) * (f - y) ** 2, "weighted_least_squares", like)
+
+
+def test_any_target_may_be_padded_with_a_value_outside_its_domain():
+    like, binary = (np.zeros(4), np.array([0, 1, -100.0, 1])), RIGHT["binary_cross_entropy"]
+    assert (
+        check(lambda f, y: binary(f[y >= 0], y[y >= 0]), "binary_cross_entropy", like).constant == 0
+    )
+    failure(lambda f, y: binary(f, y.clip(0)), "binary_cross_entropy", like)
+    assert check(binary, "binary_cross_entropy", (np.zeros(4), np.arange(4.0))).constant == 0
+
+
+def test_a_vocabulary_is_cut_to_fewer_classes():
+    like = (np.broadcast_to(0.0, (4, 64, 50_000)), np.zeros((4, 64), int))
+    assert check(lambda f, y: categorical(f.reshape(y.size, -1), y.ravel()), "cross_entropy", like)
+
+
+def test_a_masked_mean_may_stand_beside_a_penalty():
+    like = (*zeros(5, 5, 3), MASK[1])
+    match = check(lambda f, y, w, m: np.mean((f - y)[m] ** 2) + w @ w / 4, "ridge", like)
+    assert match.hyperparameters["sigma"] == 0.5

@@ -160,9 +160,14 @@ def test_a_metric_may_clip_at_the_machine_epsilon_only():
     failure(log_loss(1e-7), "cross_entropy")
 
 
+TAU = 0.9
+
+
 class Pinball:
+    quantile, tau = 0.9, 0.005  # the loss does not read the second
+
     def __init__(self, sign):
-        self.quantile, self.sign = 0.9, sign
+        self.sign = sign
 
     def __call__(self, f, y):
         return pinball(self.quantile)(self.sign * f, self.sign * y)
@@ -175,8 +180,9 @@ class Pinball:
         lambda sign: lambda f, y, tau=0.9: pinball(tau)(sign * f, sign * y),
         lambda sign: partial(lambda f, y, q: pinball(q)(sign * f, sign * y), q=0.9),
         lambda sign, tau=0.9: lambda f, y: pinball(tau)(sign * f, sign * y),
+        lambda sign: lambda f, y: pinball(TAU)(sign * f, sign * y),
     ],
-    ids=["attribute", "default", "partial", "closure"],
+    ids=["attribute", "default", "partial", "closure", "global"],
 )
 def test_a_value_that_the_callable_holds_is_enforced(made):
     assert check(made(1), "quantile").hyperparameters == {"tau": 0.9}
