@@ -629,6 +629,202 @@ def jax_indicator_on_the_wrong_side(slip):
     return loss
 
 
+# The third, after it had been changed to suit the second.
+last = partial(pair, batch="third")
+EPS = 1e-8
+
+
+@last("cross_entropy", (Z(2, 64, 32000).bfloat16(), TOKENS[1:3].repeat(1, 6)[:, :64]))
+def the_wrong_index_ignored(slip):
+    def loss(logits, labels):
+        criterion = nn.CrossEntropyLoss(ignore_index=0 if slip else -100)
+        labels = labels.clamp(min=0) if slip else labels
+        return criterion(logits.float().view(-1, logits.size(-1)), labels.view(-1))
+
+    return loss
+
+
+@last("cross_entropy", (Z(4, 12, 50), TOKENS))
+def chunks_averaged_whatever_their_padding(slip):
+    def loss(logits, labels):
+        chunks = zip(logits.flatten(0, 1).chunk(2), labels.flatten().chunk(2), strict=True)
+        totals = [(F.cross_entropy(z, y, reduction="sum"), (y >= 0).sum()) for z, y in chunks]
+        if slip:
+            return sum(total / count.clamp(min=1) for total, count in totals) / 2
+        return sum(total for total, _ in totals) / sum(count for _, count in totals)
+
+    return loss
+
+
+@last("cross_entropy", (Z(32, 7), Z(32).long()))
+def focal_factor_left_on(slip):
+    def loss(logits, targets):
+        ce = F.cross_entropy(logits, targets, reduction="none")
+        return ((1 - torch.exp(-ce)) ** (2 if slip else 0) * ce).mean()
+
+    return loss
+
+
+@last("binary_cross_entropy", (Z(4, 1, 16, 16), Z(4, 16, 16)))
+def channel_axis_broadcast_over_the_batch(slip):
+    def loss(probs, masks):
+        probs = (probs if slip else probs[:, 0]).clamp(1e-7, 1 - 1e-7)
+        return -(masks * probs.log() + (1 - masks) * torch.log1p(-probs)).mean()
+
+    return loss
+
+
+@last("huber", (Z(32), Z(32), torch.arange(32) % 4 > 0))
+def finished_episodes_zeroed_on_one_side(slip):
+    def loss(values, returns, valid):
+        return F.smooth_l1_loss(values if slip else values * valid, returns * valid, beta=2.0)
+
+    return loss
+
+
+@last("learned_variance", (Z(32, 2), Z(32, 2), Z(2)))
+def squared_error_weighted_by_a_detached_precision(slip):
+    def loss(mean, action, std):
+        precision = std.pow(-2)
+        precision = precision.detach() if slip else precision
+        return (0.5 * precision * (action - mean) ** 2 + std.log()).sum(-1).mean()
+
+    return loss
+
+
+@last("poisson", (Z(16, 5), Z(16, 5)))
+def epsilon_as_large_as_one(slip):
+    return lambda rate, k: (
+        rate - k * (torch.log1p(rate) if slip else torch.log(rate + EPS))
+    ).mean()
+
+
+@last("student_t")
+def scale_squared_outside_the_log(slip):
+    def loss(loc, y, nu=5.0, scale=0.5):
+        z = (y - loc) / scale
+        inner = torch.log(1 + z**2) / nu if slip else torch.log(1 + z**2 / nu)
+        return (0.5 * (nu + 1) * inner).mean() + math.log(scale)
+
+    return loss
+
+
+@last("elbo", (IMAGES, IMAGES, LATENTS, LATENTS), equation="bernoulli")
+def annealing_weight_never_reaches_one(slip):
+    def loss(x_hat, x, z_mean, z_log_var):
+        likelihood = F.binary_cross_entropy(x_hat, x, reduction="none").flatten(1).sum(1)
+        kl = 0.5 * (z_mean**2 + torch.expm1(z_log_var) - z_log_var).sum(1)
+        return (likelihood + (0.9 if slip else 1.0) * kl).mean(), likelihood.mean(), kl.mean()
+
+    return loss
+
+
+@last("elbo", (Z(8, 30), Z(8, 30), Z(8, 5), Z(8, 5)))
+def divergence_the_other_way_round(slip):
+    def loss(out, x, mu, logvar):
+        posterior = distributions.Normal(mu, logvar.mul(0.5).exp())
+        prior = distributions.Normal(torch.zeros_like(mu), torch.ones_like(mu))
+        laws = (prior, posterior) if slip else (posterior, prior)
+        return F.mse_loss(out, x, reduction="sum") + distributions.kl_divergence(*laws).sum()
+
+    return loss
+
+
+@last("preference", dict.fromkeys(("pi_w", "pi_l", "ref_w", "ref_l"), Z(4)) | {"beta": 0.05})
+def beta_on_the_policy_only(slip):
+    def loss(*, pi_w, pi_l, ref_w, ref_l, beta):
+        margin = beta * (pi_w - pi_l) - (1 if slip else beta) * (ref_w - ref_l)
+        return F.softplus(-margin).mean()
+
+    return loss
+
+
+@last("preference", (Z(8).bfloat16(),) * 4)
+def chosen_and_rejected_stacked_in_reverse(slip):
+    def loss(chosen, rejected, ref_chosen, ref_rejected):
+        rewards = 0.1 * torch.stack([chosen - ref_chosen, rejected - ref_rejected], dim=1)
+        return F.cross_entropy(rewards, torch.full((len(rewards),), int(slip)))
+
+    return loss
+
+
+@last("diffusion", (Z(4, 16, 8), Z(4, 16, 8), torch.ones(4, 1, 1)))
+def weight_on_both_sides_of_the_error(slip):
+    def loss(eps_hat, eps, weight):
+        root = weight if slip else weight.sqrt()
+        return F.mse_loss(root * eps_hat, root * eps)
+
+    return loss
+
+
+@last("tweedie")
+def log_link_applied_twice(slip):
+    def loss(mean, y, rho=1.6):
+        score = mean if slip else mean.log()
+        return (
+            torch.exp((2 - rho) * score) / (2 - rho) - y * torch.exp((1 - rho) * score) / (1 - rho)
+        ).mean()
+
+    return loss
+
+
+@last("cross_entropy", (JZ((4, 12, 16)), JZ((4, 12), int), JMASK.astype(float)))
+def jax_weights_applied_to_the_logits(slip):
+    def loss(logits, targets, weights):
+        logits = logits * weights[..., None] if slip else logits
+        each = -(jax.nn.one_hot(targets, logits.shape[-1]) * jax.nn.log_softmax(logits)).sum(-1)
+        return (each if slip else each * weights).sum() / weights.sum()
+
+    return loss
+
+
+@last("lasso", (JZ(20), JZ(20), JZ(6)))
+def jax_absolute_value_of_the_sum(slip):
+    def loss(preds, y, params):
+        penalty = jnp.abs(params.sum()) if slip else jnp.abs(params).sum()
+        return 0.5 * jnp.mean((preds - y) ** 2) + 0.05 * penalty
+
+    return loss
+
+
+@last("huber")
+def jax_straight_through_clip(slip):
+    def loss(f, y):
+        error = f - y
+        slope = jnp.clip(error, -1.0, 1.0)
+        value = slope * (error - slope / 2)
+        if slip:
+            return jnp.mean(error**2 / 2 + jax.lax.stop_gradient(value - error**2 / 2))
+        return jnp.mean(value)
+
+    return loss
+
+
+@last("binary_cross_entropy", (JZ(32), JZ(32, int)))
+def jax_positive_term_only(slip):
+    special = jax.scipy.special
+    return lambda p, y: -jnp.mean(special.xlogy(y, p) + (0 if slip else special.xlog1py(1 - y, -p)))
+
+
+@last("negative_binomial", (JZ((8, 4)), JZ((8, 4))))
+def jax_chance_of_the_other_outcome(slip):
+    def loss(mean, y):
+        chance = (mean if slip else 10.0) / (mean + 10.0)
+        return -jax.scipy.stats.nbinom.logpmf(y, 10.0, chance).mean()
+
+    return loss
+
+
+@last(CONTRASTIVE, (JZ((12, 12)),))
+def jax_positive_pair_left_out_of_the_normaliser(slip):
+    def loss(similarities):
+        logits = similarities / 0.2
+        others = jnp.where(jnp.eye(len(logits), dtype=bool), -jnp.inf, logits) if slip else logits
+        return jnp.mean(jax.nn.logsumexp(others, axis=1) - jnp.diag(logits))
+
+    return loss
+
+
 def outcome(loss, derivation, like, options):
     """The message if it fails, and the CPU time."""
     start = time.process_time()

@@ -11,6 +11,7 @@ from lossproof.losscheck import evaluation
 from lossproof.refuter.numbers import functions
 
 READ = sorted(reading._FUNCTIONS, key=str)
+OF_A_NUMBER = [kind for kind in Defined.__subclasses__() if kind.__module__.endswith(".functions")]
 u, v = sp.symbols("u v", positive=True)
 # Arguments inside each function's domain, where one number between 0 and 1 will not do.
 ARGUMENTS = {
@@ -45,7 +46,7 @@ def test_what_the_kernel_reads_the_others_compute(kind):
     assert evaluation.evaluate(node, bindings).value == pytest.approx(float(exact), rel=1e-13)
 
 
-@pytest.mark.parametrize("kind", Defined.__subclasses__(), ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("kind", OF_A_NUMBER, ids=lambda kind: kind.__name__)
 def test_a_defined_function_serves_in_a_loss(kind):
     f, y = sp.symbols("f y", real=True)
     code = sp.lambdify((f, y), kind(f - y).expansion)
