@@ -11,7 +11,6 @@ from sympy import (
     Basic,
     IndexedBase,
     Ne,
-    Or,
     Piecewise,
     Rel,
     S,
@@ -33,8 +32,8 @@ from lossproof.notation.text import show
 class Obligations(NamedTuple):
     allowed: tuple[Statement, ...]  # the value meets each constraint
     no_better: Statement
-    all_worse: Statement
-    elsewhere: Given  # the assumption of `all_worse` that nobody wrote
+    all_worse: tuple[Statement, ...]  # each where one parameter is not at its value
+    elsewhere: tuple[Given, ...]  # the assumptions of these that nobody wrote
 
 
 def names_an_optimiser(statement: Statement) -> bool:
@@ -68,9 +67,9 @@ def obligations(statement: Statement) -> Obligations:
     no_better = replace(
         statement, lhs=optimum.objective, relation=f"{order}=", rhs=_at(optimum.objective, point)
     )
-    elsewhere = Given(Or(*(Ne(w, at, evaluate=False) for w, at in point.items())))
-    all_worse = replace(no_better, relation=order, given=(*statement.given, elsewhere))
-    return Obligations(tuple(allowed), no_better, all_worse, elsewhere)
+    elsewhere = tuple(Given(Ne(w, at, evaluate=False)) for w, at in point.items())
+    all_worse = (replace(no_better, relation=order, given=(*statement.given, e)) for e in elsewhere)
+    return Obligations(tuple(allowed), no_better, tuple(all_worse), elsewhere)
 
 
 def _fitted(parameter: Any, value: Any) -> Any:

@@ -141,11 +141,10 @@ def _decide(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
     if not names_an_optimiser(statement):
         return decide(statement, lemmas, work)
     allowed, no_better, all_worse, elsewhere = obligations(statement)
-    verdicts = [decide(each, Lemmas(), work) for each in allowed] + [
-        decide(all_worse, lemmas, work)
-    ]
+    verdicts = [decide(each, Lemmas(), work) for each in allowed]
+    verdicts += [decide(each, lemmas, work) for each in all_worse]
     worst = min(reversed(verdicts), key=lambda verdict: _GRAVITY.index(verdict.status))
-    uses = {use: None for verdict in verdicts for use in verdict.uses if use != elsewhere}
+    uses = {use: None for verdict in verdicts for use in verdict.uses if use not in elsewhere}
     if worst.status is Status.PROVED:
         return replace(
             worst,
@@ -153,7 +152,7 @@ def _decide(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
             uses=tuple(uses),
             declarations=tuple({text: None for each in verdicts for text in each.declarations}),
         )
-    if worst is not verdicts[-1]:
+    if any(worst is verdict for verdict in verdicts[: len(allowed)]):
         meaning = "The value must meet the constraints on what is optimised."
     elif worst.counterexample and (better := decide(no_better, Lemmas(), work)).counterexample:
         worst, meaning = better, "The objective is better here (left) than at the value (right)."

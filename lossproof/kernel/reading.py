@@ -39,6 +39,7 @@ from lossproof.kernel.terms import (
     NONPOS,
     NONZERO,
     POS,
+    SECOND,
     ZERO,
     Atom,
     Name,
@@ -210,7 +211,7 @@ class _Reader:
             require(statement.relation == "==", "optima can only be equal")
             require({*sides[0].over} == {*sides[1].over}, "the optima have different parameters")
             claim = equal(*map(self.ranking, sides))
-            moves = any(a.label.tag == "'" for a in claim.left.free | claim.right.free)
+            moves = any(a.is_second for a in claim.left.free | claim.right.free)
             require(moves, "neither objective depends on what is optimised")
         return claim
 
@@ -260,7 +261,7 @@ class _Reader:
         """A free symbol, array or function; `sample` is one of its values."""
         self.note(thing)
         require(sample.is_real, f"{thing.name} is not known to be real: declare it with real=True")
-        name = Name(thing.name, bool(sample.is_integer), "'" if thing in self.primed else "")
+        name = Name(thing.name, bool(sample.is_integer), SECOND if thing in self.primed else "")
         base = leaf("var" if isinstance(thing, sp.Symbol) else "map", name).term
         if _signs(sample) != ANY and (arity or isinstance(thing, sp.Symbol)):
             every = tuple(leaf("var", Name(f"#{n}", False, "every")) for n in range(arity))

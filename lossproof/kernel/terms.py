@@ -45,6 +45,8 @@ MEANS = ("mean", "finite")
 BINDERS = ("sum", "prod", "each", "table", "row", *TOTALS, *MEANS)
 REAL_BINDERS = ("integral", "integrable", *MEANS)  # the others bind an integer
 MAX_BITS = 100_000
+SECOND = "'"  # the tag of a parameter's second value in a ranking
+_DIGEST_BITS = 64  # a key is a size, followed by a digest of so many bits
 
 
 class KernelError(Exception):
@@ -96,9 +98,13 @@ class Atom:
         )
         # Size, then a digest of integers alone: the same order on every machine.
         keys = [arg.key for arg in self.args]
-        digest = hash((crc32(f"{head}{label}".encode()), *keys)) % 2**64
-        self.key: int = (1 + sum(key >> 64 for key in keys)) << 64 | digest
+        digest = hash((crc32(f"{head}{label}".encode()), *keys)) % 2**_DIGEST_BITS
+        self.key: int = (1 + sum(key >> _DIGEST_BITS for key in keys)) << _DIGEST_BITS | digest
         self.term = Term({((self, 1),): 1})
+
+    @property
+    def is_second(self) -> bool:
+        return self.head in ("var", "map") and self.label.tag == SECOND
 
 
 class Term:
@@ -148,8 +154,12 @@ class Term:
     @property
     def key(self) -> int:
         parts = sorted(map(_part_key, self.parts.items()))
-        size = sum(1 + sum(key >> 64 for key, _ in monomial) for monomial, _ in parts)
-        return size << 64 | hash(tuple(parts)) % 2**64
+        size = sum(1 + sum(key >> _DIGEST_BITS for key, _ in monomial) for monomial, _ in parts)
+        return size << _DIGEST_BITS | hash(tuple(parts)) % 2**_DIGEST_BITS
+
+    @property
+    def size(self) -> int:
+        return self.key >> _DIGEST_BITS
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.parts == other.parts

@@ -24,6 +24,7 @@ from lossproof.kernel.terms import (
     NONZERO,
     POS,
     REAL_BINDERS,
+    SECOND,
     TOTALS,
     ZERO,
     Atom,
@@ -54,7 +55,7 @@ def _iverson(e: Iverson) -> Box:
 
 def primed(name: str, tag: str) -> str:
     """A parameter's second value has a prime."""
-    return f"{name}′" if tag == "'" else name
+    return f"{name}′" if tag == SECOND else name
 
 
 class Converges(sp.Basic):

@@ -40,7 +40,9 @@ from lossproof.prover.polynomials import (
 )
 
 MAX_SPLITS = 8
-FULL = 4  # the usual effort at finding a sign: each appeal to a known inequality spends one
+# The effort at finding a sign. Each level adds methods to those below it, and an appeal to a
+# known inequality goes down by one. UTMOST is for the claim itself.
+BY_SHAPE, BY_FACTORS, BY_BOUNDS, BY_CASES, FULL, UTMOST = range(6)
 
 
 class Strategy(NamedTuple):
@@ -53,6 +55,7 @@ class Strategy(NamedTuple):
     zero: Callable[[Scope, Term, int], Fact | None]
     solve: Callable[[Scope, Goal, int, int], Fact]
     adopt: Callable[[Scope, Schema], list[Schema]]
+    consequences: Callable[[Scope, Fact], Iterator[Fact]]
     from_total: Callable[[Scope, Fact], tuple[Fact, Range] | None]
 
 
@@ -109,7 +112,7 @@ class Scope:
         scope.sources = list(sources)
         scope.taken = frozenset().union(*(s.fact.claim.free for s in sources))
         inequalities = [s for s in sources if signs(s.fact) != ZERO]
-        inequalities.sort(key=lambda s: (s.fact.claim.gap.key >> 64, not s.variables))
+        inequalities.sort(key=lambda s: (s.fact.claim.gap.size, not s.variables))
         equalities = [s for s in sources if signs(s.fact) == ZERO]
         equalities.sort(key=_moments_last)
         scope._register(inequalities)
@@ -117,7 +120,8 @@ class Scope:
             if found := premises.strategy.from_total(scope, source.fact):
                 each = Schema(found[0], found[1][:1], within(*found[1]))
                 (equalities if signs(each.fact) == ZERO else inequalities).insert(0, each)
-                scope._register([each] * (signs(each.fact) != ZERO))
+                if signs(each.fact) != ZERO:
+                    scope._register([each])
         equalities += [Schema(f) for f in scope.table.values() if signs(f) == ZERO]
         for source in equalities:
             inequalities += premises.strategy.adopt(scope, source)
@@ -148,11 +152,14 @@ class Scope:
                 fact = suppose(claim)
                 fact = forward(fact, inner.form(claim.gap))
                 if not own:
-                    fact = meet(fact, inner.sign(fact.claim.gap, effort=3))
+                    fact = meet(fact, inner.sign(fact.claim.gap, effort=BY_CASES))
                 inner.sources.append(Schema(fact))
                 # An equation, or a case that decides an assumption, changes every normal form.
                 decides = not own and any(
-                    is_branching(s.fact.claim.gap) and not s.variables for s in self.sources
+                    not s.variables
+                    and is_branching(s.fact.claim.gap)
+                    and is_branching(self.tidy(s.fact.claim.gap))
+                    for s in self.sources
                 )
                 if signs(fact) and not own and fact.claim.gap and (signs(fact) == ZERO or decides):
                     inner = Scope.knowing(self.premises, inner.sources, inner.splits)
@@ -192,9 +199,6 @@ class Scope:
 
     def bounds_on(self, atom: Atom) -> list[Fact]:
         self._instantiate(atom)
-        return self.bounds_so_far(atom)
-
-    def bounds_so_far(self, atom: Atom) -> list[Fact]:
         return [fact for scope in self.outwards() for fact in scope.bounds.get(atom, ())]
 
     def learn(self, fact: Fact) -> None:
@@ -216,7 +220,8 @@ class Scope:
             self.learn_factors(fact)
             for wider in _without_abs(fact):
                 self.learn(wider)
-            self._learn_product(fact)
+            for product in self.premises.strategy.consequences(self, fact):
+                self.learn(product)
         if not signs(fact):
             self.absurd = fact
 
@@ -225,7 +230,7 @@ class Scope:
         if is_trivial(factors, fact.claim.gap):
             return
         product = forward(fact, equation)
-        found = [self.sign(base, effort=1) for base, _ in factors]
+        found = [self.sign(base, effort=BY_FACTORS) for base, _ in factors]
         for at, (base, n) in enumerate(factors):
             if signs(found[at]) in (NEG, POS):
                 continue
@@ -238,15 +243,6 @@ class Scope:
             self.learn(found[at])
             if base.atom and base.atom.head in ("inv", "abs") and not signs(found[at]) & ZERO:
                 self.learn(argument_sign(base.atom, found[at]))
-
-    def _learn_product(self, fact: Fact) -> None:
-        """ab > c² gives ab > 0."""
-        gap = fact.claim.gap
-        for monomial, c in gap.parts.items() if 1 < len(gap.parts) <= 3 else ():
-            if len(monomial) > 1 and sign_of(c) & signs(fact):
-                part = Term({monomial: c})
-                rest = self.sign(part - gap, effort=0)
-                self.learn(combine(part, NIL, (1, fact), (1, rest)))
 
     def _instantiate(self, atom: Atom) -> None:
         if not self.schemas or not atom.args or ("instantiated", atom) in self.memo:

@@ -13,7 +13,7 @@ from lossproof.kernel.moment_reading import is_equation
 from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
 from lossproof.language import Given, Law, Statement
 from lossproof.prover.bounds import methods as bounds
-from lossproof.prover.context import FULL, Premises, Schema, Scope
+from lossproof.prover.context import FULL, UTMOST, Premises, Schema, Scope
 from lossproof.prover.facts import Stuck, infer
 from lossproof.prover.polynomials import inside, is_closed
 from lossproof.prover.strategy import STRATEGY
@@ -22,6 +22,7 @@ from lossproof.prover.tactics import decide, moments, ranking
 MAX_WORK = 300_000
 SIGN_WORK = 8_000  # for an inequality's plain proof, before the methods of `bounds` have a turn
 BOUNDS_WORK = 80_000
+MORE_SIGN_WORK = 30_000  # after that, if the plain proof was cut short
 MAX_LEMMAS = 8
 MAX_LEFT_OUT = 3  # equations that are done without, one at a time
 MAX_MISSING = 3
@@ -137,7 +138,9 @@ class _Plan:
             return self.directly(goal, stages)
         found, is_cut_short = self.within(SIGN_WORK, lambda: self.directly(goal, stages))
         found = found or self.within(BOUNDS_WORK, lambda: self.by_bounds(goal, stages))[0]
-        return found or (self.directly(goal, stages) if is_cut_short else None)
+        if not found and is_cut_short:
+            found = self.within(MORE_SIGN_WORK, lambda: self.directly(goal, stages))[0]
+        return found
 
     def within(self, work: int, attempt: Callable[[], Fact | None]) -> tuple[Fact | None, bool]:
         """What the attempt finds, and whether it ran out of this share of the work."""
@@ -181,7 +184,7 @@ class _Plan:
                         return scope.absurd
                     if ranking.is_ranking(goal.claim):
                         return ranking.prove(scope, goal.claim, depth)
-                    return scope.solve(goal, depth=depth, effort=FULL + bool(depth))
+                    return scope.solve(goal, depth=depth, effort=UTMOST if depth else FULL)
                 except Stuck:
                     continue
                 finally:
@@ -227,7 +230,7 @@ class _Plan:
             Claim(a.args[0], wanted[a.head])
             for a in inside(rest)
             if a.head in wanted and is_closed(a) and a.args[0].number is None
-            if all(v.label.tag != "'" for v in a.free)
+            if not any(v.is_second for v in a.free)
         )
         missing = [c for c in blocked if not scope.has(c.gap, c.signs)]
         return Outcome(None, tuple(self.consulted), None, rest, tuple(missing[:MAX_MISSING]))

@@ -2,7 +2,7 @@
 
 from lossproof.prover.context import Strategy
 from lossproof.prover.normal import equations, factoring, rewriting
-from lossproof.prover.tactics import decide, sign_analysis, summands
+from lossproof.prover.tactics import decide, sign_analysis, special, summands
 
 STRATEGY = Strategy(
     form=rewriting.form,
@@ -12,5 +12,6 @@ STRATEGY = Strategy(
     zero=decide.zero,
     solve=decide.solve,
     adopt=equations.adopt,
+    consequences=special.signs_of_products,
     from_total=summands.from_total,
 )

@@ -15,12 +15,7 @@ from tests.corpus.vocabulary import (
     sxx, sxy, t, tau, theta, total, u, v, weighted_mean, wrong, x, x_bar, y, y_bar, z,
 )
 
-GAPS = {
-    "gaussian_mean_and_variance",
-    "line_of_best_fit",
-    "mean_absolute_below_root_mean_square",
-    "young",
-}
+GAPS = {"young"}
 
 
 def at_most(label):

@@ -20,13 +20,10 @@ GAPS = {
     "angle_loss_as_squared_error",
     "full_turn_has_two_ends",
     "direction_within_half_a_turn",
-    "entropy_below_one_half",
-    "focal_loss_of_one_example",
     "log_cosh_of_one_error",
     "loss_plus_its_sine",
     "odd_power_of_a_signed_score",
     "one_weight_at_a_time",
-    "sum_of_increasing_maps",
 }
 
 CLAIMS = [

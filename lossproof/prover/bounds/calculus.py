@@ -10,21 +10,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from lossproof.kernel import KernelError, suppose
 from lossproof.kernel.bounds import differentiated
 from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.domains import Domain
+from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
 from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Term, fresh, lift, make, substitute
 from lossproof.prover.bounds import estimates
 from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import mentions, zeros
-from lossproof.prover.context import Scope
-from lossproof.prover.facts import Stuck, backward, combine, infer, scaled, signs
+from lossproof.prover.context import BY_FACTORS, Scope
+from lossproof.prover.facts import Stuck, backward, combine, forward, infer, scaled, signs
 from lossproof.prover.polynomials import NIL, ONE, inside, is_closed
+from lossproof.prover.sampling import sign_at, unknowns, value_at
 
 MAX_MOVED = 5
 MAX_ROUTES = 3
@@ -84,7 +86,7 @@ def from_a_limit(goal: Inequality) -> Fact | None:
     for moved, curve in islice(_curves(scope, term), MAX_ROUTES):
         z, u = curve.variable.term, moved.term
         changes = [(make("exp", u * side), make("log", z) * side) for side in (1, -1)]
-        if scope.has(u, POS, 1):
+        if scope.has(u, POS, BY_FACTORS):
             changes = [(make("inv", u), make("inv", z)), (make("pow", u, Fraction(1, 2)), z * z)]
         positive = scope.assume([Claim(z, POS)], (curve.variable,))
         for point, inverse in changes:
@@ -105,14 +107,14 @@ def on_each_side_of_a_turn(goal: Inequality) -> Fact | None:
         for turn in zeros(scope, curve.slope_at(moved.term), moved):
             gap = scope.tidy(moved.term - turn)
             if estimates.signs_taken(scope, gap) & (NEG | POS) == NEG | POS:
-                return goal.by_cases(scope.sign(gap, 0, 1), (POS, NEG | ZERO))
+                return goal.by_cases(scope.sign(gap, effort=BY_FACTORS), (POS, NEG | ZERO))
     return None
 
 
 def _curves(scope: Scope, term: Term) -> Iterator[tuple[Atom, Curve]]:
     """The term as a function of each real unknown, starting with the latest interval's point."""
     atoms = [a for a in inside(term) if estimates.is_independent(a) and is_closed(a)]
-    atoms += [a for a in estimates.unknowns(term) if a not in atoms]
+    atoms += [a for a in unknowns(term) if a not in atoms]
     z = new_variable(scope, term)
     curves = ((a, Curve.of(z, substitute(term, {a: z.term}))) for a in atoms if not a.integer)
 
@@ -146,19 +148,20 @@ def _anchors(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Term]:
 def _is_promising(goal: Inequality, route: Route) -> bool:
     """Whether the numbers agree that the term is not negative at the anchor, and rises from it."""
     curve, end, anchor = route
-    if any(curve.variable in a.free for a in estimates.unknowns(curve.body) if a.args):
+    if any(curve.variable in a.free for a in unknowns(curve.body) if a.args):
         # It moves inside a sum or an unknown function, where numbers cannot follow.
         at_anchor = goal.scope.tidy(curve.at(anchor))
         return not at_anchor or not goal.scope.tidy(curve.slope_at(anchor))
     tried = 0
     for point in estimates.points(goal.scope, goal.term, anchor):
-        start, finish = (estimates.value_at(u, point) for u in (anchor, end))
-        if not (level := estimates.sign_at(curve.body, point | {curve.variable: start})):
+        start, finish = (value_at(u, point) for u in (anchor, end))
+        if not (level := sign_at(curve.body, point | {curve.variable: start})):
             continue
         tried += 1
+        spend(len(curve.slope.parts))
         falling = NEG if finish > start else POS
         places = (start + (finish - start) * share for share in _WAYPOINTS)
-        slopes = (estimates.sign_at(curve.slope, point | {curve.variable: u}) for u in places)
+        slopes = (sign_at(curve.slope, point | {curve.variable: u}) for u in places)
         if level == NEG or (finish != start and falling in slopes):
             return False
     return tried > 0
@@ -179,7 +182,7 @@ def _along(goal: Inequality, route: Route) -> Fact | None:
             if (strictly := goal.show(start, POS, scope.assume([side.claim]))) is None:
                 return None
             first = strictly
-        if (change := _rise(goal, curve, anchor, end, side, needed)) is None:
+        if (change := rise(goal, curve, anchor, end, side, needed)) is None:
             return None
         found.append(combine(curve.at(end), NIL, (1, first), (1, change)))
     claim = Claim(curve.at(end), goal.wanted)
@@ -188,41 +191,44 @@ def _along(goal: Inequality, route: Route) -> Fact | None:
 
 def least_at(goal: Inequality, curve: Curve, anchor: Term, point: Term) -> Fact | None:
     """curve(point) ≥ curve(anchor), on whichever side of the anchor the point is."""
-    order = goal.scope.sign(point - anchor, 0, 1)
+    order = goal.scope.sign(point - anchor, effort=BY_FACTORS)
     branches = [sign for sign in (ZERO, POS, NEG) if sign & signs(order)]
     found = []
     for branch in branches:
         side = suppose(Claim(order.claim.gap, branch))
-        if (change := _rise(goal, curve, anchor, point, side, NONNEG)) is None:
+        if (change := rise(goal, curve, anchor, point, side, NONNEG)) is None:
             return None
         found.append(change)
     claim = Claim(curve.at(point), NONNEG, curve.at(anchor))
     return infer("cases", (claim, order.claim.gap, *branches), [order, *found])
 
 
-def _rise(
-    goal: Inequality, curve: Curve, anchor: Term, point: Term, side: Fact, wanted: int
+def rise(
+    goal: Inequality, curve: Curve, anchor: Term, point: Term, side: Fact, wanted: int, way: int = 1
 ) -> Fact | None:
-    """curve(point) - curve(anchor), given the sign of point - anchor. It is 0 if that is."""
+    """way · (curve(point) - curve(anchor)) is as wanted, or 0, given the sign of point - anchor."""
     if signs(side) == ZERO:
         same = Claim(point, ZERO, anchor)
         return infer("congruence", (curve.body, (curve.variable, same)), [side])
     direction = _SIDES[signs(side)]
     low, high = (anchor, point)[::direction]
-    found = change_between(goal, curve, low, high, scaled(side, direction), direction, wanted)
+    found = _change_between(
+        goal, curve, low, high, scaled(side, direction), direction * way, wanted
+    )
     return found and scaled(found, direction)
 
 
-def change_between(
+def _change_between(
     goal: Inequality, curve: Curve, low: Term, high: Term, order: Fact, direction: int, wanted: int
 ) -> Fact | None:
     """The sign of curve(high) - curve(low), from direction · slope being as wanted."""
     scope, z = goal.scope, curve.variable
     domain = Domain(z, low, high)
-    for condition in curve.smooth:
-        # What holds at both ends is then found quickly for the points between.
-        for end in (low, high) if not condition.fresh else ():
-            scope.learn(scope.sign(scope.tidy(substitute(condition.claim.gap, {z: end}))))
+    # What holds at both ends is then found quickly for the points between.
+    edges = dict.fromkeys(smooth.claim.gap for smooth in curve.smooth if not smooth.fresh)
+    for edge, end in product(edges, (low, high)):
+        there = substitute(edge, {z: end})
+        scope.learn(forward(scope.sign(there), scope.form(there)))
 
     def meet_condition(condition: Goal) -> Fact:
         if condition == Goal(order.claim):
@@ -230,9 +236,8 @@ def change_between(
         if condition.hypotheses != domain.inside():
             return scope.solve(condition)
         inner = scope.assume(condition.hypotheses, (z,))
-        for smooth in curve.smooth:
-            if not smooth.fresh:
-                inner.learn(inner.sign(inner.tidy(smooth.claim.gap)))
+        for edge in edges:
+            inner.learn(inner.sign(inner.tidy(edge)))
         if (rising := goal.show(condition.claim.gap * direction, wanted, inner)) is None:
             raise Stuck(condition.claim)
         return scaled(rising, direction)

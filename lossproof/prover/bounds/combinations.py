@@ -17,7 +17,7 @@ from lossproof.kernel.terms import NEG, NONZERO, POS, Monomial, Number, Term, ma
 from lossproof.prover.bounds.constants import enclosures
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.bounds.simplex import conic_weights
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
 from lossproof.prover.facts import combine, forward, scaled, signs, square, times
 from lossproof.prover.polynomials import NIL, ONE, bindings, quotient, term_of
 from lossproof.prover.tactics.inequalities import bounds_of
@@ -65,7 +65,7 @@ def by_combination(goal: Inequality) -> Fact | None:
 
 def _solve(goal: Inequality, summands: list[Summand]) -> Fact | None:
     monomials = {m: None for u in (goal.term, *(s.term for s in summands)) for m in u.parts if m}
-    signed = (_oriented(goal.scope.sign(term_of(m), 0, 0)) for m in monomials)
+    signed = (_oriented(goal.scope.sign(term_of(m), effort=BY_SHAPE)) for m in monomials)
     summands = [*summands, *(Summand.of(fact) for fact in signed if fact)]
     vectors: list[dict] = [dict(summand.term.parts) for summand in summands]
     target: dict = goal.term.parts
@@ -98,7 +98,7 @@ def _bounds(scope: Scope, term: Term) -> list[Fact]:
     bounds = {fact.claim: fact for fact in found}
     atoms = list(dict.fromkeys([*term.atoms, *(a for fact in found for a in fact.claim.gap.atoms)]))
     for atom in atoms:
-        for fact in bounds_of(scope, atom, 2) if len(bounds) < MAX_BOUNDS else ():
+        for fact in bounds_of(scope, atom, BY_BOUNDS) if len(bounds) < MAX_BOUNDS else ():
             bounds.setdefault(fact.claim, fact)
             atoms += [a for a in fact.claim.gap.atoms if a not in atoms]
     return list(bounds.values())
@@ -122,7 +122,7 @@ def _images(scope: Scope, term: Term) -> Iterator[Fact]:
     images += [term_of(monomial) for monomial in dict.fromkeys(exps) if monomial]
     pairs = (pair for pair in combinations(images, 2) if len({u.atoms[0].head for u in pair}) == 1)
     for first, second in islice(pairs, MAX_COMPARED):
-        if fact := _oriented(scope.sign(first - second, 0, 3)):
+        if fact := _oriented(scope.sign(first - second, effort=BY_CASES)):
             yield fact
 
 
@@ -150,7 +150,7 @@ def _multiples(scope: Scope, term: Term, bounds: list[Fact]) -> Iterator[Summand
             quotient(whole, part) for whole in term.parts for part in bound.claim.gap.parts if part
         )
         for ratio in filter(None, dict.fromkeys(ratios)):
-            if factor := _oriented(scope.sign(term_of(ratio), 0, 1)):
+            if factor := _oriented(scope.sign(term_of(ratio), effort=BY_FACTORS)):
                 yield _product(scope, factor, bound)
 
 

@@ -9,7 +9,7 @@ from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, Atom, Number, Term, make
 from lossproof.prover.bounds import estimates
 from lossproof.prover.bounds.inequality import Inequality
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, BY_CASES, Scope
 from lossproof.prover.facts import (
     backward,
     by_contraposition,
@@ -26,13 +26,17 @@ from lossproof.prover.polynomials import NIL, by_factors, by_power, select, term
 MAX_ROOTS = 3
 
 
+def has_shorter_factors(goal: Inequality) -> bool:
+    return all(u.key < goal.term.key for u, _ in goal.scope.factor(goal.term)[1])
+
+
 def by_signs_of_factors(goal: Inequality) -> Fact | None:
     scope = goal.scope
     equation, factors = scope.factor(goal.term)
     varying = [(u, n) for u, n in factors if u.number is None]
     if len(varying) == 1 and varying[0][1] == 1:
         return None
-    found = [(scope.sign(u, 0, 2 if n % 2 == 0 else 3), n) for u, n in factors]
+    found = [(scope.sign(u, effort=BY_BOUNDS if n % 2 == 0 else BY_CASES), n) for u, n in factors]
 
     def is_open(fact: Fact, n: int) -> bool:
         is_unsigned = signs(fact) & NONZERO == NONZERO
@@ -63,7 +67,7 @@ def by_squares(goal: Inequality) -> Fact | None:
     roots = {a: None for monomial in term.parts for a, n in monomial if _is_root(a, n)}
     for root in sorted(roots, key=lambda a: -a.key)[:MAX_ROOTS]:
         part = select(term, lambda m, root=root: _is_root(root, dict(m).get(root, 0)))  # type: ignore[misc]
-        side = signs(goal.scope.sign(part, 0, 2)) & NONZERO
+        side = signs(goal.scope.sign(part, effort=BY_BOUNDS)) & NONZERO
         if side not in _STRICT:
             continue
         larger = part if side == POS else term - part
@@ -106,7 +110,7 @@ def _larger_sides(term: Term) -> Iterator[Term]:
 
 def between_logarithms(goal: Inequality, larger: Term, smaller: Term) -> Fact | None:
     """Compare two positive terms by their logarithms."""
-    positive = [goal.scope.sign(u, POS, 3) for u in (larger, smaller)]
+    positive = [goal.scope.sign(u, POS, BY_CASES) for u in (larger, smaller)]
     if any(signs(fact) != POS for fact in positive):
         return None
     logs = make("log", larger), make("log", smaller)
@@ -139,7 +143,7 @@ def by_exponentials(goal: Inequality) -> Fact | None:
 def _exponentiated(
     goal: Inequality, scope: Scope, log: Atom, scale: Term, rest: Term
 ) -> Fact | None:
-    factor = scope.sign(scale, 0, 2)
+    factor = scope.sign(scale, effort=BY_BOUNDS)
     if signs(factor) not in _STRICT:
         return None
     side = _STRICT[signs(factor)]

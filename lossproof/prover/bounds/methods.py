@@ -10,8 +10,9 @@ from lossproof.kernel.logic import Claim, Fact, Goal
 from lossproof.kernel.terms import NEG, NONNEG, NONPOS, NONZERO, POS, Atom, Term
 from lossproof.prover.bounds import calculus, combinations, comparisons, estimates, sums
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
 from lossproof.prover.facts import backward, scaled, value
+from lossproof.prover.sampling import unknowns
 from lossproof.prover.tactics import cases, moments
 
 Method = Callable[[Inequality], Fact | None]
@@ -45,7 +46,7 @@ def solve(goal: Inequality) -> Fact | None:
     scope = goal.scope
     if scope.absurd:
         return from_absurdity(Claim(goal.term, goal.wanted), scope.absurd)
-    if goal.is_met_by(plain := scope.sign(goal.term, goal.wanted, 0)):
+    if goal.is_met_by(plain := scope.sign(goal.term, goal.wanted, BY_SHAPE)):
         return plain
     equation = scope.form(goal.term)
     key = "inequality", value(equation), goal.wanted
@@ -65,29 +66,38 @@ def _by_any_method(goal: Inequality) -> Fact | None:
 
 
 def _methods(goal: Inequality) -> Iterator[Method]:
-    yield partial(_by_sign, effort=1)
+    yield partial(_by_sign, effort=BY_FACTORS)
     if goal.term.number is not None:
         yield _by_cases_of_assumptions
         return
     # Where the numbers say no, only what relates the unknowns can help.
     is_plausible = not estimates.signs_taken(goal.scope, goal.term) & NEG
-    related = [a for a in estimates.unknowns(goal.term) if _may_be_related(goal, a)]
+    related = [a for a in unknowns(goal.term) if _may_be_related(goal, a)]
     if not (is_plausible or related):
         return
-    yield partial(_by_sign, effort=3 if len(goal.term.parts) <= MAX_PLAIN_TERMS else 2)
+    yield partial(
+        _by_sign, effort=BY_CASES if len(goal.term.parts) <= MAX_PLAIN_TERMS else BY_BOUNDS
+    )
     if goal.depth <= 0:
         return
-    yield from (comparisons.by_signs_of_factors, combinations.by_combination)
+    # Clearing denominators is all gain for a polynomial, but spoils the slope of a logarithm.
+    is_algebraic = all(a.head not in ("log", "exp") for a in goal.term.atoms)
+    factors_first = is_algebraic or comparisons.has_shorter_factors(goal)
+    if factors_first:
+        yield comparisons.by_signs_of_factors
+    yield combinations.by_combination
     of_sums = (sums.by_terms, sums.by_symmetry, sums.by_tangents, comparisons.by_exponentials)
-    of_numbers = (
-        _by_cases,
-        comparisons.by_squares,
-        calculus.by_mean_value,
-        comparisons.by_logarithms,
-        calculus.from_a_limit,
-        calculus.on_each_side_of_a_turn,
+    smooth = calculus.by_mean_value, comparisons.by_logarithms
+    # No number of derivatives gets rid of exp(u²) or u^v, but one logarithm may.
+    is_steep = any(
+        a.head == "exp" and a.args[0].free and not a.args[0].atom for a in goal.term.atoms
     )
+    of_numbers = (comparisons.by_squares, _by_cases, *(reversed(smooth) if is_steep else smooth))
     yield from of_numbers + of_sums if is_plausible else of_sums + of_numbers
+    if not factors_first:
+        yield comparisons.by_signs_of_factors
+    if is_plausible:
+        yield from (calculus.from_a_limit, calculus.on_each_side_of_a_turn)
     yield from (_by_integrands, _by_cases_of_assumptions)
 
 

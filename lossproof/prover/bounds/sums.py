@@ -26,7 +26,7 @@ from lossproof.kernel.terms import (
 from lossproof.prover.bounds.calculus import Curve, least_at, new_variable
 from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import zeros
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, BY_CASES, Scope
 from lossproof.prover.facts import combine, infer, signs, times
 from lossproof.prover.normal import sums
 from lossproof.prover.polynomials import (
@@ -84,9 +84,9 @@ class Summed:
         fixed = [a for a in self.terms if self.scope.tidy(a.term) != a.term]
         others = sorted((a for a in self.terms if a not in fixed), key=lambda a: a.key)
         for term in [*(self.terms[a] for a in fixed), ONE, *(self.terms[a] for a in others)]:
-            sign, total = self.inner.sign(term, 0, 2), bind("sum", *self.span, term)
+            sign, total = self.inner.sign(term, effort=BY_BOUNDS), bind("sum", *self.span, term)
             is_square = signs(sign) != POS and not term.atom
-            if not (signs(sign) & NEG or is_square) and self.scope.has(total, POS, 3):
+            if not (signs(sign) & NEG or is_square) and self.scope.has(total, POS, BY_CASES):
                 yield Weight(sign, self.scope.tidy(make("inv", total)))
 
     def finish(self, total: Fact | None) -> Fact | None:
@@ -137,12 +137,18 @@ def by_tangents(goal: Inequality) -> Fact | None:
             z = curve.variable
             tilted = curve._replace(body=curve.body - z.term * tilt, slope=curve.slope - tilt)
             gap = weight.term * (tilted.at(inner) - tilted.at(mean))
-            if (rest := goal.show(goal.term - bind("sum", *summed.span, gap))) is None:
+            remainder = goal.term - bind("sum", *summed.span, gap)
+            is_simpler = _count_sums(goal.scope.tidy(remainder)) <= _count_sums(goal.term)
+            if not is_simpler or (rest := goal.show(remainder)) is None:
                 continue
             if above := least_at(summed.each, tilted, mean, inner):
                 total = _total(goal.scope, summed.span, times((weight.sign, 1), (above, 1)))
                 return total and combine(goal.term, NIL, (1, total), (1, rest))
     return None
+
+
+def _count_sums(term: Term) -> int:
+    return sum(a.head == "sum" for a in inside(term))
 
 
 def _curves(summed: Summed) -> Iterator[tuple[Weight, Term, Curve]]:
@@ -153,7 +159,7 @@ def _curves(summed: Summed) -> Iterator[tuple[Weight, Term, Curve]]:
     for weight in summed.weights:
         is_positive = signs(weight.sign) == POS
         for inner in dict.fromkeys(_arguments(summed, weight)):
-            place = scope.assume([Claim(z.term, signs(scope.sign(inner, 0, 2)))], (z,))
+            place = scope.assume([Claim(z.term, signs(scope.sign(inner, effort=BY_BOUNDS)))], (z,))
             entries = [a for a in inside(inner) if a.head == "apply" and index in a.free]
             entries.sort(key=lambda a: a in weight.term.atoms)
             solved = (

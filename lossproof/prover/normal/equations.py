@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from lossproof.kernel.logic import Fact, Goal
 from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
-from lossproof.prover.context import Schema, Scope
+from lossproof.prover.context import BY_BOUNDS, BY_FACTORS, Schema, Scope
 from lossproof.prover.facts import (
     argument_sign,
     by_contraposition,
@@ -70,7 +70,7 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
         rule = isolate(latest.term, zero) if linear_in(zero.claim.gap, latest) else None
     if rule is None:
         return []
-    known = place.sign(rule.claim.left, effort=1)
+    known = place.sign(rule.claim.left, effort=BY_FACTORS)
     (head,) = rule.claim.left.parts
     scope.rules.append((head, source._replace(fact=rule)))
     return [source._replace(fact=forward(known, rule))] * informative(known)
@@ -106,7 +106,7 @@ def _solve(
 def _simplest(scope: Scope, zero: Fact) -> Fact:
     """Drop denominators and factors that are not zero, and take logs of exponentials."""
     equation, factors = scope.factor(zero.claim.gap)
-    found = [(scope.sign(base, effort=2), n) for base, n in factors]
+    found = [(scope.sign(base, effort=BY_BOUNDS), n) for base, n in factors]
     open_ = [(fact, n) for fact, n in found if signs(fact) & ZERO]
     if len(open_) < len(found):
         closed = times(*((fact, n) for fact, n in found if not signs(fact) & ZERO))

@@ -12,7 +12,7 @@ from typing import Any
 from lossproof.kernel.limits import TooLarge, spend
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.terms import BINDERS, TOTALS, Atom, Monomial, Term, add, make
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_FACTORS, Scope
 from lossproof.prover.facts import (
     chain,
     combine,
@@ -106,7 +106,7 @@ def _arguments(scope: Scope, atom: Atom) -> Fact | None:
         return None
     if atom.head in _SIGN_MATTERS and forms[0].claim.gap:
         # A sign that is plain in (y - f)² + 1 is hard to see once it is multiplied out.
-        scope.learn(forward(scope.sign(atom.args[0], effort=1), forms[0]))
+        scope.learn(forward(scope.sign(atom.args[0], effort=BY_FACTORS), forms[0]))
     return in_atom(atom, *forms)
 
 

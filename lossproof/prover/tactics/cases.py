@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from fractions import Fraction
 
 from lossproof.kernel.logic import Claim, Fact, Goal
-from lossproof.kernel.terms import ANY, NEG, NONPOS, NONZERO, POS, ZERO, Term
-from lossproof.prover.context import Scope
+from lossproof.kernel.terms import ANY, NEG, NONZERO, POS, ZERO, Term
+from lossproof.prover.context import BY_BOUNDS, Scope
 from lossproof.prover.facts import Stuck, infer, signs
 from lossproof.prover.integration.merging import kink_cases
 from lossproof.prover.polynomials import (
     bindings,
-    constant,
     inside,
-    integer_part,
     is_branching,
     is_closed,
     linear_in,
-    primitive,
 )
+from lossproof.prover.tactics.special import between_integers
 
 MAX_VALUES = 8  # an integer with at most so many possible values is tried at each
 
@@ -30,12 +26,11 @@ _Options = Iterator[tuple[Term, tuple[int, ...]]]
 
 def choose(scope: Scope, term: Term, *, widely: bool, nonzero: bool = False) -> Split | None:
     """A term whose sign is open and matters, and the cases to take."""
-    sources = [
-        _in_term,
-        kink_cases,
-        *[_in_assumptions, _small_integers, _roots] * widely,
-        *[_gaps] * nonzero,
-    ]
+    sources = [_in_term, kink_cases]
+    if widely:
+        sources += [_in_assumptions, _small_integers, _roots]
+    if nonzero:
+        sources.append(between_integers)
     for source in sources if scope.splits > 0 else ():
         for u, branches in source(scope, term):
             cover = scope.sign(u)
@@ -85,16 +80,8 @@ def _small_integers(scope: Scope, term: Term) -> _Options:
         if atom.integer and atom.head in ("var", "apply") and is_closed(atom):
             for above in (bound.claim.gap for bound in scope.bounds_on(atom)):
                 line = linear_in(above, atom)
-                if line and line[0] == 1 and scope.has(MAX_VALUES - above, POS, 2):
+                if line and line[0] == 1 and scope.has(MAX_VALUES - above, POS, BY_BOUNDS):
                     yield above, (ZERO, POS)
-
-
-def _gaps(scope: Scope, term: Term) -> _Options:
-    """2n - 1 is not 0, because n ≤ 0 or n ≥ 1."""
-    whole = integer_part(term - constant(term))
-    if whole and len(term.parts) <= 3:
-        scale, count = primitive(whole)
-        yield count - math.floor(-Fraction(constant(term)) / scale), (POS, NONPOS)
 
 
 def _roots(scope: Scope, term: Term) -> _Options:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations
 
 from lossproof.kernel.logic import Claim, Fact, Goal
@@ -22,7 +21,6 @@ from lossproof.kernel.terms import (
 from lossproof.prover.context import Scope
 from lossproof.prover.facts import (
     Stuck,
-    cancel,
     chain,
     combine,
     in_atom,
@@ -35,8 +33,8 @@ from lossproof.prover.integration import merging
 from lossproof.prover.matrices import equations as matrices
 from lossproof.prover.matrices.words import sides_of
 from lossproof.prover.normal import factoring, products, ranges, sums
-from lossproof.prover.polynomials import NIL, inside, linear_in, select
-from lossproof.prover.tactics import cases
+from lossproof.prover.polynomials import NIL, inside, linear_in
+from lossproof.prover.tactics import cases, special
 
 DEEP = 3  # how many regroupings, inductions and the like may be stacked
 MAX_UNROLLED_TO_MERGE = 2000
@@ -145,17 +143,6 @@ def _mergers(scope: Scope, term: Term, depth: int) -> Iterator[Fact]:
                 yield in_atom(first, *found)
 
 
-def _by_conjugate(scope: Scope, term: Term, depth: int) -> Fact | None:
-    """a √u + b = 0 if a² u = b² and a √u - b is not 0."""
-    roots = {a for monomial in term.parts for a, n in monomial if n == Fraction(1, 2)}
-    root = max(roots, key=lambda a: a.key, default=None)
-    conjugate = term - select(term, lambda m: root in dict(m)) * 2
-    if root is None or signs(other := scope.sign(conjugate, NONZERO)) & ZERO:
-        return None
-    product = zero(scope, term * conjugate, depth - 1)
-    return product and cancel(term, other, product)
-
-
 def _by_induction(scope: Scope, term: Term, depth: int) -> Fact | None:
     if depth < 2:
         return None
@@ -184,12 +171,6 @@ def _starts(scope: Scope, counter: Atom) -> list[Term]:
     return [start for start in starts if start.number in (None, max(numbers, default=0))][:2]
 
 
-def _by_signs(scope: Scope, term: Term, depth: int) -> Fact | None:
-    """Squeezed from both sides, as a is by a ≥ b and a ≤ b."""
-    found = scope.sign(term, ZERO, 2)
-    return None if signs(found) & ~ZERO else combine(term, NIL, (1, found))
-
-
 _METHODS = (
     matrices.by_completion,
     matrices.by_writing_out,
@@ -197,7 +178,7 @@ _METHODS = (
     merging.zero,
     _by_cases,
     _by_merging,
-    _by_conjugate,
+    special.by_conjugate,
     _by_induction,
-    _by_signs,
+    special.by_squeezing,
 )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import permutations
+from functools import partial
+from itertools import islice
 
 from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Claim, Fact
@@ -20,12 +21,10 @@ from lossproof.kernel.terms import (
     Atom,
     Term,
     add,
-    fresh,
     make,
     sign_of,
-    substitute,
 )
-from lossproof.prover.context import FULL, Scope
+from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, FULL, Scope
 from lossproof.prover.facts import (
     backward,
     cancel,
@@ -57,11 +56,13 @@ from lossproof.prover.polynomials import (
     select,
     term_of,
 )
-from lossproof.prover.tactics import cases, moments, summands
-from lossproof.prover.tactics.sampling import signs_seen
+from lossproof.prover.sampling import Point, sample, signs_at
+from lossproof.prover.tactics import cases, moments, special, summands
 
 Method = Callable[[Scope, Term, int, int], Fact | None]
 MAX_TERMS = 60
+MAX_LINKED = 10  # further atoms that bounds may draw into a sample
+POINTS = 6
 
 
 def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Method]:
@@ -71,36 +72,51 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     if plain and not scope.bounds_on(term.atoms[0]):
         return
     yield _from_factors
-    if effort > 2 and any(a.head == "trace" for a in inside(term)):
+    if effort >= BY_CASES and any(a.head == "trace" for a in inside(term)):
         yield squares.by_squares
-    if effort > 1:
+    if effort >= BY_BOUNDS:
         yield _through_exp
     if effort >= FULL and len(term.parts) > 1 and (effort > FULL or not wanted):
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
-        own = {atom: bounds_of(scope, atom, effort) for atom in term.atoms}
-        seen = signs_seen(
-            term, lambda a: [fact.claim for fact in own.get(a) or scope.bounds_so_far(a)]
-        )
+        points = _points(scope, term, effort)
+        seen = signs_at(term, points) & NONZERO
         if seen != NONZERO and not (wanted and seen & ~wanted):
-            yield from (_from_bounds, _complete_square)[:effort]
-    if effort > 2:
+            yield partial(_from_bounds, points=points)
+            if effort >= BY_BOUNDS:
+                yield _complete_square
+    if effort >= BY_CASES:
         yield merging.sign
-        yield from (_term_by_term, summands.bound, _by_cases, _rounded, _in_order)
+        yield from (_term_by_term, summands.bound, _by_cases)
+        yield from (special.by_rounding, special.by_steps_between)
+
+
+def _points(scope: Scope, term: Term, effort: int) -> Sequence[Point]:
+    """Samples in which the atoms are independent, but within their bounds."""
+    atoms = sorted(term.atoms, key=lambda a: a.key)
+    claims = {fact.claim: None for atom in atoms for fact in bounds_of(scope, atom, effort)}
+    linked = {a: None for claim in claims for a in claim.gap.atoms if a not in atoms}
+    for atom in islice(linked, MAX_LINKED):
+        claims |= {fact.claim: None for fact in scope.bounds_on(atom)}
+    atoms += linked
+    due = {atom: [Claim(atom.term, POS)] if atom.head == "exp" else [] for atom in atoms}
+    for claim in (claim for claim in claims if due.keys() >= set(claim.gap.atoms)):
+        due[max(claim.gap.atoms, key=atoms.index)].append(claim)
+    return sample(due, POINTS)
 
 
 def bounds_of(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
     """Facts `g ≥ 0` or `g > 0` in which the atom takes part."""
     found, u = [], atom.args[0] if atom.args else NIL
-    if ("bounds", atom) not in scope.memo and effort > 1:
+    if ("bounds", atom) not in scope.memo and effort >= BY_BOUNDS:
         scope.memo["bounds", atom] = []
-        found = [scope.sign(atom.term, 0, 1 if atom.head == "apply" else 2)]
+        found = [scope.sign(atom.term, effort=BY_FACTORS if atom.head == "apply" else BY_BOUNDS)]
         if atom.head in ("pi", "floor", "abs", *BOUNDED):
             found += [known(f"{atom.head} {side}", u) for side in ("above", "below")]
         if atom.head in ("sin", "cos"):
             found += _on_the_circle(atom)
-        if atom.head == "exp" and signs(scope.sign(u, 0, 2)) & NONZERO != NONZERO:
-            found.append(scope.sign(atom.term - 1, 0, 2))
+        if atom.head == "exp" and signs(scope.sign(u, effort=BY_BOUNDS)) & NONZERO != NONZERO:
+            found.append(scope.sign(atom.term - 1, effort=BY_BOUNDS))
         one_sided = (fact for fact in found if signs(fact) & NONZERO in (NEG, POS))
         scope.memo["bounds", atom] = list(map(tightened, one_sided))
     bounds = (*scope.bounds_on(atom), *scope.memo.get(("bounds", atom), ()))
@@ -115,7 +131,9 @@ def _on_the_circle(atom: Atom) -> Iterator[Fact]:
         yield combine(room, NIL, (half, square(room)), (half, square(other)), (-half, circle))
 
 
-def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
+def _from_bounds(
+    scope: Scope, term: Term, wanted: int, effort: int, points: Sequence[Point]
+) -> Fact | None:
     """Divide by a known g ≥ 0: if term = q g + r, and q and r have one sign, so has the term."""
     bounds = {atom: bounds_of(scope, atom, effort) for atom in term.atoms}
     best = unknown_sign(term)
@@ -124,8 +142,10 @@ def _from_bounds(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
         for monomial, c in gap.parts.items():
             spend(1 + len(term.parts) // 4)
             ratio = divide(term, monomial) * (Fraction(1) / c) if monomial else NIL
-            rest = term - ratio * gap
             if not ratio or len(gap.parts) == 1:
+                continue
+            rest = term - ratio * gap
+            if (signs_at(ratio, points) | signs_at(rest, points)) & NONZERO == NONZERO:
                 continue
             factor = scope.sign(ratio, 0, effort - 1)
             side = NONPOS if signs(factor) & NEG else NONNEG
@@ -151,7 +171,7 @@ def _through_exp(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | N
         return _order(scope, term, term, NIL, wanted, effort, up=True)
     plus = select(term, lambda m: term.parts[m] > 0)
     exponential = any(a.head == "exp" for a in atoms) and len(term.parts) == 2
-    if exponential and all(scope.has(u, POS, 1) for u in (plus, plus - term)):
+    if exponential and all(scope.has(u, POS, BY_FACTORS) for u in (plus, plus - term)):
         return _order(
             scope, term, make("log", plus), make("log", plus - term), wanted, effort, up=False
         )
@@ -176,7 +196,7 @@ def _complete_square(scope: Scope, term: Term, wanted: int, effort: int) -> Fact
         if atom.head == "exp" or powers.keys() - {0} != {1, 2}:
             continue
         a, b, c = powers[2], powers[1], powers.get(0, NIL)
-        scale = scope.sign(a * 4, 0, 1)
+        scale = scope.sign(a * 4, effort=BY_FACTORS)
         if signs(scale) in (NEG, POS):
             # With many squares, each costs no effort: the number of atoms falls.
             rest = scope.sign(a * c * 4 - b * b, 0, effort)
@@ -205,34 +225,6 @@ def _term_by_term(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | 
         total = ranges.sign_over(scope, "sum", span, absorbed[1], wanted, effort - 1)
         best = meet(best, total and backward(equation, backward(absorbed[0], total)))
     return best
-
-
-def _rounded(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    """An integer above -1 is not negative."""
-    if not term.integer or all(a.head != "floor" for a in term.atoms):
-        return None
-    for side in (1, -1):
-        above = scope.sign(term * side + 1, POS, 2)
-        if signs(above) == POS:
-            return scaled(infer("next_integer", (above.claim.gap,), [above]), side)
-    return None
-
-
-def _in_order(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:
-    """x[b] - x[a] is the sum of the steps between, whose sign may be assumed."""
-    if len(term.parts) != 2 or len(term.atoms) != 2 or not scope.schemas:
-        return None
-    for first, last in permutations(term.atoms):
-        if {first.head, last.head} != {"apply"} or first.args[:-1] != last.args[:-1]:
-            return None
-        index, scale = fresh(scope.taken | term.free), term.parts.get(((last, 1),), 0)
-        entry = make("apply", *first.args[:-1], index.term, label=first.label) * scale
-        span = index, first.args[-1] + 1, last.args[-1]
-        if term == (last.term - first.term) * scale and span[1].integer and span[2].integer:
-            step = entry - substitute(entry, {index: index.term - 1})
-            if steps := ranges.sign_over(scope, "sum", span, step, 0, 1):
-                return combine(term, NIL, (1, steps), (-1, infer("telescope", (span, entry))))
-    return None
 
 
 def _by_cases(scope: Scope, term: Term, wanted: int, effort: int) -> Fact | None:

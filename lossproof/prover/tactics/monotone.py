@@ -43,7 +43,7 @@ class Objectives:
 
     def __init__(self, scope: Scope, free: frozenset[Atom]) -> None:
         self.scope = scope
-        primed = sorted((a for a in free if a.label.tag == "'"), key=lambda a: a.key)
+        primed = sorted((a for a in free if a.is_second), key=lambda a: a.key)
         self.primes = {leaf(a.head, a.label._replace(tag="")): a.term for a in primed}
 
     def moves(self, thing: Term | Atom) -> bool:

@@ -20,6 +20,7 @@ from lossproof.kernel.terms import (
     make,
     sign_of,
 )
+from lossproof.prover.bounds import rankings
 from lossproof.prover.context import MAX_SPLITS, Scope
 from lossproof.prover.facts import Stuck, chain, combine, infer, same, signs, unknown_sign, value
 from lossproof.prover.polynomials import ONE, by_factors, inside
@@ -68,6 +69,7 @@ class _Ranking(Objectives):
             first = pairs[:MAX_SCALES]
             yield from (self.link(*pair, 1) for pair in first if any(map(self.may_hide, pair)))
             yield from (self.by_cases(*pair) for pair in reversed(first))
+            yield from (self.by_slope(*pair) for pair in first)
             yield self.by_sign_of_constant([view for pair in pairs for view in pair])
 
     def pairs(self) -> Iterator[tuple[View, View]]:
@@ -115,6 +117,15 @@ class _Ranking(Objectives):
         here, there = (sum(u.parts.values()) for u in self.sides)
         first, last = self.justify(left), self.justify(right)
         return combine(*self.sides, (here, first), (left.direction, middle), (-there, last))
+
+    def by_slope(self, left: View, right: View) -> Fact | None:
+        direction = left.direction * right.direction
+        if middle := rankings.by_slope(self, left.objective, right.objective, direction):
+            return self.join(left, middle, right)
+        if found := rankings.by_slope(self, right.objective, left.objective, direction):
+            sides = value(found) * direction, found.claim.left * direction
+            return self.join(left, combine(*sides, (-direction, found)), right)
+        return None
 
     def by_cases(self, left: View, right: View) -> Fact | None:
         """Suppose that the simpler objective rises, stays or falls, and see that the other does."""

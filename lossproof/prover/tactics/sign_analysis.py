@@ -17,7 +17,7 @@ from lossproof.kernel.terms import (
     add,
     sign_of,
 )
-from lossproof.prover.context import FULL, Scope
+from lossproof.prover.context import BY_BOUNDS, BY_FACTORS, FULL, Scope
 from lossproof.prover.facts import (
     backward,
     cancel,
@@ -54,8 +54,8 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
     if is_settled(fact, wanted) or max(tried.get(wanted, -1), tried.get(0, -1)) >= effort:
         return fact
     tried[wanted] = effort  # also stops a search that comes back to this term
-    fact = meet(fact, _from_shape(scope, term, effort if term.atom else min(effort, 1)))
-    if not is_settled(fact, wanted) and effort > 0:
+    fact = meet(fact, _from_shape(scope, term, effort if term.atom else min(effort, BY_FACTORS)))
+    if not is_settled(fact, wanted) and effort >= BY_FACTORS:
         equation = scope.form(term)
         if equation.claim.gap:
             if informative(fact):
@@ -67,7 +67,7 @@ def sign(scope: Scope, term: Term, wanted: int = 0, effort: int = FULL) -> Fact:
                 fact = meet(fact, method(scope, term, wanted, effort))
                 if is_settled(fact, wanted):
                     break
-    if not is_settled(fact, wanted) and effort > 1 and not term.atom:
+    if not is_settled(fact, wanted) and effort >= BY_BOUNDS and not term.atom:
         fact = meet(fact, _from_shape(scope, term, effort))
     scope.memo["sign", term] = fact, tried
     return fact

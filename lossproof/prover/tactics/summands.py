@@ -7,7 +7,7 @@ from itertools import islice
 from lossproof.kernel.logic import Claim, Fact
 from lossproof.kernel.rules import Range
 from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, ZERO, Term, bind, fresh, substitute
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, Scope
 from lossproof.prover.facts import combine, infer, informative, meet, signs, value
 from lossproof.prover.normal import ranges, sums
 from lossproof.prover.polynomials import NIL, bindings, inside, is_closed
@@ -42,9 +42,9 @@ def from_total(scope: Scope, total: Fact) -> tuple[Fact, Range] | None:
     equation, span, body, rest = sums.regroup(scope, gap, ends[0])
     inner, place = scope.over(span), span[0].term
     moved = sums.per_term(rest, ends[0])
-    if signs(inner.sign(body + moved, 0, 2)) & NONZERO != NONZERO:
+    if signs(inner.sign(body + moved, effort=BY_BOUNDS)) & NONZERO != NONZERO:
         body, rest = body + moved, rest - moved * ends[0]
-    each = inner.sign(body, 0, 2)
+    each = inner.sign(body, effort=BY_BOUNDS)
     if signs(each) & NONZERO not in (NEG, POS) or signs(each) & signs(total) & NONZERO:
         return None
     other = fresh(inner.taken | gap.free)
@@ -58,7 +58,7 @@ def from_total(scope: Scope, total: Fact) -> tuple[Fact, Range] | None:
 def at_most_total(scope: Scope, span: Range, body: Term) -> Fact | None:
     """The sign of Σ f - f(i), in a scope where i runs over the range."""
     index = span[0]
-    if signs(scope.sign(body, 0, 2)) & NONZERO == NONZERO:
+    if signs(scope.sign(body, effort=BY_BOUNDS)) & NONZERO == NONZERO:
         return None
     other = (fresh(scope.taken | body.free), *span[1:])
     renamed = substitute(body, {index: other[0].term})
@@ -74,8 +74,8 @@ def _is_fixed(place: Term) -> bool:
 def _around(scope: Scope, span: Range, body: Term, place: Term) -> list[Fact] | None:
     """The signs of the terms before and after a place, and the sum split there."""
     index, low, high = span
-    before = ranges.sign_over(scope, "sum", (index, low, place - 1), body, 0, 2)
-    after = before and ranges.sign_over(scope, "sum", (index, place + 1, high), body, 0, 2)
+    before = ranges.sign_over(scope, "sum", (index, low, place - 1), body, 0, BY_BOUNDS)
+    after = before and ranges.sign_over(scope, "sum", (index, place + 1, high), body, 0, BY_BOUNDS)
     if before is None or after is None:
         return None
     return [

@@ -23,6 +23,7 @@ from lossproof.refuter.numbers.reals import (
 )
 
 _ATOMS, _TERMS, _DEGREE = 40, 400, 64
+_FACTORED_BITS = 20
 _RING = fmpq_mpoly_ctx.get(tuple(f"g{k}" for k in range(_ATOMS)), "lex")
 # Later atoms lead the order, so that a remainder removes powers of a root before its radicand.
 _GENERATORS = _RING.gens()[::-1]
@@ -94,7 +95,15 @@ class Forms:
             return self._new(ball, ())
         if operation in ("exp", "power") and self.of(args[-1]).bottom.is_one():
             return self._exponential(args[0] if operation == "power" else None, args[-1])
+        if operation == "log" and type(args[0]) is fmpq and args[0].height_bits() <= _FACTORED_BITS:
+            return self._over_primes(args[0])
         return self._atom(ball)
+
+    def _over_primes(self, number: fmpq) -> Form:
+        """The log of a rational, so that a strict bound can be seen to be met with equality."""
+        powers = [*number.p.factor(), *((prime, -n) for prime, n in number.q.factor())]
+        logs = (self._atom(Ball("log", fmpq(prime))).top * n for prime, n in powers)
+        return Form(sum(logs, _RING.constant(0)))
 
     def _exponential(self, base: Real | None, exponent: Real) -> Form:
         """A sum in the exponent becomes a product."""
