@@ -15,6 +15,7 @@ PREFIX_FUNCTIONS = {
     **{"ln": "log", "arctan": "atan", "Tr": "tr", "trace": "tr", "sgn": "sign", "sign": "sign"},
 }
 EXPECTATIONS = ("E", "𝔼", "𝐄")
+ENTROPIES = ("H", "h", "ℍ", "ℋ")
 DENSITIES = {"p": "p", "q": "q", "P": "P", "Pr": "P", "ℙ": "P", "Prob": "P"}
 _ALIASES = {
     **dict.fromkeys(("var", "𝕍", "𝕍𝕒𝕣"), "Var"),
@@ -58,7 +59,7 @@ def _information(name: str, arguments: Sequence[Node], separators: str) -> Node 
     if name == "KL" and separators in ("∥", ","):
         found = expectation(arguments[0], builtin("log", quotient(*arguments)))
         return found if found.kind == "over" else None
-    if name in ("H", "h", "ℍ") and not separators:
+    if name in ENTROPIES and not separators:
         found = expectation(arguments[0], builtin("log", arguments[0]))
         return Node("neg", "", [found]) if found.kind == "over" else None
     return None

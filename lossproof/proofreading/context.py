@@ -10,7 +10,7 @@ from lossproof.proofreading import prose
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.terms import free, kinds, name_of, names
+from lossproof.proofreading.terms import free, kinds, name_of, names, parts
 from lossproof.readers.syntax import Node
 
 VALUES_KEPT = 3  # of one name: the latest ones, beside the first
@@ -64,10 +64,14 @@ class Context:
         if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
         for old, new in pairs:
+            variables = general_in(old, new, self.known)
+            subscripts = {
+                index for name in parts([old], "symbol", "function") for index in name.args
+            }
             yield Premise(
                 old,
                 new,
-                general_in(old, new, self.known),
+                variables,
                 f"{written.labels[0]} ({place})" if written.labels else place,
                 written.labels,
                 passage.position,
@@ -75,6 +79,7 @@ class Context:
                 self.is_local(passage, chain) or (old.kind == "symbol" and not names(new)),
                 passage.is_conclusion,
                 is_stated and old is left and not is_name(left) and not is_name(right),
+                frozenset(v for v in variables & subscripts if v.text not in self.known.indices),
             )
 
     def add(
@@ -129,7 +134,9 @@ class Context:
                 found += self.premises_of(other, own, left, right)
         return found
 
-    def in_force(self, head: Node | None, is_first: bool, cited: Sequence[str]) -> list[Premise]:
+    def in_force(
+        self, head: Node | None, position: int, is_first: bool, cited: Sequence[str]
+    ) -> list[Premise]:
         """The latest first. What a chain sets out to show is not among them."""
         found = []
         for values in reversed(self.premises.values()):
@@ -141,6 +148,7 @@ class Context:
                 or _cites(cited, premise)
                 if not premise.is_goal or premise.old.kind == "symbol" or _cites(cited, premise)
                 if head not in (premise.old, premise.new)
+                or premise.position == position
                 or (is_first and not premise.is_goal and is_name(premise.old))
             ]
             found += [

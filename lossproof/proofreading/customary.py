@@ -10,7 +10,8 @@ from lossproof.proofreading.declarations import NORMAL, Declarations
 from lossproof.proofreading.premises import Premise, Values
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.rows import interpret
-from lossproof.proofreading.terms import ONE, call, free, name_of, names, parts, quotient, symbol
+from lossproof.proofreading.sorts import NUMBER, Sorting
+from lossproof.proofreading.terms import ONE, call, free, name_of, parts, quotient, symbol
 from lossproof.proofreading.usage import survey
 from lossproof.readers.chains import chains
 from lossproof.readers.formulas import Formula, Source, Span
@@ -66,7 +67,8 @@ def customary_premises(claims: Sequence[Node], known: Declarations) -> list[Prem
     """Those for a document with these formulas."""
 
     def has_matrix(values: Values, letters: str) -> bool:
-        return any(names(values[symbol(letter)]) & known.matrices for letter in letters)
+        form = Sorting(known.matrices, known.numbers).form
+        return any(form(values[symbol(letter)]) != NUMBER for letter in letters)
 
     def has_variance(values: Values) -> bool:
         # Some authors write the standard deviation in that place.

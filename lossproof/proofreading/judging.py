@@ -56,7 +56,8 @@ class Judgement:
         if self.verdict is not None:
             bounds = (g for g in self.verdict.uses if not isinstance(g.condition, Eq))
             declared = (text for text in self.verdict.declarations if not text.startswith(MADE_UP))
-            found += [*map(show_sympy, bounds), *declared]
+            signs = ("positive densities" if "[" in text else text for text in declared)
+            found += [*map(show_sympy, bounds), *signs]
         return tuple(dict.fromkeys(found))
 
 
@@ -148,7 +149,7 @@ class Judge:
     def _lacking(self, route: Route, verdict: Verdict) -> str:
         if verdict.counterexample and (signs := missing_signs(route, self.conditions)):
             needed = " and ".join(map(show_sympy, signs))
-            return f"it holds if {needed}, which the document does not say"
+            return f"it holds if {needed}, which no formula says"
         if verdict.status is Status.REFUTED:
             return "it holds for some values and not for others, so it may need a condition"
         return f"no proof was found: {verdict.reason}"
@@ -195,6 +196,8 @@ def _exchanges_limits(claim: Claim) -> bool:
     def has_outer_derivative(side: Node) -> bool:
         return any(map(_is_limit, parts(parts([side], "derivative"), *_LIMITS)))
 
+    if claim.left.kind == claim.right.kind == "derivative":
+        return False
     return has_outer_derivative(claim.left) != has_outer_derivative(claim.right)
 
 
@@ -203,7 +206,9 @@ def _doubt(route: Route) -> str:
     if any(route.looks_true):
         return f"it depends on {' and on '.join(route.claim.doubts)}: brackets or · would say"
     world = route.worlds[0]
-    if isinstance(world, World) and not world.model.matrices:
+    if route.unmatched > 2 or (
+        isinstance(world, World) and world.model.matrices <= route.known.declared_matrices
+    ):
         return ""
     bold = route.world(0, cautious=False)
     if not route.holds_in(bold):

@@ -160,7 +160,7 @@ class Interpreter:
         if base.matches("builtin", "norm") and below.text in ("2", "F"):
             return base.with_args([*base.args, FROBENIUS]) if below.text == "F" else base
         if base.kind == "expect" and base.args[0] == EMPTY:
-            return calls.expectation(self.measure(below), base.args[1], base.args[2:])
+            return calls.expectation(self.distribution(below), base.args[1], base.args[2:])
         label = self.name(Node("script", "", (Node("letter", ""), below, EMPTY)))
         assert label
         if base.kind == "number" and base.text in ("0", "1"):
@@ -168,6 +168,16 @@ class Interpreter:
         if label.text in ("_#", "_##") and written.kind == "bracket" and written.text in "([":
             return Node("entry", "", (base, *label.indices))
         return Node("opaque", label.text, (base, self.measure(below)))
+
+    def distribution(self, written: Node) -> Node:
+        """In E_q and KL(q ‖ p), a bare q is the one call of q that the formula has."""
+        if written.matches("relation", "∼"):
+            drawn, law = self.measure(written.args[0]), self.distribution(written.args[1])
+            return written.with_args([drawn, law])
+        brackets = self.nearby.arguments.get(written, set())
+        if len(brackets) == 1 and calls.is_density_call(call := self.row([written, *brackets])):
+            return call
+        return self.measure(written)
 
     def measure(self, written: Node) -> Node:
         """A subscript that need not be a formula."""

@@ -184,8 +184,10 @@ class _Measures:
     def ranged(self, node: Node) -> Node:
         variable, *limits, body = node.args
         if node.kind == "optimum":
-            others = sorted(free(node), key=show)
-            return _stand_in(show(node), others)
+            # A weighted sum of its values tells any finitely many objectives apart.
+            for at, over in enumerate(bound_by(node)):
+                body = self.weighted(Node("over", "integral", (over, body)), f"{STAND_IN}{at}", [])
+            return _stand_in(node.text, [body])
         if node.kind in ("sum", "prod"):
             if self.keep_integrals or INFINITY not in limits:
                 return node

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +28,7 @@ class Model:
     positive: frozenset[str]
     renamed: dict[Node, Node]
     doubt: str  # why a proof of it would not settle the step
+    bounds: tuple[Node, ...]  # that an entry which is differentiated by is among those summed
     misfit: str  # why the declared sizes were not used
 
     @property
@@ -86,6 +87,7 @@ def model_of(
         frozenset(positive | counts),
         renamed,
         typed.doubt,
+        tuple(dict.fromkeys(_bounds(nodes))),
         typed.misfit,
     )
 
@@ -109,6 +111,18 @@ def _separated(nodes: Sequence[Node]) -> dict[Node, Node]:
         if any(index.kind != "number" for node in others for index in node.args + variable.args):
             arrays.add(variable.text)
     return {node: Node("symbol", show(node)) for node in indexed if node.text not in arrays}
+
+
+def _bounds(nodes: Sequence[Node]) -> Iterator[Node]:
+    outside = frozenset().union(*map(free, nodes))
+    for variable, body in (node.args for node in parts(nodes, "derivative")):
+        entries = [node for node in parts([body], "symbol") if node.text == variable.text]
+        for index, low, high, _ in (total.args for total in parts([body], "sum", "prod")):
+            for at, own in enumerate(variable.args if variable.kind == "symbol" else ()):
+                is_summed = any(entry.args[at] == index for entry in entries)
+                if is_summed and own in outside and free(low) | free(high) <= outside:
+                    yield Node("relation", "≤", (low, own))
+                    yield Node("relation", "≤", (own, high))
 
 
 def renaming(node: Node, renamed: dict[Node, Node]) -> Node:

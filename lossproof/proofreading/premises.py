@@ -37,6 +37,7 @@ class Premise:
     is_local: bool = False  # a case or a special value, which holds only nearby
     is_goal: bool = False  # what a theorem claims
     is_constraint: bool = False  # stipulated, and not the value of a name
+    counts: frozenset[Node] = frozenset()  # variables that may only shift: μ₀ is not μₙ at n = 0
     accepts: Callable[[Values], bool] | None = None  # which values the variables may take
 
     @cached_property
@@ -80,6 +81,8 @@ class Premise:
         """An equation such as f(x) = 0 is about one x, and not about an x that runs."""
         particular = (free(self.old) - self.variables) & bound
         if self.old in bound or not particular <= free(self.new):
+            return False
+        if any(count not in free(values[count]) for count in self.counts):
             return False
         by = (values.get(node.args[0], node.args[0]) for node in parts([self.new], "derivative"))
         return all(v.kind == "symbol" for v in by) and (not self.accepts or self.accepts(values))
@@ -132,7 +135,7 @@ def general_in(old: Node, new: Node, known: Declarations) -> frozenset[Node]:
         index
         for node in parts([old], "symbol", "function")
         for index in node.args
-        if index.text in known.indices - known.counts and not index.args and index in free(old)
+        if index.text in known.indices | known.counts and not index.args and index in free(old)
     }
     if old.kind == "apply" and not is_average(old):
         for argument in old.args[1:]:

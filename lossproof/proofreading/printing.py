@@ -40,8 +40,9 @@ def _shown(node: Node) -> tuple[str, int]:
         case "apply":
             return f"{show(args[0])}({_listed(args[1:], text)})", _ATOM
         case "event":
-            named = args[0].kind == "number" and text.isalpha()
-            return f"{text} = {show(args[0])}" if named else show(args[0]), _ATOM
+            variable, value = show(Node("symbol", text, args[1:])), show(args[0])
+            is_plain = text == "?" or variable[0] == value[0]
+            return value if is_plain else f"{variable} = {value}", _ATOM
         case "add":
             terms = [_within(t, _SUM if t.kind in ("pos", "neg") else _PRODUCT) for t in args]
             signed = [f"{t[0]} {t[1:]}" if t[0] in "+-" else f"+ {t}" for t in terms[1:]]

@@ -21,7 +21,7 @@ WORK = 60_000  # units for one search. Only steps that are true in numbers get h
 def relevant(model: Model, conditions: Sequence[Node]) -> list[Node]:
     present = frozenset().union(*map(free, model.everything))
     renamed = (renaming(condition, model.renamed) for condition in conditions)
-    return [
+    return list(model.bounds) + [
         condition
         for condition in renamed
         if free(condition) <= present and not {s.text for s in free(condition)} & model.matrices
@@ -38,7 +38,7 @@ def verdict_on(model: Model, claim: Claim, conditions: Sequence[Node] = ()) -> V
             statement = statement_of(model, claim.sign, conditions)
     except Misfit as misfit:
         return Verdict(Status.UNKNOWN, None, str(misfit))
-    return check(statement, defined=True, work=WORK)
+    return check(statement, defined=True, work=WORK // 3 if claim.sign == RANKS_ALIKE else WORK)
 
 
 def prove_model(model: Model, claim: Claim, conditions: Sequence[Node]) -> Verdict:

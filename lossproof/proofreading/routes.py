@@ -18,7 +18,7 @@ from lossproof.proofreading.terms import difference, kinds, names, parts, produc
 from lossproof.readers.syntax import Node
 
 RANKS_ALIKE, OPTIMISED_BY = "~", "*"
-RANKING_SEEDS = 4
+SEEDS = 6  # worlds in which an order must hold, since any one may agree by chance
 MAX_ROUTES = 10
 MAX_SIZE = 1_500  # parts of the two sides once equations are put in
 
@@ -90,14 +90,12 @@ class Route:
             return False
         left, right, sign = world.model.left, world.model.right, self.claim.sign
         try:
-            if sign == RANKS_ALIKE:
-                others = (World(world.model, seed) for seed in range(RANKING_SEEDS))
-                return all(other.value(left) * other.value(right) > 0 for other in others)
-            if sign not in "<≤>≥≠":
+            if sign in "=∝+":
                 return world.agree(left, right)
-            if world.agree(left, right):
-                return sign in "≤≥"
-            return sign == "≠" or bool(world.value(left) < world.value(right)) == (sign in "<≤")
+            others = [World(world.model, seed, offset=seed % 2) for seed in range(SEEDS)]
+            if sign == RANKS_ALIKE:
+                return all(other.value(left) * other.value(right) > 0 for other in others)
+            return all(_is_so(world, sign) for world in [world, *others[2::2]])
         except FAILURES:
             return False
 
@@ -117,6 +115,13 @@ class Route:
                 [premise.applied(s, frozenset(claim.varying)) for s in claim.sides]
             )
         return replace(self, claim=claim)
+
+
+def _is_so(world: World, sign: str) -> bool:
+    left, right = world.model.left, world.model.right
+    if world.agree(left, right):
+        return sign in "≤≥"
+    return sign == "≠" or bool(world.value(left) < world.value(right)) == (sign in "<≤")
 
 
 def routes(

@@ -26,9 +26,11 @@ from lossproof.proofreading.terms import (
     ZERO,
     builtin,
     free,
+    number,
     product,
     quotient,
     substitute,
+    symbol,
 )
 from lossproof.proofreading.usage import (
     Usage,
@@ -195,7 +197,10 @@ class RowInterpreter(Interpreter):
             argument, left, run = self.then(argument, left[:run]), left[run:], 0
         if not run and left[:1] and left[0].matches("operator", "/", SPACE) and self.run(left[1:]):
             run = 1 + self.run(left[1:])
-        if not run or bracket.kind in ("bracket", "frac"):
+        is_followed = (
+            bool(run) and not operator_of(left[0]) and core_of(left[0]).text in calls.DENSITIES
+        )
+        if not run or (bracket.kind in ("bracket", "frac") and not is_followed):
             return finished(argument), left
         if calls.is_density_call(argument) and operator_of(left[0]) != "/":
             following = self.factor(_without_space(left))[0]
@@ -249,6 +254,8 @@ class RowInterpreter(Interpreter):
             called, valued = key in usage.called, key in usage.values
             if called != valued:
                 return called
+            if called and usage is self.usage and (is_usual or key[0] == "σ"):
+                return True  # it is a number somewhere, but not in this formula
             if called:
                 break
         if spaced or bracket.text != "(" or (name.exponents and not called):
@@ -271,7 +278,8 @@ class RowInterpreter(Interpreter):
         is_density &= ("∥" not in separators and len(letter) < 3) or letter in calls.DENSITIES
         is_density &= plain_letter(letter) not in "NH" and "^-1" not in text
         is_density &= letter != "q" or not separators or letter in self.usage.conditional
-        arguments = [self.meaning(argument) for argument in written]
+        is_of_laws = "∥" in separators or letter in calls.ENTROPIES
+        arguments = list(map(self.distribution if is_of_laws else self.meaning, written))
         if letter in ("O", "o", "𝒪", "Θ", "Ω") and first.span:  # two such terms need not be equal
             return Node("opaque", f"{letter} at {first.span.start}", arguments)
         found = calls.applied(
@@ -290,7 +298,7 @@ class RowInterpreter(Interpreter):
 
     def expectation(self, first: Node, rest: Factors, has_bracket: bool) -> Step:
         below, above = scripts_of(first)
-        measure = EMPTY if below == EMPTY else self.measure(below)
+        measure = EMPTY if below == EMPTY else self.distribution(below)
         if not has_bracket:
             return calls.expectation(measure, self.row(rest)), ()
         inside = core_of(rest[0]).args[0]
@@ -314,9 +322,11 @@ class RowInterpreter(Interpreter):
         over = self.measure(below) if below != EMPTY else EMPTY
         listed = over.args if below.kind == "list" else (over,)
         variables = [v.args[0] if v.matches("relation", "∈") else v for v in listed]
-        if text not in _OPTIMA or any(variable.kind != "symbol" for variable in variables):
+        if any(variable.kind != "symbol" for variable in variables):
             return binding(text, over, body)
         domains = [show(v.args[1]) for v in listed if v.kind == "relation"]
+        if any(free(v.args[1]) & free(body) for v in listed if v.kind == "relation"):
+            return binding(text, over, body)
         text += "".join(f" in {domain}" for domain in domains)
         return Node("optimum", text, (Node("cells", "", variables), body))
 
@@ -476,8 +486,9 @@ def _over_one(kind: str, variable: Node, condition: Node, high: Node | None, bod
     bound = condition.args[1]
     if condition.text == "=" and high:
         return Node(kind, "", (variable, bound, high, body))
-    if condition.text == "≥" and not high and bound in (ZERO, ONE):
-        return Node(kind, "", (variable, bound, INFINITY, body))
+    if condition.text in "≥>" and not high and bound in (ZERO, ONE):
+        low = number(int(bound.text) + (condition.text == ">"))
+        return Node(kind, "", (variable, low, symbol(f"last {variable.text}"), body))
     members = bound.args if condition.text == "∈" and bound.text.startswith("\\{") else ()
     if members and set(bound.text[2:]) <= {","} and not high:
         if all(member.kind == "number" for member in members) and len({*members}) == len(members):

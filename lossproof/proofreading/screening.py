@@ -83,6 +83,8 @@ class World:
         self.top = _Point(self)
         matrices = list(parts(model.everything, "shaped"))
         self.narrow = {m.args[2].text for m in matrices if m.args[1] != m.args[2]}
+        within = dict.fromkeys(bound.args[0].text for bound in model.bounds[1::2])
+        self.fixed |= {(name, ()): 2.0 - at % 2 for at, name in enumerate(within)}
         self.sizes = {size.text for m in matrices for size in m.args[1:]}
         is_rough = model.has_limits or any("derivative" in kinds(side) for side in model.everything)
         self.tolerance = ROUGH_TOLERANCE if is_rough else TOLERANCE

@@ -36,7 +36,7 @@ from lossproof.proofreading.terms import (
     symbol,
 )
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import plain_letter
+from lossproof.readers.vocabulary import plain_letter, styled
 
 SINGLE = ONE, ONE
 UNNAMED = "?"  # the start of the name of a size that the document does not name
@@ -274,7 +274,10 @@ class _Inference:
     def entry(self, node: Node, name: str) -> Node | None:
         """y_i under a sum, where y is a vector of the same step."""
         whole = name.removesuffix("_" + "#" * len(node.args))
-        if whole == name or whole not in self.matrices or name in self.matrices:
+        if whole == name or name in self.matrices:
+            return None
+        whole = whole if whole in self.matrices else styled(whole[0], "BOLD") + whole[1:]
+        if whole not in self.matrices:
             return None
         if len(node.args) > 1 + is_capital(whole) or not all(i in self.ranges for i in node.args):
             return None

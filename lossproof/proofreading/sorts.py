@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.terms import MINUS_ONE, ZERO, name_of, parts
+from lossproof.proofreading.terms import HALF, MINUS_ONE, ZERO, name_of, names, parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import is_bold, plain_letter
 
@@ -48,9 +48,8 @@ def numbers_in(nodes: Iterable[Node]) -> set[str]:
             found.append(args[1])
         elif node.kind == "pow":
             found.append(args[1])
-            if args[1] != MINUS_ONE and not is_capital(name_of(args[0])) and args[0].kind != "add":
-                found += [args[0]] if args[0].kind != "mul" else []
-            elif node.args[1].text == "1/2" and not node.args[1].span:  # under a root sign
+            is_root = args[1] == HALF and not args[1].span
+            if is_root or (args[1] != MINUS_ONE and not any(map(is_capital, names(args[0])))):
                 found.append(args[0])
         elif node.matches("builtin", "log", "gamma", "factorial", "binomial", "exp", "erf"):
             found += args
@@ -60,7 +59,7 @@ def numbers_in(nodes: Iterable[Node]) -> set[str]:
             node.kind == "add" and any(_core(a).kind == "number" and _core(a) != ZERO for a in args)
         ) or node.matches("relation", *"<>≤≥"):
             found += args
-    names = set()
+    numbers = set()
     while found:
         node = _core(found.pop())
         has_matrices = any(part.kind == "transpose" for part in node.args)
@@ -69,8 +68,8 @@ def numbers_in(nodes: Iterable[Node]) -> set[str]:
         elif node.kind == "pow" and node.args[1] != MINUS_ONE:
             found.append(node.args[0])
         elif name_of(node) and not is_bold(name_of(node)):
-            names.add(stem(name_of(node)))
-    return names
+            numbers.add(stem(name_of(node)))
+    return numbers
 
 
 def plainly_matrices(nodes: Sequence[Node]) -> set[str]:

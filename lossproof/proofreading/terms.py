@@ -86,7 +86,11 @@ def free(node: Node) -> frozenset[Node]:
         inside = {s for s in free(node.args[-1]) if s not in bound}
         return frozenset(inside.union(*map(free, node.args[1:-1])))
     found = frozenset().union(*map(free, node.args))
-    return found | {node} if node.kind == "symbol" else found
+    return found | {_placeless(node)} if node.kind == "symbol" else found
+
+
+def _placeless(node: Node) -> Node:
+    return Node(node.kind, node.text, map(_placeless, node.args))
 
 
 @lru_cache(CACHED)
@@ -106,7 +110,7 @@ def kinds(node: Node) -> frozenset[str]:
 
 def parts(nodes: Iterable[Node], *wanted: str) -> Iterator[Node]:
     """Every part of these kinds, in reading order."""
-    pending = list(nodes)[::-1]
+    pending = [node for node in nodes if not kinds(node).isdisjoint(wanted)][::-1]
     while pending:
         node = pending.pop()
         if node.kind in wanted:

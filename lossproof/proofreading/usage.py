@@ -18,6 +18,7 @@ class Usage:
     called: set[Key] = field(default_factory=set)  # as in f(x) or f(a, b)
     values: set[Key] = field(default_factory=set)  # in arithmetic, with no bracket after it
     bracketed: Counter[Key] = field(default_factory=Counter)  # before any round bracket
+    arguments: dict[Node, set[Node]] = field(default_factory=dict)  # the brackets after a name
     indices: set[str] = field(default_factory=lambda: set("ijk"))
     counts: set[str] = field(default_factory=set)
     conditional: set[str] = field(default_factory=set)  # called with a bar, as densities are
@@ -85,6 +86,7 @@ def _note_operands(node: Node, usage: Usage) -> None:
             usage.bracketed[key] += 1
             if is_plain_argument(bracket.args[0]):
                 usage.called.add(key)
+                usage.arguments.setdefault(operand, set()).add(bracket)
             if "∣" in bracket.args[0].text:
                 usage.conditional.add(key[0])
         primed = operand.kind == "script" and operand.args[2].matches("mark", "'")

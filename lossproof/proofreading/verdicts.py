@@ -126,7 +126,9 @@ class _ChainReview:
             self.context.add(self.passage, self.chain, self.head, right, self.holds, is_stated)
 
     def claim(self, left: Node, sign: str, right: Node) -> Claim:
-        if sign == "=" and left.kind == right.kind == "optimum":
+        if sign == "=" and all(
+            s.kind == "optimum" and s.text.startswith("arg") for s in (left, right)
+        ):
             (over, first), (others, second) = left.args, right.args
             if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
                 first, second = (
@@ -147,7 +149,7 @@ class _ChainReview:
         explained = [
             p for p in context.explanations(self.passage, self.chain) if p.old != self.head
         ]
-        premises = explained + context.in_force(self.head, at == 0, cited)
+        premises = explained + context.in_force(self.head, self.passage.position, at == 0, cited)
         return Judge(premises, cited, context.conditions_here(), context.known)
 
     def spans(self, at: int) -> list[Span]:
@@ -271,7 +273,7 @@ class _ChainReview:
             return None
         if written.lead[-1:] in CONNECTIVES - {"⇐"}:
             return left, right
-        own, before = names(claim.left) | names(claim.right), names(left) | names(right)
+        own, before = free(claim.left) | free(claim.right), free(left) | free(right)
         is_list = is_name(left) and is_name(claim.left) and left != claim.left and not before <= own
         is_related = own <= before or (before <= own and not is_name(claim.left))
         return (left, right) if written.starts_row and is_related and not is_list else None

@@ -75,6 +75,12 @@ def _bar(item: Item) -> str:
     return text if isinstance(item, Token) and text in _SEPARATORS else ""
 
 
+def _ends_operand(items: list[Item]) -> bool:
+    if len(items) > 1 and items[-2].text in ("^", "_"):
+        return True  # as w^* does
+    return bool(items) and items[-1].text not in _BEFORE_OPERAND and not _bar(items[-1])
+
+
 def _with_bars(items: list[Item]) -> list[Item]:
     """A bar that pairs with none separates, as in p(a | b) and KL(p ‖ q)."""
     found: list[Item] = []
@@ -85,8 +91,7 @@ def _with_bars(items: list[Item]) -> list[Item]:
         if not (bar := _bar(item)):
             found.append(item)
             continue
-        last = next((other for other in reversed(found) if other.text != "\\,"), None)
-        after_operand = last is not None and last.text not in _BEFORE_OPERAND and not _bar(last)
+        after_operand = _ends_operand([other for other in found[-4:] if other.text != "\\,"])
         inner = _bar(found[waiting[-1]]) if waiting else ""
         doubled = item.text == "|" and pending and pending[-1][:1] == ("|",)
         if doubled and isinstance(pending[-1], Token) and not (inner == "|" and after_operand):

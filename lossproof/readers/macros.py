@@ -139,6 +139,14 @@ def _provide_command(macros: Macros, stream: Stream) -> None:
         macros.defined[name] = macro
 
 
+def _document_command(macros: Macros, stream: Stream) -> None:
+    """Of the many kinds of argument, only `m` is read. Other such macros stay unknown."""
+    name, kinds = _name(stream), spelled(stream.argument()).replace(" ", "")
+    body = tuple(stream.argument())
+    if set(kinds) <= {"m"}:
+        macros.defined[name] = Macro(body, ("",) * len(kinds))
+
+
 def _new_environment(macros: Macros, stream: Stream) -> None:
     name = _name(stream)
     macros.defined[f"\\begin{{{name}}}"] = _signature(stream)
@@ -180,6 +188,7 @@ _DEFINERS: dict[str, Callable[[Macros, Stream], None]] = {
     **dict.fromkeys(("\\newcommand", "\\renewcommand", "\\DeclareRobustCommand"), _new_command),
     **dict.fromkeys(("\\newenvironment", "\\renewenvironment"), _new_environment),
     **dict.fromkeys(("\\def", "\\gdef", "\\edef"), _def),
+    **dict.fromkeys(("\\NewDocumentCommand", "\\DeclareDocumentCommand"), _document_command),
     "\\providecommand": _provide_command,
     "\\let": _let,
     "\\DeclareMathOperator": _operator,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import is_
 
 from lossproof.readers.formulas import Span
 
@@ -10,24 +11,27 @@ from lossproof.readers.formulas import Span
 class Node:
     """Immutable. Two nodes are equal if they say the same, wherever they were written."""
 
-    __slots__ = ("_hash", "args", "kind", "size", "span", "text")
+    __slots__ = ("_hash", "_likeness", "args", "kind", "size", "span", "text")
 
     def __init__(
         self, kind: str, text: str = "", args: Iterable[Node] = (), span: Span | None = None
     ) -> None:
         self.kind, self.text, self.args, self.span = kind, text, tuple(args), span
         self._hash = hash((kind, text, *[arg._hash for arg in self.args]))
+        self._likeness = object()  # shared by nodes that have been found equal
         self.size: int = 1 + sum([arg.size for arg in self.args])
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Node)
-            and self._hash == other._hash
-            and (self.kind, self.text, self.args) == (other.kind, other.text, other.args)
-        )
+        if not isinstance(other, Node) or self._hash != other._hash:
+            return False
+        if self._likeness is not other._likeness:
+            if (self.kind, self.text, self.args) != (other.kind, other.text, other.args):
+                return False
+            other._likeness = self._likeness
+        return True
 
     def __repr__(self) -> str:
         return "(" + " ".join(filter(None, [self.kind, self.text, *map(repr, self.args)])) + ")"
@@ -37,7 +41,7 @@ class Node:
 
     def with_args(self, args: Iterable[Node]) -> Node:
         args = tuple(args)
-        same = len(args) == len(self.args) and all(map(_identical, args, self.args))
+        same = len(args) == len(self.args) and all(map(is_, args, self.args))
         return self if same else Node(self.kind, self.text, args, self.span)
 
     def map(self, function: Callable[[Node], Node]) -> Node:
@@ -52,10 +56,6 @@ class Node:
         while pending:
             yield (node := pending.pop())
             pending += node.args[::-1]
-
-
-def _identical(first: Node, second: Node) -> bool:
-    return first is second
 
 
 def covering(nodes: Iterable[Node]) -> Span | None:
