@@ -16,6 +16,7 @@ from numerics.inputs import Array, Indices
 
 WIDEST = 4  # an interval whose ends differ by more says nothing useful
 LEAST_TAIL_INDEX = 2.2  # below 2 there is no variance
+MISSED_SIGMAS = 1.5  # standard errors of the neighbours' correlation that may be hidden structure
 SPARSE = "with this many inputs, the rows are too sparse to tell noise from signal."
 
 
@@ -75,7 +76,7 @@ def noise_floor(rows: Rows, noise: Diagnostics, *, related: bool) -> Floor:
         return Floor(None, "a few far-out rows make most of the variance, which may be infinite.")
     if not _saturated(rows, mean.smooth.basis.rank):
         seen = max(near.share, 0)
-        low -= mean.variance * (seen + (seen + 1.5 * near.error) / max(near.reach, 1e-9))
+        low -= mean.variance * (seen + (seen + MISSED_SIGMAS * near.error) / max(near.reach, 1e-9))
     if high > WIDEST * low:
         return Floor(None, SPARSE)
     return Floor((float(low), float(high)), sparse=near.sparse)

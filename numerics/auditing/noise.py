@@ -15,7 +15,7 @@ from numerics.auditing.evidence import (
     untestable,
 )
 from numerics.auditing.losses import LOSSES
-from numerics.auditing.recommend import Advice, LossComparison
+from numerics.auditing.recommend import ROBUST, Advice, LossComparison
 from numerics.auditing.reference import PREDICTED_MEAN, ReferenceModel
 from numerics.auditing.result import Finding, FindingStatus, Plot
 from numerics.auditing.rows import Rows, chunks
@@ -25,59 +25,66 @@ from numerics.inputs import Array
 
 SAMPLING_BIAS = 20  # rows × the information that Gaussian samples seem to have in excess
 SHAPIRO_ROWS = 5000  # SciPy's p-value is accurate up to here
+ONE_SIGMA = 0.68  # of Gaussian noise lies within it
 FOLLOWS_THE_MEAN = 0.9  # the rank correlation of the spread with it
 UNKNOWN_DEPENDENCE = "Row order was not used, so dependence between rows needs a time or a group."
-NO_NOISE = "The data have no noise beyond rounding."
-HIDDEN = "What the model misses cannot be told from the noise: mend the mean (3) first."
 
 
-def judge_noise(
-    rows: Rows, noise: Diagnostics, odd_rows: list[Departure]
-) -> tuple[list[Finding], Advice]:
+def judge_independence(rows: Rows, noise: Diagnostics, odd_rows: list[Departure]) -> Finding:
     """`odd_rows` are the departures from assumption 1 that need no model."""
-    reference, target = noise.reference, noise.reference.target
-    unseen = NO_NOISE if noise.noiseless else HIDDEN if noise.misses(Material.HIDDEN_NOISE) else ""
-    dependence = [*noise.in_groups, *([] if unseen else noise.in_time)]
-    tested = _dependence_tested(rows)
+    unseen, tested = _why_unseen(noise), _dependence_tested(rows)
+    departures = [*odd_rows, *noise.in_groups, *([] if unseen else noise.in_time)]
     words = f"No material share of the rows are copies. {tested}"
-    one = judge(1, [*odd_rows, *dependence], rows=noise.spare_rows, otherwise=words)
-    if one.status is FindingStatus.NO_DEPARTURE and (unseen or tested is UNKNOWN_DEPENDENCE):
-        one = untestable(1, unseen or tested)
+    finding = judge(1, departures, rows=noise.spare_rows, otherwise=words)
+    if finding.status is FindingStatus.NO_DEPARTURE and (unseen or not tested):
+        return untestable(1, unseen or UNKNOWN_DEPENDENCE)
+    return finding
+
+
+def judge_noise(rows: Rows, noise: Diagnostics) -> tuple[list[Finding], Advice]:
+    """Assumptions 5 to 7. Losses are compared even if those cannot be judged."""
+    reference, unseen = noise.reference, _why_unseen(noise)
     untested = [untestable(number, unseen) for number in (5, 6, 7)]
     if noise.noiseless:
-        return [one, *untested], Advice(None, f"No losses were compared. {NO_NOISE}")
+        return untested, Advice(None, f"No losses were compared. {unseen}")
 
-    comparison = LossComparison.of(rows, reference, noise.independent_share)
     values = _unrounded(reference)
     skewed = _skew(values)
-    why_not_robust = _against_robust_losses(rows, reference, skewed)
-    if unseen:
-        why_not_robust = "the heavy tails may be what the mean misses."
-    best = comparison.best(symmetric=not why_not_robust)
-    remarks = [target.censoring]
-    if noise.independent_share < 1:
-        remarks.append(
-            "Every loss here takes the rows as independent, so model their dependence too."
-        )
     shape, spread = _shape(rows, noise, values, skewed), _unequal_spread(rows, reference)
-    reason = shape.established or spread.established
+    comparison = LossComparison.of(rows, reference, noise.independent_share)
+    why_not_robust = _against_robust_losses(rows, noise, comparison, skewed)
+    best = comparison.best(symmetric=not why_not_robust)
     # The likelihood may show that departures are material together, where neither is alone.
     words = f"Gaussian noise is far less likely than {LOSSES[best].noise}."
     material = comparison.gain(best) >= Material.GAIN_ALONE
     jointly = Departure(Level.BETTER_LOSS, comparison.p(best), material, words, shape.plots)
-    loss = comparison.choice(best, reason=reason or jointly.suspected)
+    violated = shape.established or spread.established
+    loss = comparison.choice(best, reason=violated or jointly.suspected)
+
+    remarks = [reference.target.censoring]
+    if noise.independent_share < 1:
+        remarks.append("Every loss here takes the rows as independent: model their dependence too.")
     if unseen:
         remarks.append("The audit's own mean misses something, so audit a better model's too.")
-        return [one, *untested], comparison.advice(loss, why_not_robust, remarks)
+    advice = comparison.advice(loss, why_not_robust, remarks)
+    if unseen:
+        return untested, advice
 
-    independent = noise.spare_rows * noise.independent_share
-    six = judge(6, [shape] if reason else [shape, jointly], rows=independent, otherwise=shape.words)
-    words = (
-        spread.words if reference.spread.varies else "The spread shows no pattern in the inputs."
-    )
-    seven = judge(7, [spread, *dependence], rows=noise.spare_rows, otherwise=f"{words} {tested}")
-    five = _judge_additivity(reference, spread, seven, loss)
-    return [one, five, six, seven], comparison.advice(loss, why_not_robust, remarks)
+    shapes = [shape] if violated else [shape, jointly]
+    six = judge(6, shapes, rows=noise.spare_rows * noise.independent_share, otherwise=shape.words)
+    words = spread.words if reference.spread.varies else "The spread shows no pattern."
+    words = f"{words} {_dependence_tested(rows) or UNKNOWN_DEPENDENCE}"
+    departures = [spread, *noise.in_groups, *noise.in_time]
+    seven = judge(7, departures, rows=noise.spare_rows, otherwise=words)
+    return [_judge_additivity(reference, spread, seven, loss), six, seven], advice
+
+
+def _why_unseen(noise: Diagnostics) -> str:
+    if noise.noiseless:
+        return "The data have no noise beyond rounding."
+    if noise.misses(Material.HIDDEN_NOISE):
+        return "What the model misses cannot be told from the noise: mend the mean (3) first."
+    return ""
 
 
 def _dependence_tested(rows: Rows) -> str:
@@ -86,7 +93,7 @@ def _dependence_tested(rows: Rows) -> str:
         absent.append("no memory or drift in time")
     if rows.group is not None and not rows.grouped_by:
         absent.append("no part that a group shares")
-    return f"The noise has {', and '.join(absent)}." if absent else UNKNOWN_DEPENDENCE
+    return f"The noise has {', and '.join(absent)}." if absent else ""
 
 
 def _unrounded(reference: ReferenceModel) -> Array:
@@ -103,7 +110,10 @@ def _pull_of_tails(noise: Array) -> tuple[Array, float]:
     """
     noise = noise[: RowCount.SAMPLE] - quantile(noise[: RowCount.SAMPLE], 0.5)
     size = np.abs(noise)
-    near, far = quantile(size, 0.68) or size.mean(), quantile(size, min(0.99, 1 - 1 / len(size)))
+    near, far = (
+        quantile(size, ONE_SIGMA) or size.mean(),
+        quantile(size, min(0.99, 1 - 1 / len(size))),
+    )
     return np.clip(noise, -far, far) - np.clip(noise, -near, near) / np.mean(size <= near), near
 
 
@@ -115,7 +125,10 @@ def _skew(noise: Array) -> int:
     return side if material and 2 * p_of_positive_mean(side * pull) < Evidence.SKEW else 0
 
 
-def _against_robust_losses(rows: Rows, reference: ReferenceModel, skewed: int) -> str:
+def _against_robust_losses(
+    rows: Rows, noise: Diagnostics, comparison: LossComparison, skewed: int
+) -> str:
+    reference = noise.reference
     if skewed:
         return "the noise is skewed, so it would miss the mean."
     # An amount is often skewed, so for one a sample's word is taken without a test.
@@ -123,6 +136,9 @@ def _against_robust_losses(rows: Rows, reference: ReferenceModel, skewed: int) -
         missed = abs(_pull_of_tails(reference.mean.noise)[0].mean()) / rows.y.mean()
         if missed >= Material.MISSED_MEAN:
             return f"it would miss the mean by about {percent(missed)}."
+    gains = [comparison.gain(name) for name in ROBUST if name in comparison.scores]
+    if _why_unseen(noise) and max(gains, default=0) < noise.neighbours.share:
+        return "the heavy tails may be what the mean misses."
     return ""
 
 
@@ -133,7 +149,7 @@ def inefficiency(noise: Array) -> float:
     I ≥ E[ψ']ᵀ Cov[ψ]⁻¹ E[ψ'], and a few smooth ones come close without estimating a density.
     """
     centre = quantile(noise[: RowCount.SAMPLE], 0.5)
-    unit = quantile(np.abs(noise[: RowCount.SAMPLE] - centre), 0.68) or noise.std()
+    unit = quantile(np.abs(noise[: RowCount.SAMPLE] - centre), ONE_SIGMA) or noise.std()
     products, sums, slopes = np.zeros((6, 6)), np.zeros(6), np.zeros(6)
     for part in chunks(len(noise)):
         z = (noise[part] - centre) / unit

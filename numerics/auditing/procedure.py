@@ -15,7 +15,7 @@ from numerics.auditing.floor import (
     worse_on_test_set,
 )
 from numerics.auditing.independence import copied, copies, isolated_rows, with_unnamed_groups
-from numerics.auditing.noise import judge_noise
+from numerics.auditing.noise import judge_independence, judge_noise
 from numerics.auditing.recommend import Advice
 from numerics.auditing.reference import ReferenceModel
 from numerics.auditing.result import Audit, Finding, FindingStatus
@@ -95,10 +95,10 @@ def _audited(given: Rows, test: Rows | None) -> Audit:
         if floor.is_above(mse):
             overfitting.append(below_floor(errors, inputs_only.reference, mse))
         three, noise = _judge_model(rows, errors, inputs_only, inputs, floor, overfitting)
-        findings, advice = judge_noise(rows, noise, odd_rows)
+        findings, advice = judge_noise(rows, noise)
         trusted = rows.prediction is not None and not any(each.established for each in overfitting)
         two = relation.judge_information(rows, inputs_only, related, mse if trusted else np.inf)
-        findings += [two, three]
+        findings += [judge_independence(rows, noise, odd_rows), two, three]
         findings += (
             NO_TEST_SET if test is None else judge_test_set(rows, test, inputs_only, fingerprint)
         )

@@ -110,9 +110,8 @@ class LossComparison:
 
     def ties(self, simpler: str, better: str) -> bool:
         # A variance that is free to follow anything always finds a little more.
-        if better == "learned_variance" and self.gain(simpler) >= Material.TIED_SHARE * self.gain(
-            better
-        ):
+        enough = Material.TIED_SHARE * self.gain(better)
+        if better == "learned_variance" and self.gain(simpler) >= enough:
             return True
         chance = min(Evidence.TIE_SIGMAS * self.error(better, simpler), Material.TIE)
         return self.gain(better, simpler) <= max(Material.GAIN, chance)

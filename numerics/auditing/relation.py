@@ -24,6 +24,7 @@ from numerics.inputs import Array, Indices
 
 CLEARLY_EXPLAINED = 0.2  # of the variance, on held-out rows
 NEARLY_AS_LARGE = 0.7
+VISIBLE_TREND = 0.02  # of the variance
 
 
 def curvature(rows: Rows, reference: ReferenceModel) -> Departure:
@@ -195,14 +196,16 @@ def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: flo
     if found:
         return Finding(2, FindingStatus.NO_DEPARTURE, found)
     smooth = inputs_only.reference.additive
-    if mse < 0.9 * rows.y.var() * (1 - 2 * smooth.basis.rank / len(rows)):
+    if mse < (1 - 2 * Material.EXCESS_ERROR) * rows.y.var() * (
+        1 - 2 * smooth.basis.rank / len(rows)
+    ):
         words = "The predictions beat a constant, though no smooth fit of the inputs does."
         return untestable(2, words)
     # Rare events leave little variance to explain, however well the inputs rank them.
     telling = len(smooth.fitted) * (1 - inputs_only.reference.target.mode_share)
     most = _most_explained(smooth.p_lines, smooth.start.rank - 1, telling)
     # Noise with a memory may be hiding a trend or a curve in time.
-    trend = smooth.fitted.var() > rows.y.var() / 50
+    trend = smooth.fitted.var() > VISIBLE_TREND * rows.y.var()
     hidden = rows.time is not None and (inputs_only.missed is None or trend)
     weak = most > Material.EXCESS_ERROR or smooth.p_lines < Evidence.WEAK_RELATION
     if weak or hidden or inputs_only.neighbours.sparse or inputs_only.group_share < 1:

@@ -10,7 +10,7 @@ from scipy.interpolate import BSpline
 from numerics.auditing.basis import Basis, TermTest
 from numerics.auditing.regression import Fitter
 from numerics.auditing.rows import Rows
-from numerics.auditing.terms import CONSTANT, ModelTerm, QuantileAxis, Screen
+from numerics.auditing.terms import CONSTANT, MANY_VALUES, ModelTerm, QuantileAxis, Screen
 from numerics.auditing.thresholds import Evidence
 from numerics.inputs import Array
 from numerics.parallel import parallel_map
@@ -21,7 +21,6 @@ MAX_WORK = 1e10  # multiplications spent on trial terms; not seconds, so that ev
 MAX_ADDED_COLUMNS = 400
 MAX_SPREAD_COLUMNS = 66  # a spread needs no fine detail
 KINDS_OF_TERM = 6  # the significance level is shared among them
-MANY_VALUES = 20  # from here on, an input is taken as continuous
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,9 @@ from numerics.linear import fit_linear
 
 MAX_LAG = 60
 STRETCHES = 6
+MIN_ROWS = 3 * STRETCHES
+FINE_CURVE = 1 / 40  # columns a row
+BARTLETT_FREEDOM = 12  # of a long-run variance whose window spans an eighth of the rows
 
 
 def dependence(noise: Array, time: Array, rank: int, *, in_size: bool) -> list[Departure]:
@@ -21,7 +24,7 @@ def dependence(noise: Array, time: Array, rank: int, *, in_size: bool) -> list[D
     """
     noise = noise - noise.mean()
     size = np.abs(noise)
-    if len(noise) < 3 * STRETCHES or not size.std():
+    if len(noise) < MIN_ROWS or not size.std():
         return []
     caption = "The noise in time. Its running mean should stay near zero."
     over_time = Plot.of(caption, ("time", time), ("standardised noise", noise))
@@ -66,14 +69,14 @@ def p_despite_memory(explained: Array, left: Array, freedom: int) -> float:
     not, however real, so a term of few columns may pass by Bartlett's variance instead.
     """
     rows = len(left)
-    if rows < 20 or lag_one(explained + left) < Material.CORRELATION:
+    if rows < MIN_ROWS or lag_one(explained + left) < Material.CORRELATION:
         return 0.0
     # One lag for the term: more would profit from the gap that it leaves in the noise's spectrum.
     ratio = rows * np.log(_forecast_error(explained + left, 3) / _forecast_error(left, 1))
     # Least squares fits autocorrelated noise better than χ² allows for: by about twice, or, for a
     # fine curve that leaves memory behind, by the logarithm of the variance that each column takes.
     allowance = 2.0
-    if freedom > rows / 40 and lag_one(left) > Material.CORRELATION:
+    if freedom > FINE_CURVE * rows and lag_one(left) > Material.CORRELATION:
         taken = explained @ explained / freedom / (left.var() + 1e-300)
         allowance = max(allowance, np.log1p(taken))
     p = float(special.chdtrc(freedom, max(ratio, 0) / allowance))
@@ -82,7 +85,7 @@ def p_despite_memory(explained: Array, left: Array, freedom: int) -> float:
         both = _autocorrelations(explained, lags) * _autocorrelations(left, lags)
         inflation = max(1 + 2 * both @ np.linspace(1, 0, lags), 1)
         statistic = explained @ explained / freedom / (left.var() * inflation + 1e-300)
-        p = min(p, float(special.fdtrc(freedom, 12, statistic)))
+        p = min(p, float(special.fdtrc(freedom, BARTLETT_FREEDOM, statistic)))
     return p
 
 

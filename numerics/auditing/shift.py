@@ -20,6 +20,7 @@ from numerics.auditing.thresholds import Level, Material, RowCount
 from numerics.inputs import Array, Indices, Mask
 
 SAMPLE = slice(RowCount.SAMPLE)
+FAR_OUT = 1.5  # times the size that 99% of the training noise stays within
 
 
 def judge_test_set(
@@ -187,7 +188,7 @@ def _judge_noise(ours: Array, theirs: Array, target: Target, share: float) -> Fi
     material = not 1 / Material.SPREAD_RATIO < ratio < Material.SPREAD_RATIO
     departures = [Departure(Level.TEST_SPREAD, p, material, words, plots)]
 
-    limit = 1.5 * np.quantile(np.abs(ours), 0.99)
+    limit = FAR_OUT * np.quantile(np.abs(ours), 0.99)
     far = [int(np.sum(np.abs(noise) > limit)) for noise in (theirs, ours)]
     p = float(stats.hypergeom.sf(far[0] - 1, len(ours) + len(theirs), sum(far), len(theirs)))
     tails = f"The test noise has heavier tails: {far[0]:,} of {len(theirs):,} rows are far out."

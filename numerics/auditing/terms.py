@@ -10,10 +10,18 @@ from scipy.interpolate import BSpline
 
 from numerics.inputs import Array
 
-FINEST = 256  # bins, and so spline pieces, along one input
-COARSEST = 4
+COARSEST, FINEST = 4, 256  # bins, and so spline pieces, along one input
+GRID = 16  # bins along each input of a surface
+SURFACE_PIECES = {4: (1, 4), 8: (4, 8), 16: (8, 14)}  # to try, by the bins that scored best
 PROMISING = 3  # a normal score below which a wide term is not worth its exact test
+PROMISING_IF_NARROW = 1.5
 PAIRED = 10  # inputs among which surfaces and triple products are sought
+MAX_PAIRS = 100  # in a full quadratic
+MANY_VALUES = 20  # from here on, an input is taken as continuous
+JUMP_MARGIN = 5  # values on either side
+RANK_SHARE = 0.7  # of an axis; the rest follows the values, so that the tails get knots too
+# How many independent looks along one input a screen amounts to, for the tests to allow for.
+CURVE_LOOKS, JUMP_LOOKS, RADIAL_LOOKS = 6, 50, 12
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class QuantileAxis:
         positions, placed = np.zeros(1), np.empty(len(z))
         if len(values) > 1:
             rank, stretch = ends - counts / 2, np.arcsinh(values / 2)
-            positions = 0.7 * _to_unit(rank) + 0.3 * _to_unit(stretch)
+            positions = RANK_SHARE * _to_unit(rank) + (1 - RANK_SHARE) * _to_unit(stretch)
         placed[order] = positions if len(values) == len(z) else np.repeat(positions, counts)
         return cls(values, positions), placed
 
@@ -143,10 +151,9 @@ class Screen:
             score, bins = curves[j]
             levels = len(self._axes[j].values)
             for pieces in sorted({min(int(bins * 2.0**octave), levels) for octave in octaves}):
-                if score > (1.5 if pieces <= 4 else PROMISING) and pieces <= min(
-                    FINEST, self._max_columns - 3
-                ):
-                    yield Spline((j,), (self._axes[j],), pieces), width * 6
+                least = PROMISING_IF_NARROW if pieces <= COARSEST else PROMISING
+                if score > least and pieces <= min(FINEST, self._max_columns - 3):
+                    yield Spline((j,), (self._axes[j],), pieces), width * CURVE_LOOKS
         yield from self._jump(ranked[0], pull, weight)
         promise = [max(curves[j][0], products[j].max()) for j in range(width)]
         paired = sorted(sorted(range(width), key=lambda j: -promise[j])[:PAIRED])
@@ -172,25 +179,25 @@ class Screen:
             yield Products((pairs[scores[np.triu_indices(width, 1)].argmax()],)), len(pairs)
             if width <= self._max_columns:
                 yield Products(squares), 2
-            if len(pairs) <= 100 and np.mean(scores**2) > 1.5:
+            if len(pairs) <= MAX_PAIRS and np.mean(scores**2) > PROMISING_IF_NARROW:
                 yield Products((*squares, *pairs)), 2
 
     def _jump(self, j: int, pull: Array, weight: Array) -> Iterator[tuple[ModelTerm, float]]:
         values = self._axes[j].values
-        if len(values) < 20:
+        if len(values) < MANY_VALUES:
             return
         level = np.unique(self._z[:, j], return_inverse=True)[1]
         sums, below = (np.bincount(level, each).cumsum() for each in (pull, weight))
-        scores = _standardised(sums, below * (1 - below / below[-1]))[5:-5]
-        best = int(scores.argmax()) + 5
-        yield Jump((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * 50
+        scores = _standardised(sums, below * (1 - below / below[-1]))[JUMP_MARGIN:-JUMP_MARGIN]
+        best = int(scores.argmax()) + JUMP_MARGIN
+        yield Jump((j,), (values[best] + values[best + 1]) / 2), self._z.shape[1] * JUMP_LOOKS
 
     def _radial(self, score: float, bins: int) -> Iterator[tuple[ModelTerm, float]]:
         if len(self._round) < 2:
             return
         for pieces in (bins // 2, bins):
             if score > PROMISING and pieces <= self._max_columns - 3:
-                yield RadialSpline(self._round, self._axes[-1], pieces), 12
+                yield RadialSpline(self._round, self._axes[-1], pieces), RADIAL_LOOKS
 
     def _curve_scores(self, pull: Array, weight: Array) -> list[tuple[float, int]]:
         """For each axis, the best of the binned scores along it, and its number of bins."""
@@ -212,15 +219,17 @@ class Screen:
     def _surfaces(
         self, inputs: list[int], pull: Array, weight: Array
     ) -> Iterator[tuple[ModelTerm, float]]:
-        coarse = {j: self._bins[j] * 16 // FINEST for j in inputs if len(self._axes[j].values) > 1}
+        coarse = {
+            j: self._bins[j] * GRID // FINEST for j in inputs if len(self._axes[j].values) > 1
+        }
         pairs = list(combinations(coarse, 2))
         if not pairs:
             return
-        tables = np.empty((2, len(pairs), 256))
+        tables = np.empty((2, len(pairs), GRID**2))
         for k, (a, b) in enumerate(pairs):
-            cells = coarse[a] * 16 + coarse[b]
-            tables[:, k] = [np.bincount(cells, each, 256) for each in (pull, weight)]
-        resolutions = [tables.reshape(2, -1, 16, 16)]
+            cells = coarse[a] * GRID + coarse[b]
+            tables[:, k] = [np.bincount(cells, each, GRID**2) for each in (pull, weight)]
+        resolutions = [tables.reshape(2, -1, GRID, GRID)]
         while resolutions[-1].shape[2] > COARSEST:
             resolutions.append(_halved(_halved(resolutions[-1]), axis=-2))
         scores = _binned([each.reshape(2, len(pairs), -1) for each in resolutions]).T
@@ -228,7 +237,7 @@ class Screen:
         score, bins, (a, b) = scores.max(), resolutions[resolution].shape[2], pairs[pair]
         if score < PROMISING:
             return
-        for pieces in {4: (1, 4), 8: (4, 8), 16: (8, 14)}[bins]:
+        for pieces in SURFACE_PIECES[bins]:
             if (pieces + 3) ** 2 <= self._max_columns:
                 yield Spline((a, b), (self._axes[a], self._axes[b]), pieces), scores.size
 

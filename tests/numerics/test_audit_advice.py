@@ -88,6 +88,13 @@ def test_losses_are_compared_even_if_the_mean_cannot_be_followed(rng):
     assert result.findings[5].status == "untestable" and result.loss == "gamma_deviance"
 
 
+def test_wild_outliers_get_a_robust_loss_even_if_the_mean_cannot_be_followed(rng):
+    x = rng.uniform(-2, 2, 1500)
+    noise = 0.3 * rng.standard_normal(1500) * np.where(np.arange(1500) % 200, 1, 1000)
+    result = audit(x, np.sin(400 * x) + noise)
+    assert result.findings[5].status == "untestable" and result.loss == "student_t"
+
+
 def test_no_loss_is_recommended_unless_some_were_compared(rng):
     x = rng.standard_normal(200)
     for result in audit(x[:6], rng.standard_normal(6)), audit(x, 2 * x):
