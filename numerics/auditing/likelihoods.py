@@ -162,7 +162,7 @@ def bernoulli(rows: HeldOut) -> NoiseFit:
 def beta(rows: HeldOut) -> NoiseFit:
     """Its variance is a fixed part of a Bernoulli's, so the same loss fits its mean."""
     link, y, mean = rows.bounded()
-    edge = rows.resolution / link.unit
+    edge = max(rows.resolution / link.unit, 1e-12)
     inside, at_bound = np.clip(y, edge / 2, 1 - edge / 2), (y == 0) | (y == 1)
     towards_bound = np.where(y == 1, 1 - mean, mean)[at_bound]
 

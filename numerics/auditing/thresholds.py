@@ -60,7 +60,7 @@ class Material:
     HIDDEN_NOISE = 0.1  # of the residuals' variance: if the mean misses this, the noise is unseen
     TEST_ERROR = 0.2  # of the test MSE, by which the training MSE falls short of it
     INEFFICIENCY = 0.1  # of the rows, which least squares wastes
-    SKEW = 0.05  # between the noise's mean and its robust centre, in robust standard deviations
+    SKEW = 0.07  # between the noise's mean and its robust centre, in robust standard deviations
     MISSED_MEAN = 0.02  # the same, as a share of the mean of an amount
     DISTANCE = 0.1  # between two distribution functions; for Gaussians, a shift of σ/4
     SPREAD_RATIO = 1.15
