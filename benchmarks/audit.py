@@ -67,8 +67,9 @@ def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for rows, clean in ((10**6, True), (10**6, False), (10**7, True)):
             seconds, memory = pool.submit(alone, rows, clean).result()
-            growth.append([*describe(rows, clean), duration(seconds), f"{memory:.2f} GB"])
-    cases = [(2000, True, 5), (10**5, True, 3), (10**6, True, 1), (10**6, False, 1)]
+            time = duration(seconds) if rows > 10**6 else "as above"
+            growth.append([*describe(rows, clean), time, f"{memory:.2f} GB"])
+    cases = [(2000, True, 20), (10**5, True, 3), (10**6, True, 1), (10**6, False, 1)]
     header = ["Size", "Data", "`audit`", "statsmodels", "Speed-up"]
     print_table(header, (against_peer(*case) for case in cases))
     print_table(["Size", "Data", "`audit`", "Peak memory"], growth)

@@ -40,7 +40,7 @@ def test_the_example_fails_the_gate_and_points_at_a_derivation(capsys):
 
 def test_every_loss_that_can_be_recommended_is_a_bundled_derivation():
     bundled = {path.stem for path in (EXAMPLE.parents[1] / "derivations").glob("*.py")}
-    assert set(LOSSES) - {"negative_binomial", "tweedie"} <= bundled
+    assert set(LOSSES) <= bundled
 
 
 def test_json_and_a_test_set(tmp_path, capsys):
