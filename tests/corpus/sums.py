@@ -12,10 +12,8 @@ from tests.corpus.vocabulary import (
 
 GAPS = {
     "brownian_kernel_is_a_sum_of_squares",
-    "full_convolution_keeps_the_mass",
     "odd_filter_on_even_signal",
     "skew_form_vanishes",
-    "tail_counts_add_to_the_count",
 }
 
 CLAIMS = [

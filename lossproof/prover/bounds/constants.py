@@ -22,7 +22,7 @@ def enclosures(scope: Scope, term: Term) -> Iterator[Fact]:
         number = atom.args[0].number if atom.head in ("exp", "log") else None
         if number is None or sign_of(number) != POS:
             continue
-        if atom.head == "exp" and abs(n) <= MAX_EXPONENT:
+        if atom.head == "exp" and abs(Fraction(n)) <= MAX_EXPONENT:
             yield from (_exp_from_below(Fraction(n)), _exp_from_above(Fraction(n)))
         elif atom.head == "log" and abs(estimate := math.log(number)) <= MAX_EXPONENT:
             near = Fraction(round(estimate * 10**5), 10**5)

@@ -11,7 +11,9 @@ from lossproof.kernel.terms import NEG, NONNEG, NONPOS, NONZERO, POS, Atom, Term
 from lossproof.prover.bounds import calculus, combinations, comparisons, estimates, sums
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
+from lossproof.prover.examples import signs_in_examples
 from lossproof.prover.facts import backward, scaled, value
+from lossproof.prover.polynomials import inside
 from lossproof.prover.sampling import unknowns
 from lossproof.prover.tactics import cases, moments
 
@@ -19,6 +21,7 @@ Method = Callable[[Inequality], Fact | None]
 
 DEPTHS = (3, 6, 9)  # short proofs are looked for first
 MAX_PLAIN_TERMS = 5  # in a term whose sign gets much effort before any method
+_BRANCHING = ("test", "abs", "pow")
 _FORMS = {POS: (1, POS), NONNEG: (1, NONNEG), NEG: (-1, POS), NONPOS: (-1, NONNEG)}
 
 
@@ -73,7 +76,7 @@ def _methods(goal: Inequality) -> Iterator[Method]:
     # Where the numbers say no, only what relates the unknowns can help.
     is_plausible = not estimates.signs_taken(goal.scope, goal.term) & NEG
     related = [a for a in unknowns(goal.term) if _may_be_related(goal, a)]
-    if not (is_plausible or related):
+    if not (is_plausible or related) or signs_in_examples(goal.scope, goal.term) & NEG:
         return
     yield partial(
         _by_sign, effort=BY_CASES if len(goal.term.parts) <= MAX_PLAIN_TERMS else BY_BOUNDS
@@ -98,7 +101,7 @@ def _methods(goal: Inequality) -> Iterator[Method]:
         yield comparisons.by_signs_of_factors
     if is_plausible:
         yield from (calculus.from_a_limit, calculus.on_each_side_of_a_turn)
-    yield from (_by_integrands, _by_cases_of_assumptions)
+    yield from (_by_integrands, _by_cases_of_assumptions, sums.by_induction)
 
 
 def _may_be_related(goal: Inequality, atom: Atom) -> bool:
@@ -117,7 +120,10 @@ def _by_integrands(goal: Inequality) -> Fact | None:
 
 
 def _by_cases(goal: Inequality) -> Fact | None:
-    split = cases.choose(goal.scope, goal.term, widely=False)
+    """The simplest condition first, since it often decides the others."""
+    atoms = sorted((a for a in inside(goal.term) if a.head in _BRANCHING), key=lambda a: a.key)
+    splits = (cases.choose(goal.scope, a.term, widely=False) for a in atoms)
+    split = next(filter(None, splits), None)
     return split and goal.by_cases(*split)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import islice, permutations
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ from lossproof.prover.polynomials import (
     term_of,
 )
 from lossproof.prover.tactics import summands
+from lossproof.prover.tactics.decide import induction_starts
 
 MAX_RANGES = 2
 MAX_WEIGHTS = 4
@@ -56,6 +58,10 @@ class Weight(NamedTuple):
     @property
     def term(self) -> Term:
         return self.sign.claim.gap
+
+    @property
+    def is_known(self) -> bool:
+        return self.over_total.number is not None
 
 
 class Summed:
@@ -119,6 +125,8 @@ def by_terms(goal: Inequality) -> Fact | None:
             if below := summands.at_most_total(inner, span, summed.terms[total]):
                 inner.learn(below)
         shares = [summed.rest * weight.term * weight.over_total for weight in summed.weights]
+        if len(known := [u for u, w in zip(shares, summed.weights, strict=True) if w.is_known]) > 1:
+            shares.append(add(known) * Fraction(1, len(known)))
         for share in dict.fromkeys([*shares, NIL]):
             each = summed.each.show(summed.body + share)
             if found := summed.finish(_total(goal.scope, span, each)):
@@ -245,3 +253,20 @@ def _symmetric(summed: Summed, groups: dict, weight: Weight, indices: Sequence[A
                 coefficient * multiply(substitute(u, {summed.index: k.term}) for u, k in pairs)
             )
     return add(parts) * make("inv", math.factorial(len(indices)))
+
+
+def by_induction(goal: Inequality) -> Fact | None:
+    """On the number of terms."""
+    scope, ends = goal.scope, (a.args[1] for a in inside(goal.term) if a.head in ("sum", "prod"))
+    counter = next((end.atom for end in ends if end.atom and end.atom.head == "var"), None)
+    if counter is None or counter.label.tag == "fresh":
+        return None
+    index = fresh(scope.taken | goal.term.free)
+    claim = Claim(substitute(goal.term, {counter: index.term}), goal.wanted)
+    for start in induction_starts(scope, counter):
+        if base := goal.show(claim.at({index: start}).gap):
+            inner = scope.assume([Claim(index.term, NONNEG, start), claim])
+            if step := goal.show(claim.at({index: index.term + 1}).gap, scope=inner):
+                arguments = claim, index, start, counter.term
+                return scope.attempt("induction", *arguments, using=[base, step])
+    return None

@@ -19,6 +19,7 @@ from lossproof.kernel.terms import (
     unbind,
 )
 from lossproof.prover.context import Scope
+from lossproof.prover.examples import signs_in_examples
 from lossproof.prover.facts import (
     Stuck,
     chain,
@@ -58,7 +59,7 @@ def solve(scope: Scope, goal: Goal, depth: int, effort: int) -> Fact:
             found = inner.sign(claim.gap, claim.signs, effort)
         if found and not signs(found) & ~claim.signs:
             return found
-    if depth and claim.signs != ZERO:
+    if depth and claim.signs != ZERO and not signs_in_examples(inner, claim.gap) & ~claim.signs:
         split = cases.choose(inner, claim.gap, widely=True, nonzero=claim.signs == NONZERO)
         if split and (found := cases.prove(inner, claim, split, depth)):
             return found
@@ -78,6 +79,8 @@ def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
     if depth == 0 or top.number is not None or scope.memo.get(("zero", top), 0) >= depth:
         return None
     scope.memo["zero", top] = depth
+    if signs_in_examples(scope, top) & NONZERO:
+        return None
     # As written, two sums may agree term by term in a way that the normal form cancels.
     if len(term.parts) == 2 and term != top and (found := _term_by_term(scope, term, 1)):
         return found
@@ -152,7 +155,7 @@ def _by_induction(scope: Scope, term: Term, depth: int) -> Fact | None:
     for counter in list(dict.fromkeys([*counters, *stepped]))[:3]:
         index = fresh(scope.taken | term.free)
         claim = Claim(substitute(term, {counter: index.term}), ZERO)
-        for start in _starts(scope, counter):
+        for start in induction_starts(scope, counter):
             base = zero(scope, substitute(term, {counter: start}), depth - 1)
             inner = base and scope.assume([Claim(index.term, NONNEG, start)])
             after = substitute(term, {counter: index.term + 1})
@@ -164,7 +167,7 @@ def _by_induction(scope: Scope, term: Term, depth: int) -> Fact | None:
     return None
 
 
-def _starts(scope: Scope, counter: Atom) -> list[Term]:
+def induction_starts(scope: Scope, counter: Atom) -> list[Term]:
     lines = (linear_in(bound.claim.gap, counter) for bound in scope.bounds_on(counter))
     starts = [-line[1] for line in lines if line and line[0] == 1 and line[1].integer]
     numbers = [start.number for start in starts if start.number is not None]

@@ -25,6 +25,7 @@ from lossproof.kernel.terms import (
     sign_of,
 )
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, FULL, Scope
+from lossproof.prover.examples import signs_in_examples
 from lossproof.prover.facts import (
     backward,
     cancel,
@@ -74,14 +75,15 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     yield _from_factors
     if effort >= BY_CASES and any(a.head == "trace" for a in inside(term)):
         yield squares.by_squares
+    if effort >= BY_CASES and _is_hopeless(signs_in_examples(scope, term), wanted):
+        return
     if effort >= BY_BOUNDS:
         yield _through_exp
     if effort >= FULL and len(term.parts) > 1 and (effort > FULL or not wanted):
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
         points = _points(scope, term, effort)
-        seen = signs_at(term, points) & NONZERO
-        if seen != NONZERO and not (wanted and seen & ~wanted):
+        if not _is_hopeless(signs_at(term, points), wanted):
             yield partial(_from_bounds, points=points)
             if effort >= BY_BOUNDS:
                 yield _complete_square
@@ -89,6 +91,11 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
         yield merging.sign
         yield from (_term_by_term, summands.bound, _by_cases)
         yield from (special.by_rounding, special.by_steps_between)
+
+
+def _is_hopeless(seen: int, wanted: int) -> bool:
+    """The term was seen to take both signs, or a wrong one."""
+    return seen & NONZERO == NONZERO or bool(wanted and seen & NONZERO & ~wanted)
 
 
 def _points(scope: Scope, term: Term, effort: int) -> Sequence[Point]:
