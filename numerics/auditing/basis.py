@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.serial import p_despite_memory
 from numerics.auditing.terms import ModelTerm, Products
 from numerics.auditing.thresholds import Evidence
@@ -106,7 +106,7 @@ class TermTest:
     left: Array
 
     @classmethod
-    def of(cls, larger: Basis, residual: Array, rows: Rows | None = None) -> "TermTest":
+    def of(cls, larger: Basis, residual: Array, rows: AuditRows | None = None) -> "TermTest":
         """An F test that is robust to unequal variances, and to the groups and time in `rows`."""
         new = larger.latest
         freedom, spare = new.shape[1], len(residual) - larger.rank

@@ -8,7 +8,7 @@ from numerics.auditing.evidence import Departure, winsorised
 from numerics.auditing.independence import grouping
 from numerics.auditing.neighbours import NeighbourCorrelation
 from numerics.auditing.reference import ReferenceModel
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.serial import dependence, independent_share
 from numerics.auditing.thresholds import Material, RowCount
 from numerics.inputs import Array, Indices
@@ -27,7 +27,7 @@ class Diagnostics:
     noiseless: bool
 
     @classmethod
-    def of(cls, reference: ReferenceModel, rows: Rows, inputs: Indices) -> "Diagnostics":
+    def of(cls, reference: ReferenceModel, rows: AuditRows, inputs: Indices) -> "Diagnostics":
         """`inputs` are those that vary."""
         mean, noise = reference.mean, reference.trimmed
         noiseless = bool(mean.noise.std() <= rounding_error(rows.y))
@@ -70,7 +70,7 @@ class Diagnostics:
 
 
 def _neighbours(
-    reference: ReferenceModel, rows: Rows, inputs: Indices, usable: Indices, noise: Array
+    reference: ReferenceModel, rows: AuditRows, inputs: Indices, usable: Indices, noise: Array
 ) -> NeighbourCorrelation:
     """Look among all the `inputs`, then among those in which the mean is known to bend."""
     smooth = reference.mean.smooth

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from numerics.auditing.result import NAMED_ROWS, Finding, FindingStatus, Plot
+from numerics.auditing.result import NAMED_ROWS, AuditFinding, FindingStatus, Plot
 from numerics.auditing.thresholds import Evidence, Material, RowCount
 from numerics.inputs import Array, Indices
 
@@ -32,7 +32,9 @@ class Departure:
         return bool(self.material and self.p < Evidence.HINT * self.level)
 
 
-def judge(number: int, departures: Iterable[Departure], *, rows: float, otherwise: str) -> Finding:
+def judge(
+    number: int, departures: Iterable[Departure], *, rows: float, otherwise: str
+) -> AuditFinding:
     """A violation needs a departure that is both significant and material."""
     departures = list(departures)
     if found := [each for each in departures if each.established]:
@@ -45,18 +47,20 @@ def judge(number: int, departures: Iterable[Departure], *, rows: float, otherwis
         return too_few(number)
     else:
         plots = [plot for each in departures for plot in each.plots]
-        return Finding(number, FindingStatus.NO_DEPARTURE, otherwise, plots=tuple(plots[:1]))
+        return AuditFinding(number, FindingStatus.NO_DEPARTURE, otherwise, plots=tuple(plots[:1]))
     named = tuple(row for each in found for row in each.rows.tolist())
-    return Finding(number, status, words, named, tuple(p for each in found for p in each.plots))
+    return AuditFinding(
+        number, status, words, named, tuple(p for each in found for p in each.plots)
+    )
 
 
-def too_few(number: int) -> Finding:
+def too_few(number: int) -> AuditFinding:
     words = "So few rows could hide a large departure."
-    return Finding(number, FindingStatus.TOO_LITTLE_DATA, words)
+    return AuditFinding(number, FindingStatus.TOO_LITTLE_DATA, words)
 
 
-def untestable(number: int, why: str) -> Finding:
-    return Finding(number, FindingStatus.UNTESTABLE, why)
+def untestable(number: int, why: str) -> AuditFinding:
+    return AuditFinding(number, FindingStatus.UNTESTABLE, why)
 
 
 def dominant(contributions: Array) -> Indices:

@@ -10,7 +10,7 @@ from numerics.auditing.evidence import Departure, percent
 from numerics.auditing.neighbours import NeighbourCorrelation
 from numerics.auditing.reference import ReferenceModel
 from numerics.auditing.result import Plot
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.thresholds import Evidence, Level, Material, RowCount
 from numerics.inputs import Array, Indices
 
@@ -50,7 +50,7 @@ class Floor:
         return f"{start}, which is at the floor: a better model {most}"
 
 
-def noise_floor(rows: Rows, noise: Diagnostics, *, related: bool) -> Floor:
+def noise_floor(rows: AuditRows, noise: Diagnostics, *, related: bool) -> Floor:
     """Bound σ² above by a flexible model's error, and below by that less what it may have missed.
 
     Differences between neighbouring targets alone would count the mean's slope as noise, which
@@ -82,7 +82,7 @@ def noise_floor(rows: Rows, noise: Diagnostics, *, related: bool) -> Floor:
     return Floor((float(low), float(high)), sparse=near.sparse)
 
 
-def _objection(rows: Rows, noise: Diagnostics, spare: int, related: bool) -> str:
+def _objection(rows: AuditRows, noise: Diagnostics, spare: int, related: bool) -> str:
     near = noise.neighbours
     if noise.time_share < 0.5 or (noise.time_share < 1 and near.follows_time):
         return "the noise is correlated in time, so part of it looks like signal."
@@ -96,7 +96,7 @@ def _objection(rows: Rows, noise: Diagnostics, spare: int, related: bool) -> str
     return SPARSE if near.sparse and not related else ""
 
 
-def _saturated(rows: Rows, rank: int) -> bool:
+def _saturated(rows: AuditRows, rank: int) -> bool:
     """Whether the model has a parameter for each distinct input, and so can miss nothing."""
     if len(np.unique(rows.inputs(slice(4 * rank)).sum(axis=1))) > rank:  # the usual case, quickly
         return False
@@ -111,7 +111,11 @@ def _tail_index(squares: Array) -> float:
 
 
 def against_predictions(
-    floor: Floor, rows: Rows, test: Rows | None, reference: ReferenceModel, inputs: Indices
+    floor: Floor,
+    rows: AuditRows,
+    test: AuditRows | None,
+    reference: ReferenceModel,
+    inputs: Indices,
 ) -> Floor:
     """Withdraw a floor that the predictions beat, unless something shows that they fit noise."""
     if rows.prediction is None or floor.interval is None:
@@ -144,7 +148,7 @@ def _mse(errors: Array) -> tuple[float, float]:
 
 
 def _shaped_by_fitting(
-    errors: Array, rows: Rows, reference: ReferenceModel, inputs: Indices
+    errors: Array, rows: AuditRows, reference: ReferenceModel, inputs: Indices
 ) -> bool:
     """Whether the errors differ from the true mean's, which are independent noise.
 
@@ -174,7 +178,7 @@ def below_floor(errors: Array, reference: ReferenceModel, mse: float) -> Departu
 
 
 def worse_on_test_set(
-    errors: Array, test_errors: Array, test: Rows, inputs_only: Diagnostics
+    errors: Array, test_errors: Array, test: AuditRows, inputs_only: Diagnostics
 ) -> Departure:
     """Whether the error grows from the training set to the test set, as overfitting makes it.
 

@@ -7,7 +7,7 @@ from scipy import special
 
 from numerics.auditing.evidence import Anova, Departure, percent
 from numerics.auditing.result import Plot
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.target import Target
 from numerics.auditing.thresholds import Level, Material, RowCount
 from numerics.inputs import Array, Indices, Mask
@@ -44,7 +44,7 @@ def copies(x_keys: Array, y: Array) -> Mask:
     return marked
 
 
-def copied(rows: Rows, marked: Mask, of_what: str) -> Departure:
+def copied(rows: AuditRows, marked: Mask, of_what: str) -> Departure:
     if not marked.any():
         return Departure(1.0, 1.0, False, "")
     words = f"{marked.sum():,} rows ({percent(marked.mean())}) are exact copies of {of_what}."
@@ -54,7 +54,7 @@ def copied(rows: Rows, marked: Mask, of_what: str) -> Departure:
     return Departure(1.0, 0.0, material, words, [plot], np.sort(rows.index[marked]))
 
 
-def isolated_rows(rows: Rows, ordered: Array) -> tuple[Mask, list[Departure]]:
+def isolated_rows(rows: AuditRows, ordered: Array) -> tuple[Mask, list[Departure]]:
     """Mark the rows with an input far beyond all the others', and test whether they tilt a line.
 
     `ordered` is the sample's inputs, each sorted. The gap is judged on a scale that turns
@@ -98,7 +98,9 @@ def isolated_rows(rows: Rows, ordered: Array) -> tuple[Mask, list[Departure]]:
     return marked, [Departure(Level.ISOLATED_ROWS, p, material, words, [plot], rows.index[which])]
 
 
-def with_unnamed_groups(rows: Rows, x_keys: Array, ordered: Array, target: Target) -> Rows:
+def with_unnamed_groups(
+    rows: AuditRows, x_keys: Array, ordered: Array, target: Target
+) -> AuditRows:
     """Look for groups that show in repeated inputs, such as the attributes of a patient.
 
     They may share all their inputs, unless those are crossed as in a designed experiment. Or they

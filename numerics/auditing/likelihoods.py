@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from numerics.auditing.evidence import quantile
-from numerics.auditing.regression import Link
+from numerics.auditing.regression import GlmLink
 from numerics.inputs import Array
 
 DEGREES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 30])
@@ -30,14 +30,14 @@ class HeldOut:
     scale: Array  # the relative spread
     scale_parameters: int
     weight: Array
-    link: Link | None
+    link: GlmLink | None
     step: float
     resolution: float
 
     def average(self, values: Array) -> Array:
         return values @ self.weight / self.weight.sum()
 
-    def bounded(self) -> tuple[Link, Array, Array]:
+    def bounded(self) -> tuple[GlmLink, Array, Array]:
         """The link, then the target and the mean in its unit."""
         assert self.link is not None
         return self.link, (self.y - self.link.origin) / self.link.unit, self.link.scaled(self.mean)

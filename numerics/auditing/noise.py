@@ -17,8 +17,8 @@ from numerics.auditing.evidence import (
 from numerics.auditing.losses import LOSSES
 from numerics.auditing.recommend import ROBUST, Advice, LossComparison
 from numerics.auditing.reference import PREDICTED_MEAN, ReferenceModel
-from numerics.auditing.result import Finding, FindingStatus, Plot
-from numerics.auditing.rows import Rows, chunks
+from numerics.auditing.result import AuditFinding, FindingStatus, Plot
+from numerics.auditing.rows import AuditRows, chunks
 from numerics.auditing.target import TargetKind
 from numerics.auditing.thresholds import Evidence, Level, Material, RowCount
 from numerics.inputs import Array
@@ -30,7 +30,9 @@ FOLLOWS_THE_MEAN = 0.9  # the rank correlation of the spread with it
 UNKNOWN_DEPENDENCE = "Row order was not used, so dependence between rows needs a time or a group."
 
 
-def judge_independence(rows: Rows, noise: Diagnostics, odd_rows: list[Departure]) -> Finding:
+def judge_independence(
+    rows: AuditRows, noise: Diagnostics, odd_rows: list[Departure]
+) -> AuditFinding:
     """`odd_rows` are the departures from assumption 1 that need no model."""
     unseen, tested = _why_unseen(noise), _dependence_tested(rows)
     departures = [*odd_rows, *noise.in_groups, *([] if unseen else noise.in_time)]
@@ -41,7 +43,7 @@ def judge_independence(rows: Rows, noise: Diagnostics, odd_rows: list[Departure]
     return finding
 
 
-def judge_noise(rows: Rows, noise: Diagnostics) -> tuple[list[Finding], Advice]:
+def judge_noise(rows: AuditRows, noise: Diagnostics) -> tuple[list[AuditFinding], Advice]:
     """Assumptions 5 to 7. Losses are compared even if those cannot be judged."""
     reference, unseen = noise.reference, _why_unseen(noise)
     untested = [untestable(number, unseen) for number in (5, 6, 7)]
@@ -87,7 +89,7 @@ def _why_unseen(noise: Diagnostics) -> str:
     return ""
 
 
-def _dependence_tested(rows: Rows) -> str:
+def _dependence_tested(rows: AuditRows) -> str:
     absent = []
     if rows.time is not None:
         absent.append("no memory or drift in time")
@@ -126,7 +128,7 @@ def _skew(noise: Array) -> int:
 
 
 def _against_robust_losses(
-    rows: Rows, noise: Diagnostics, comparison: LossComparison, skewed: int
+    rows: AuditRows, noise: Diagnostics, comparison: LossComparison, skewed: int
 ) -> str:
     reference = noise.reference
     if skewed:
@@ -169,7 +171,7 @@ def inefficiency(noise: Array) -> float:
     return float(1 - 1 / max(covariance[0, 0] * information - SAMPLING_BIAS / len(noise), 1))
 
 
-def _shape(rows: Rows, noise: Diagnostics, values: Array, skewed: int) -> Departure:
+def _shape(rows: AuditRows, noise: Diagnostics, values: Array, skewed: int) -> Departure:
     z = (values - values.mean()) / values.std()
     squares = z * z
     fourth = squares * squares
@@ -210,7 +212,7 @@ def _shape(rows: Rows, noise: Diagnostics, values: Array, skewed: int) -> Depart
     return Departure(Level.SHAPE, p, material, words, [plot], named)
 
 
-def _unequal_spread(rows: Rows, reference: ReferenceModel) -> Departure:
+def _unequal_spread(rows: AuditRows, reference: ReferenceModel) -> Departure:
     spread, mean = reference.spread, reference.mean
     sample = np.flatnonzero(mean.informative[: RowCount.SAMPLE])
     along = PREDICTED_MEAN, mean.fitted[sample]
@@ -240,14 +242,14 @@ def _unequal_spread(rows: Rows, reference: ReferenceModel) -> Departure:
 
 
 def _judge_additivity(
-    reference: ReferenceModel, spread: Departure, seven: Finding, loss: str
-) -> Finding:
+    reference: ReferenceModel, spread: Departure, seven: AuditFinding, loss: str
+) -> AuditFinding:
     """Noise that is not additive shows only as noise that depends on the inputs, which is 7."""
     if not spread.established:
         if seven.status is FindingStatus.TOO_LITTLE_DATA:
-            return Finding(5, seven.status, "It can be tested only together with 7.")
+            return AuditFinding(5, seven.status, "It can be tested only together with 7.")
         words = "Tested with 7: the spread does not follow the mean to a material degree."
-        return Finding(5, FindingStatus.NO_DEPARTURE, words)
+        return AuditFinding(5, FindingStatus.NO_DEPARTURE, words)
     sample = slice(RowCount.SAMPLE)
     mean, scale = reference.mean, reference.scale[sample]
     fitted, size = mean.fitted[sample], np.abs(mean.residual[sample])
@@ -263,4 +265,4 @@ def _judge_additivity(
     plot = spread.plots[0]
     if plot.x_label != PREDICTED_MEAN:
         plot = Plot.of(caption, (PREDICTED_MEAN, fitted), ("size of the noise", size))
-    return Finding(5, FindingStatus.VIOLATED, words, plots=(plot,))
+    return AuditFinding(5, FindingStatus.VIOLATED, words, plots=(plot,))

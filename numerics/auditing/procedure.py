@@ -18,10 +18,10 @@ from numerics.auditing.independence import copied, copies, isolated_rows, with_u
 from numerics.auditing.noise import judge_independence, judge_noise
 from numerics.auditing.recommend import Advice
 from numerics.auditing.reference import ReferenceModel
-from numerics.auditing.result import Audit, Finding, FindingStatus
+from numerics.auditing.result import Audit, AuditFinding, FindingStatus
 from numerics.auditing.rows import (
+    AuditRows,
     Fingerprint,
-    Rows,
     checked_rows,
     checked_test_rows,
     has_names,
@@ -71,7 +71,7 @@ def audit(
         return _audited(given, test_rows)
 
 
-def _audited(given: Rows, test: Rows | None) -> Audit:
+def _audited(given: AuditRows, test: AuditRows | None) -> Audit:
     errors, test_errors = _errors(given, test)
     mse = float(np.mean(errors**2))
     fingerprint = Fingerprint(given)
@@ -119,7 +119,7 @@ def _audited(given: Rows, test: Rows | None) -> Audit:
     )
 
 
-def _errors(given: Rows, test: Rows | None) -> tuple[Array, Array | None]:
+def _errors(given: AuditRows, test: AuditRows | None) -> tuple[Array, Array | None]:
     """Those of the predictions under audit, and on the test set if they can be known."""
     predicted, on_test = given.prediction, None if test is None else test.prediction
     if predicted is None:
@@ -130,7 +130,9 @@ def _errors(given: Rows, test: Rows | None) -> tuple[Array, Array | None]:
     return given.y - predicted, None if test is None or on_test is None else test.y - on_test
 
 
-def _prepared(given: Rows, fingerprint: Fingerprint) -> tuple[Rows, Target, list[Departure]]:
+def _prepared(
+    given: AuditRows, fingerprint: Fingerprint
+) -> tuple[AuditRows, Target, list[Departure]]:
     """Shuffle the rows, leave out copies and isolated ones, and look for groups."""
     rows, x_keys = shuffled(given, fingerprint)
     repeats = copies(x_keys, rows.y)
@@ -149,18 +151,18 @@ def _prepared(given: Rows, fingerprint: Fingerprint) -> tuple[Rows, Target, list
 
 
 def _judge_model(
-    rows: Rows,
+    rows: AuditRows,
     errors: Array,
     inputs_only: Diagnostics,
     inputs: Indices,
     floor: Floor,
     overfitting: list[Departure],
-) -> tuple[Finding, Diagnostics]:
+) -> tuple[AuditFinding, Diagnostics]:
     """Assumption 3, and the clearest view of the noise: the audit's own, or the predictions'."""
     if found := [each for each in overfitting if each.established]:
         return judge(3, found[:1], rows=0, otherwise=""), inputs_only
     if inputs_only.noiseless and rms(errors) <= rounding_error(rows.y):
-        return Finding(3, FindingStatus.NO_DEPARTURE, "The model fits exactly."), inputs_only
+        return AuditFinding(3, FindingStatus.NO_DEPARTURE, "The model fits exactly."), inputs_only
     if rows.prediction is None:
         curvature = relation.curvature(rows, inputs_only.reference)
         return relation.judge_mean([curvature, *overfitting], inputs_only), inputs_only

@@ -10,7 +10,7 @@ from numerics.auditing.evidence import percent
 from numerics.auditing.likelihoods import HeldOut, NoiseFit
 from numerics.auditing.losses import LOSSES
 from numerics.auditing.reference import ReferenceModel
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.target import TargetKind
 from numerics.auditing.thresholds import Evidence, Material, RowCount
 from numerics.inputs import Array, Indices
@@ -70,7 +70,7 @@ class LossComparison:
 
     @classmethod
     def of(
-        cls, rows: Rows, reference: ReferenceModel, independent_share: float
+        cls, rows: AuditRows, reference: ReferenceModel, independent_share: float
     ) -> "LossComparison":
         """Score each noise model that could have made this target, around its best mean."""
         around = _held_out(rows, reference)
@@ -198,7 +198,7 @@ def _noise_models(rows: HeldOut, reference: ReferenceModel) -> NoiseModels:
     return models
 
 
-def _held_out(rows: Rows, reference: ReferenceModel) -> list[HeldOut]:
+def _held_out(rows: AuditRows, reference: ReferenceModel) -> list[HeldOut]:
     which, weight = _compared(reference)
     y, link, step = rows.y[which], reference.target.link, reference.target.step
     resolution = step

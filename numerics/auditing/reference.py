@@ -11,11 +11,11 @@ from numerics.auditing.basis import SELF_FITTED, Basis
 from numerics.auditing.evidence import quantile, rms
 from numerics.auditing.regression import (
     FARTHEST_SIZE,
-    Link,
+    GlmLink,
     fit_log_size,
     fit_plainly,
 )
-from numerics.auditing.rows import Rows, chunks
+from numerics.auditing.rows import AuditRows, chunks
 from numerics.auditing.selection import Coordinates, Smooth, select
 from numerics.auditing.target import Target
 from numerics.auditing.terms import CONSTANT, Products
@@ -33,7 +33,7 @@ class Mean:
     """A fitted mean, `offset + smooth(features)` or a link's, and its residuals on every row."""
 
     smooth: Smooth
-    link: Link | None
+    link: GlmLink | None
     fitted: Array
     residual: Array  # rescaled by leverage to have the noise's variance
     held_out: Array  # of a fit that did not see the row
@@ -42,7 +42,12 @@ class Mean:
 
     @classmethod
     def additive(
-        cls, rows: Rows, target: Target, features: Features, offset: Array | float, weight: Array
+        cls,
+        rows: AuditRows,
+        target: Target,
+        features: Features,
+        offset: Array | float,
+        weight: Array,
     ) -> "Mean":
         """Fit the sample, whose rows `weight` weighs, then go over the remaining rows."""
         sample = slice(len(weight))
@@ -51,7 +56,7 @@ class Mean:
         return cls.from_smooth(smooth, None, rows, target, features, offset)
 
     @classmethod
-    def linked(cls, rows: Rows, target: Target, link: Link) -> "Mean":
+    def linked(cls, rows: AuditRows, target: Target, link: GlmLink) -> "Mean":
         """A generalised linear model, with terms selected on its working response."""
         x, y, equal = rows.inputs(), rows.y, np.ones(len(rows))
 
@@ -81,8 +86,8 @@ class Mean:
     def from_smooth(
         cls,
         smooth: Smooth,
-        link: Link | None,
-        rows: Rows,
+        link: GlmLink | None,
+        rows: AuditRows,
         target: Target,
         features: Features,
         offset: Array | float,
@@ -112,7 +117,7 @@ class Mean:
         fitted, residual, held_out, informative = map(np.concatenate, zip(seen, *rest, strict=True))
         return cls(smooth, link, fitted + offset, residual, held_out, informative, float(variance))
 
-    def at(self, rows: Rows) -> Array:
+    def at(self, rows: AuditRows) -> Array:
         """The mean at other rows, if it was fitted to the inputs alone."""
         parts = [self.smooth(rows.inputs(part)) for part in chunks(len(rows))]
         return _mean(np.concatenate(parts), self.smooth, self.link)
@@ -126,7 +131,7 @@ class Mean:
         return self.residual[self.informative]
 
 
-def _mean(predictor: Array, smooth: Smooth, link: Link | None) -> Array:
+def _mean(predictor: Array, smooth: Smooth, link: GlmLink | None) -> Array:
     """An exponential is not followed far beyond the fitted range."""
     if link is None:
         return predictor
@@ -142,7 +147,7 @@ class Spread:
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, rows: Rows, target: Target, mean: Mean) -> "Spread":
+    def of(cls, rows: AuditRows, target: Target, mean: Mean) -> "Spread":
         sample = np.flatnonzero(mean.informative[: RowCount.SAMPLE])
         features = cls.features(rows.inputs(sample), mean.fitted[sample], mean)
         size = np.abs(mean.residual[sample])
@@ -169,7 +174,7 @@ class Spread:
     def varies(self) -> bool:
         return bool(self.smooth.found)
 
-    def scale(self, rows: Rows, fitted: Array, mean: Mean) -> Array:
+    def scale(self, rows: AuditRows, fitted: Array, mean: Mean) -> Array:
         """The spread at any rows, relative to a typical one and within the range that was seen."""
         if not self.varies:
             return np.ones(len(rows))
@@ -193,7 +198,7 @@ class ReferenceModel:
     scale: Array
 
     @classmethod
-    def from_inputs(cls, rows: Rows, target: Target) -> "ReferenceModel":
+    def from_inputs(cls, rows: AuditRows, target: Target) -> "ReferenceModel":
         """Fit the inputs alone, so that no predictions can leak the noise into the model."""
         sample = rows.take(slice(RowCount.SAMPLE))
 
@@ -220,12 +225,12 @@ class ReferenceModel:
         scale = spread.scale(rows, means[0].fitted, means[0])
         return cls(target, means[0], means[1:], plain.smooth, spread, scale)
 
-    def around(self, mean: Mean, rows: Rows) -> "ReferenceModel":
+    def around(self, mean: Mean, rows: AuditRows) -> "ReferenceModel":
         spread = Spread.of(rows, self.target, mean)
         scale, others = spread.scale(rows, mean.fitted, mean), [self.mean, *self.other_means]
         return replace(self, mean=mean, other_means=others, spread=spread, scale=scale)
 
-    def loss(self, rows: Rows, mean: Mean) -> Array:
+    def loss(self, rows: AuditRows, mean: Mean) -> Array:
         """Each row's held-out loss under any mean, on a scale that suits the target."""
         if self.target.link is None:
             return self.target.trimmed(mean.held_out / self.scale) ** 2
@@ -242,7 +247,7 @@ class ReferenceModel:
         return self.target.trimmed(self.standardised)
 
 
-def _clearly_better(linked: Mean, plain: Mean, rows: Rows) -> bool:
+def _clearly_better(linked: Mean, plain: Mean, rows: AuditRows) -> bool:
     """By a standard error of the held-out deviance."""
     assert linked.link is not None
     ours, theirs = (linked.link.loss(rows.y, rows.y - each.held_out) for each in (linked, plain))

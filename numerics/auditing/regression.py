@@ -72,7 +72,7 @@ def fit_log_size(design: Array, size: Array, *, farthest: float) -> tuple[Array,
 
 
 @dataclass(frozen=True)
-class Link:
+class GlmLink:
     """A generalised linear model's link and variance, for u = (y − origin) / unit.
 
     With a power, the link is the logarithm and the variance is u to that power. Without one, the
@@ -85,11 +85,11 @@ class Link:
     margin: float
 
     @classmethod
-    def log(cls, y: Array, power: float) -> "Link":
+    def log(cls, y: Array, power: float) -> "GlmLink":
         return cls(0.0, y.mean(), power, y.min() / y.mean() / 2 or 1e-3)
 
     @classmethod
-    def logit(cls, y: Array, low: float, high: float) -> "Link":
+    def logit(cls, y: Array, low: float, high: float) -> "GlmLink":
         rate = (y.mean() - low) / (high - low)
         return cls(low, high - low, None, 1e-3 * min(rate, 1 - rate))
 

@@ -15,8 +15,8 @@ from numerics.auditing.evidence import (
     winsorised,
 )
 from numerics.auditing.reference import Mean, ReferenceModel, weights
-from numerics.auditing.result import Finding, FindingStatus, Plot
-from numerics.auditing.rows import Rows
+from numerics.auditing.result import AuditFinding, FindingStatus, Plot
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.selection import Smooth
 from numerics.auditing.terms import CONSTANT
 from numerics.auditing.thresholds import Evidence, Level, Material, RowCount
@@ -27,7 +27,7 @@ NEARLY_AS_LARGE = 0.7
 VISIBLE_TREND = 0.02  # of the variance
 
 
-def curvature(rows: Rows, reference: ReferenceModel) -> Departure:
+def curvature(rows: AuditRows, reference: ReferenceModel) -> Departure:
     """How far the flexible mean is from the nearest linear one."""
     mean, additive = reference.mean, reference.additive
     sample = rows.take(slice(RowCount.SAMPLE))
@@ -58,7 +58,7 @@ def curvature(rows: Rows, reference: ReferenceModel) -> Departure:
 
 
 def corrected(
-    rows: Rows, inputs_only: Diagnostics, inputs: Indices
+    rows: AuditRows, inputs_only: Diagnostics, inputs: Indices
 ) -> tuple[Diagnostics, list[Departure]]:
     """Try to correct the predictions. Return the clearest view of the noise, and their faults."""
     prediction, reference = np.asarray(rows.prediction), inputs_only.reference
@@ -87,7 +87,7 @@ def corrected(
 
 
 def _correction(
-    level: float, rows: Rows, mean: Mean, x: Array, names: tuple[str, ...]
+    level: float, rows: AuditRows, mean: Mean, x: Array, names: tuple[str, ...]
 ) -> Departure:
     """How much of the predictions' error `mean`, which was fitted to that error, can foresee."""
     smooth, sample = mean.smooth, rows.take(slice(len(x)))
@@ -145,7 +145,7 @@ def _excess(change: Array, freedom: int, mean: Mean) -> float:
     return float(excess / (excess + mean.variance or 1.0))
 
 
-def judge_mean(departures: list[Departure], noise: Diagnostics) -> Finding:
+def judge_mean(departures: list[Departure], noise: Diagnostics) -> AuditFinding:
     """Give one established departure: the first large one, as later ones are less specific."""
     if (near := noise.missed) is not None:
         words = (
@@ -170,7 +170,7 @@ def judge_mean(departures: list[Departure], noise: Diagnostics) -> Finding:
     return judge(3, large[:1] or departures, rows=rows, otherwise=nothing)
 
 
-def relation_found(rows: Rows, inputs_only: Diagnostics) -> str:
+def relation_found(rows: AuditRows, inputs_only: Diagnostics) -> str:
     """Say what the inputs tell of the target, if anything."""
     reference = inputs_only.reference
     mean, additive, trimmed = reference.mean, reference.additive, reference.target.trimmed
@@ -191,10 +191,12 @@ def relation_found(rows: Rows, inputs_only: Diagnostics) -> str:
     return "Rows with similar inputs have similar targets." if inputs_only.misses(0) else ""
 
 
-def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: float) -> Finding:
+def judge_information(
+    rows: AuditRows, inputs_only: Diagnostics, found: str, mse: float
+) -> AuditFinding:
     """`mse` is that of the user's predictions, or infinite if there is none to be trusted."""
     if found:
-        return Finding(2, FindingStatus.NO_DEPARTURE, found)
+        return AuditFinding(2, FindingStatus.NO_DEPARTURE, found)
     smooth = inputs_only.reference.additive
     if mse < (1 - 2 * Material.EXCESS_ERROR) * rows.y.var() * (
         1 - 2 * smooth.basis.rank / len(rows)
@@ -210,14 +212,14 @@ def judge_information(rows: Rows, inputs_only: Diagnostics, found: str, mse: flo
     weak = most > Material.EXCESS_ERROR or smooth.p_lines < Evidence.WEAK_RELATION
     if weak or hidden or inputs_only.neighbours.sparse or inputs_only.group_share < 1:
         words = "No relation shows clearly, but these rows are too few to rule one out."
-        return Finding(2, FindingStatus.TOO_LITTLE_DATA, words)
+        return AuditFinding(2, FindingStatus.TOO_LITTLE_DATA, words)
     words = (
         "No line, curve or interaction predicts the target better than a constant does: "
         f"a linear model explains {percent(most)} of its variance at most."
     )
     caption = "The target against the best fit of the inputs, which hardly moves it."
     plot = Plot.of(caption, ("best fit", smooth.fitted), ("target", rows.y[: RowCount.SAMPLE]))
-    return Finding(2, FindingStatus.VIOLATED, words, plots=(plot,))
+    return AuditFinding(2, FindingStatus.VIOLATED, words, plots=(plot,))
 
 
 def _most_explained(p: float, inputs: int, rows: float) -> float:

@@ -90,7 +90,7 @@ def _thinned(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """The verdict on one assumption. `rows` are the positions of the rows that drive it, if any."""
 
     number: int
@@ -153,7 +153,7 @@ class Audit:
         overfit: Whether the MSE is below the floor, or well below that on the test set.
     """
 
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]
     kind: str
     loss: str | None
     advice: str

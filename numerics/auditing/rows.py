@@ -25,7 +25,7 @@ _PARTS = ("x", "y", "prediction", "time")
 
 
 @dataclass(frozen=True)
-class Rows:
+class AuditRows:
     """A data set. `x` is the caller's own array, and `index` says which of its rows these are."""
 
     x: Array
@@ -43,7 +43,7 @@ class Rows:
     def inputs(self, which: Indices | slice = slice(None)) -> Array:
         return self.x.take(self.index[which], axis=0)
 
-    def take(self, which: Indices | Mask | slice) -> "Rows":
+    def take(self, which: Indices | Mask | slice) -> "AuditRows":
         if isinstance(which, slice) and which.indices(len(self)) == (0, len(self), 1):
             return self  # with what it has cached
         return replace(
@@ -62,7 +62,7 @@ class Rows:
 
 def checked_rows(
     x: Any, y: Any, prediction: Any, time: Any, group: Any = None, *, of: str = ""
-) -> Rows:
+) -> AuditRows:
     require_aligned(x=x, y=y, prediction=prediction, time=time, group=group)
     inputs, names = _named_inputs(f"{of}x", x)
     rows, width = inputs.shape
@@ -71,7 +71,7 @@ def checked_rows(
     if width > MAX_INPUTS:
         raise ValueError(f"{of}x has {width} columns; the audit takes at most {MAX_INPUTS}")
     _require_in_range(f"{of}x", inputs)
-    return Rows(
+    return AuditRows(
         inputs,
         names,
         np.arange(rows),
@@ -82,7 +82,7 @@ def checked_rows(
     )
 
 
-def checked_test_rows(test: Any, training: Rows, *, by_name: bool) -> Rows:
+def checked_test_rows(test: Any, training: AuditRows, *, by_name: bool) -> AuditRows:
     if isinstance(test, tuple | list) and 2 <= len(test) <= len(_PARTS):
         test = dict(zip(_PARTS, test, strict=False))
     if not (isinstance(test, Mapping) and {"x", "y"} <= set(test) <= set(_PARTS)):
@@ -110,7 +110,7 @@ def has_names(x: Any) -> bool:
 class Fingerprint:
     """One number a row, equal for equal rows, and unchanged by units or the columns' order."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: AuditRows) -> None:
         self._y_centre, self._y_scale = rows.y.mean(), rows.y.std()
         self._centres = rows.x.mean(axis=0)
         target = (rows.y - self._y_centre) / self._y_scale
@@ -128,7 +128,7 @@ class Fingerprint:
         weights[self.varying] = np.random.default_rng(0).uniform(1, 2, len(self.varying))
         self._weights = np.where(correlations < -1e-10, -weights, weights) / scales
 
-    def of_inputs(self, rows: Rows) -> Array:
+    def of_inputs(self, rows: AuditRows) -> Array:
         # Not a matrix product: BLAS may round equal rows differently.
         parts = (rows.inputs(part) - self._centres for part in chunks(len(rows)))
         return np.concatenate([(part * self._weights).sum(axis=1) for part in parts])
@@ -137,7 +137,7 @@ class Fingerprint:
         return inputs + (y - self._y_centre) / self._y_scale
 
 
-def shuffled(rows: Rows, fingerprint: Fingerprint) -> tuple[Rows, Array]:
+def shuffled(rows: AuditRows, fingerprint: Fingerprint) -> tuple[AuditRows, Array]:
     """Return the rows in a random order that is the same however they came, and their x keys.
 
     From here on, any first so many rows are a fair and repeatable sample.
@@ -152,7 +152,7 @@ def shuffled(rows: Rows, fingerprint: Fingerprint) -> tuple[Rows, Array]:
     return rows.take(order), x_keys[order]
 
 
-def with_extremes_first(rows: Rows) -> Rows:
+def with_extremes_first(rows: AuditRows) -> AuditRows:
     """Move each input's least and greatest rows into the sample, which then spans all the rest."""
     if len(rows) <= RowCount.SAMPLE:
         return rows

@@ -9,7 +9,7 @@ from scipy.interpolate import BSpline
 
 from numerics.auditing.basis import Basis, TermTest
 from numerics.auditing.regression import Fitter
-from numerics.auditing.rows import Rows
+from numerics.auditing.rows import AuditRows
 from numerics.auditing.terms import CONSTANT, MANY_VALUES, ModelTerm, QuantileAxis, Screen
 from numerics.auditing.thresholds import Evidence
 from numerics.inputs import Array
@@ -108,7 +108,7 @@ class Smooth:
 def select(
     x: Array,
     target: Array,
-    rows: Rows,
+    rows: AuditRows,
     fitter: Fitter,
     *,
     weight: Array | None = None,
@@ -150,7 +150,7 @@ def select(
     return replace(min(first, second, key=criterion), p_terms=first.p_terms)
 
 
-def _grown(smooth: Smooth, x: Array, target: Array, fitter: Fitter, rows: Rows) -> Smooth:
+def _grown(smooth: Smooth, x: Array, target: Array, fitter: Fitter, rows: AuditRows) -> Smooth:
     z, basis = smooth.coordinates(x), smooth.basis
     from_constant = len(basis.terms) == 1
     most = MAX_SPREAD_COLUMNS if from_constant else MAX_ADDED_COLUMNS

@@ -10,8 +10,8 @@ from numerics.auditing.diagnostics import Diagnostics
 from numerics.auditing.evidence import Anova, Departure, judge, percent, too_few, untestable
 from numerics.auditing.independence import copied, copies
 from numerics.auditing.reference import Mean, ReferenceModel, weights
-from numerics.auditing.result import Finding, FindingStatus, Plot
-from numerics.auditing.rows import Fingerprint, Rows, chunks, shuffled
+from numerics.auditing.result import AuditFinding, FindingStatus, Plot
+from numerics.auditing.rows import AuditRows, Fingerprint, chunks, shuffled
 from numerics.auditing.selection import Coordinates
 from numerics.auditing.serial import dependence, independent_share
 from numerics.auditing.target import Target, TargetKind
@@ -24,8 +24,8 @@ FAR_OUT = 1.5  # times the size that 99% of the training noise stays within
 
 
 def judge_test_set(
-    training: Rows, test: Rows, inputs_only: Diagnostics, fingerprint: Fingerprint
-) -> list[Finding]:
+    training: AuditRows, test: AuditRows, inputs_only: Diagnostics, fingerprint: Fingerprint
+) -> list[AuditFinding]:
     test, x_keys = shuffled(test, fingerprint)
     # Training rows go first, so that a test row which repeats one is the row that gets marked.
     every_key = np.concatenate([fingerprint.of_inputs(training), x_keys])
@@ -77,7 +77,7 @@ def _within(ours: Array, theirs: Array) -> Mask:
     return np.all((theirs >= ours.min(axis=0)) & (theirs <= ours.max(axis=0)), axis=1)
 
 
-def _test_noise(test: Rows, reference: ReferenceModel) -> tuple[Array, Rows]:
+def _test_noise(test: AuditRows, reference: ReferenceModel) -> tuple[Array, AuditRows]:
     """Refit the mean on the test rows: a mean that has moved is not noise that has changed."""
     fitted = reference.mean.at(test)
     scale = reference.spread.scale(test, fitted, reference.mean)
@@ -138,7 +138,7 @@ def _input_shifts(
 
 
 def _relation_shift(
-    training: Rows, test: Rows, reference: ReferenceModel, share: float
+    training: AuditRows, test: AuditRows, reference: ReferenceModel, share: float
 ) -> Departure:
     """Chow's test: fit both sets together, then let the test rows have their own mean."""
     smooth, ours, theirs = reference.additive, training.take(SAMPLE), test.take(SAMPLE)
@@ -174,10 +174,10 @@ def _relation_shift(
     return min(departures, key=lambda each: (not each.established, each.p))
 
 
-def _judge_noise(ours: Array, theirs: Array, target: Target, share: float) -> Finding:
+def _judge_noise(ours: Array, theirs: Array, target: Target, share: float) -> AuditFinding:
     if min(len(ours), len(theirs)) < RowCount.TEST_SET:
         words = "Too few test rows are comparable with the training rows."
-        return Finding(10, FindingStatus.TOO_LITTLE_DATA, words)
+        return AuditFinding(10, FindingStatus.TOO_LITTLE_DATA, words)
     plots = _compared("noise, in units of its local spread", ours, theirs)
     centred = [noise - np.median(noise) for noise in (ours, theirs)]
     sizes = [np.abs(target.trimmed(noise)) for noise in centred]

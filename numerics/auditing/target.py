@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from numerics.auditing.evidence import percent, winsorised
-from numerics.auditing.regression import Fitter, Link, fit_plainly, fit_robustly
+from numerics.auditing.regression import Fitter, GlmLink, fit_plainly, fit_robustly
 from numerics.auditing.thresholds import Material, RowCount
 from numerics.inputs import Array, Indices
 
@@ -40,7 +40,7 @@ class Target:
 
     kind: TargetKind
     step: float
-    link: Link | None
+    link: GlmLink | None
     discrete: bool
     mode_share: float
     censoring: str
@@ -56,12 +56,12 @@ class Target:
         discrete = spike or kind in (TargetKind.BINARY, TargetKind.COUNT, TargetKind.ZEROS)
         link = None
         if kind is TargetKind.BINARY:
-            link = Link.logit(y, values[0], values[1])
+            link = GlmLink.logit(y, values[0], values[1])
         elif kind is TargetKind.PROPORTION:
-            link = Link.logit(y, 0.0, 1.0 if values[-1] <= 1 else 100.0)
+            link = GlmLink.logit(y, 0.0, 1.0 if values[-1] <= 1 else 100.0)
         elif kind is not TargetKind.REAL:
             power = {TargetKind.COUNT: 1, TargetKind.ZEROS: 1.5, TargetKind.POSITIVE: 2}[kind]
-            link = Link.log(y, power)
+            link = GlmLink.log(y, power)
         return cls(kind, step, link, bool(discrete), share, _censoring(kind, values, counts))
 
     @property
