@@ -800,7 +800,7 @@ def jax_straight_through_clip(slip):
     return loss
 
 
-@last("binary_cross_entropy", (JZ(32), JZ(32, int)))
+@last("binary_cross_entropy", (JZ(32), JZ(32)))
 def jax_positive_term_only(slip):
     special = jax.scipy.special
     return lambda p, y: -jnp.mean(special.xlogy(y, p) + (0 if slip else special.xlog1py(1 - y, -p)))

@@ -25,6 +25,7 @@ _SYNONYMS = {
     **dict.fromkeys(("quantile", "q", "temperature"), "tau"),
     "total_count": "r",
     "df": "nu",
+    "scale": "s",
     "power": "p",
 }
 _OFF_DEFAULT = 0.3  # how far a value that the check supplies lies from the default, often 1

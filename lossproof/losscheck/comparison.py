@@ -77,7 +77,8 @@ class Comparison:
         """A small case of middling magnitude."""
         several = sorted((n for n in self.lengths or (4, 5, 6) if n > 1), key=lambda n: abs(n - 4))
         usual = several[seed % min(len(several), 3)]
-        return Case(rows or usual, 3 + seed % 2, 0.5, False, 1000 + seed, repeats=bool(self.like))
+        long = bool(self.like and self.like.rows > 2 * SMALL_ROWS + 1)
+        return Case(rows or usual, 3 + seed % 2, 0.5, False, 1000 + seed, repeats=long)
 
     def reference(self, case: Case) -> ReferenceLoss:
         width = _COMPILED_WIDTH if self.compiles else case.width

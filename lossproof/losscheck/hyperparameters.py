@@ -33,7 +33,7 @@ Values = dict[sp.Symbol, float]
 
 _TIES = 26
 _REACH = 21.0  # the search runs from e⁻²¹ to e²¹, well past the magnitudes that are tried
-_GRID, _SHARPEST = 85, 2  # points, and how many of their bends are refined beside the lowest
+_GRID, _CROSSINGS = 85, 2  # points, and how many of the gaps between them are searched for a root
 _REFINEMENT = {"xatol": 1e-12, "maxiter": 60}
 _LEAST_SQUARES = {"gtol": 1e-15, "ftol": 1e-12, "xtol": 1e-14, "max_nfev": 60}
 _EXPLAINED = 8  # the largest miss of a tie, in units of its resolution
@@ -86,7 +86,8 @@ def fit(comparison: Comparison) -> list[FoundValues]:
     if not set(comparison.hyperparameters) - comparison.objective.pinned:
         return []
     # A value must not depend on the shapes, so two are used. Only a penalty's weight may.
-    found = _fit(comparison, _find_ties([comparison.resized(SMALL_ROWS + n) for n in (0, 1)]))
+    rows = 2 * SMALL_ROWS if comparison.like and comparison.like.masks else SMALL_ROWS
+    found = _fit(comparison, _find_ties([comparison.resized(rows + n) for n in (0, 1)]))
     if (
         comparison.like
         and any(averaged(comparison.objective))
@@ -199,18 +200,22 @@ class _Search:
         def at(position: float) -> Values:
             return {**values, symbol: self.intervals[symbol].at(position)}
 
-        def refined(start: float) -> Values:
-            step = grid[1] - grid[0]
+        def refined(start: float, reach: float) -> Values:
             found = minimize_scalar(
-                lambda u: self.cost(at(start + u)), bounds=(-step, step), options=_REFINEMENT
+                lambda u: self.cost(at(start + u)), bounds=(-reach, reach), options=_REFINEMENT
             )
             return min(at(start + found.x), at(start), key=self.cost)
 
-        # The true minimum is narrow, and on the grid it need not be the lowest.
-        grid = np.linspace(-_REACH, _REACH, _GRID)
-        costs = np.array([self.cost(at(position)) for position in grid])
-        starts = {np.argmin(costs), *(1 + np.argsort(-np.diff(costs, 2))[:_SHARPEST])}
-        return min((refined(grid[n]) for n in sorted(starts)), key=self.cost)
+        grid, step = np.linspace(-_REACH, _REACH, _GRID, retstep=True)
+        misses = np.array([self.misses(at(position)) for position in grid]) / self.resolution
+        found = [refined(grid[np.argmin(np.log1p(misses**2).sum(axis=1))], step)]
+        # The true minimum may be too narrow for the grid, but each miss changes sign there.
+        swings = np.maximum(-misses[:-1] * misses[1:], 0)
+        for n in np.argsort(-np.log1p(swings).sum(axis=1))[:_CROSSINGS]:
+            if swings[n, tie := np.argmax(swings[n])]:
+                root = brentq(lambda u, k=tie: self.misses(at(u))[k], *grid[n : n + 2], disp=False)
+                found.append(refined(root, step / _GRID))
+        return min(found, key=self.cost)
 
     def jointly(self, values: Values) -> Values:
         def at(positions: np.ndarray) -> Values:

@@ -91,7 +91,7 @@ def _notes(comparison: Comparison, samples: list[Measurements], detail: str) -> 
     if any(sample.slope() and not _unguarded(sample).slope() for sample in samples):
         yield f"It differs only as an ε of up to {GUARD:g} in a log or a denominator would."
     for mask in layout.masks:
-        yield f"The {mask.argument.left_out} have no effect."
+        yield f"The values of the {mask.argument.left_out} have no effect."
     if layout.masks and _MEAN in detail:
         yield "But they count in the mean, so a batch with more of them weighs less."
     for name in code.overwritten(layout, samples[0].points[-1]):

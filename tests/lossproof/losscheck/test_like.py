@@ -218,3 +218,10 @@ def test_a_masked_mean_may_stand_beside_a_penalty():
     like = (*zeros(5, 5, 3), MASK[1])
     match = check(lambda f, y, w, m: np.mean((f - y)[m] ** 2) + w @ w / 4, "ridge", like)
     assert match.hyperparameters["sigma"] == 0.5
+
+
+@pytest.mark.parametrize("delta", [0.003, 0.07, 0.6, 2, 4.4, 90])
+def test_a_hyperparameter_is_found_from_the_few_entries_that_a_mask_keeps(delta):
+    like, loss = (*zeros(8, 8, dtype="float32"), np.arange(8) % 4 > 0), huber(delta)
+    match = check(lambda f, y, kept: loss(f * kept, y * kept), "huber", like)
+    assert match.hyperparameters == {"delta": delta}
