@@ -11,7 +11,7 @@ from typing import Any
 
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
-from lossproof.checking.decision import Lemmas, decide
+from lossproof.checking.decision import GLANCE, Lemmas, decide
 from lossproof.checking.definitions import Unfolding, unfold
 from lossproof.checking.dependence import Doubt, advice
 from lossproof.checking.indices import readings
@@ -156,6 +156,9 @@ def _decide(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
         meaning = "The value must meet the constraints on what is optimised."
     elif worst.counterexample and (better := decide(no_better, Lemmas(), work)).counterexample:
         worst, meaning = better, "The objective is better here (left) than at the value (right)."
+    elif (glance := decide(no_better, Lemmas(), GLANCE)).counterexample:
+        # Where the value is undefined, no point is known to differ from it.
+        worst, meaning = glance, "No point (left) may be better than the value (right)."
     else:
         meaning = "Every other point (left) must be worse than the value (right)."
     example = worst.counterexample and replace(

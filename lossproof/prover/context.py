@@ -97,6 +97,7 @@ class Scope:
         self.bounds: dict[Atom, list[Fact]] = {}
         self.schemas: list[Schema] = list(parent.schemas) if parent else []
         self.rules: list[tuple[Monomial, Schema]] = parent.rules if parent else []
+        self.word_equations: list[Schema] = parent.word_equations if parent else []
         self.following: list[Term] = []  # arrays whose assumptions are being looked up
         self.memo: dict[Any, Any] = {}
 

@@ -283,6 +283,8 @@ OPTIMA = [
           ArgMin(residual.T*inv(Sigma)*residual, w), ArgMin(squares(residual), w), definite(Sigma)),
     right("least_squares_solution", "Complete the square.",
           ArgMin(squares(residual), w), inv(gram)*X.T*y, full_rank),
+    wrong("least_squares_without_full_rank", "XᵀX may be singular.",
+          ArgMin(squares(residual), w), inv(gram)*X.T*y),
     right("ridge_solution", "Complete the square.",
           ArgMin(Norm(residual)**2 + lam*Norm(w)**2, w), inv(gram + lam*Id)*X.T*y),
     wrong("ridge_solution_with_a_half", "The half doubles λ.",

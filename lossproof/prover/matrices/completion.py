@@ -16,7 +16,7 @@ from lossproof.kernel.terms import Term
 from lossproof.prover.context import Schema, Scope
 from lossproof.prover.facts import value
 from lossproof.prover.matrices.reduction import Relation, Relations
-from lossproof.prover.matrices.words import alone, columns_of, rows_of, word_of
+from lossproof.prover.matrices.words import Part, alone, columns_of, rows_of, word_of
 from lossproof.prover.polynomials import ONE, inside, is_closed
 
 MAX_NEW_RELATIONS = 40
@@ -55,56 +55,53 @@ class _Completion:
                     self.relations.rewrite(expand(letter.term), split=False)
             word = word_of(atom.args[0]) if atom.head == "trace" else None
             if word and rows_of(word[0]) == ONE:
-                self.relations.as_number(word)
-                turned = self.relations.reduce(atom.args[0], split=False)
-                self._as_numbers(expand(value(turned)))
-                self._as_numbers(Words(ONE, ONE, {transposed(word): ONE}))
-        self.numbers = dict(self.relations.closed)
-
-    def _as_numbers(self, words: Words) -> None:
-        for word in filter(None, self.relations.rewrite(words, split=False)[0].parts):
-            self.relations.as_number(word)
+                both = Words(ONE, ONE, dict.fromkeys((word, transposed(word)), ONE))
+                for normal in filter(None, self.relations.rewrite(both, split=False)[0].parts):
+                    self.relations.as_number(normal)
+        self.closed = dict(self.relations.closed)
 
     def rounds(self) -> Iterator[Relations]:
+        """The relations, after each length of overlap that brings something new."""
         self.pair()
+        reported = 0
         while self.overlaps and self.added < MAX_NEW_RELATIONS:
-            before, length = self.added + len(self.relations.numbers), self.overlaps[0][0]
-            while (
-                self.overlaps and self.overlaps[0][0] <= length and self.added < MAX_NEW_RELATIONS
-            ):
-                _, _, first, second, shared = heappop(self.overlaps)
-                if self.is_current(first) and self.is_current(second):
-                    self.resolve(first, second, shared)
-            if self.added + len(self.relations.numbers) > before:
+            length, _, first, second, shared = heappop(self.overlaps)
+            if self.is_current(first) and self.is_current(second):
+                self.resolve(first, second, shared)
+            goes_on = self.overlaps and self.overlaps[0][0] <= length
+            found = self.added + len(self.relations.numbers)
+            if found > reported and (not goes_on or self.added >= MAX_NEW_RELATIONS):
+                reported = found
                 yield self.relations
 
     def is_current(self, relation: Relation) -> bool:
-        kept = self.relations.by_word.get(relation.word) or self.numbers.get(relation.word)
+        kept = self.relations.by_word.get(relation.word) or self.closed.get(relation.word)
         return kept is relation
 
     def pair(self) -> None:
         """Queue the overlaps of each relation that is new."""
-        for new in [*self.relations.by_word.values(), *self.numbers.values()]:
+        for new in [*self.relations.by_word.values(), *self.closed.values()]:
             if self.paired.get(new.word) is new:
                 continue
             self.paired[new.word] = new
             for old in self.paired.values():
-                for first, second in [(new, old)] if old is new else [(new, old), (old, new)]:
-                    for shared in range(1, min(len(first.word), len(second.word))):
-                        length = len(first.word) + len(second.word) - shared
-                        if first.word[-shared:] == second.word[:shared] and length <= MAX_OVERLAP:
-                            heappush(
-                                self.overlaps, (length, next(self.ties), first, second, shared)
-                            )
+                self.queue(new, old)
+                if old is not new:
+                    self.queue(old, new)
+
+    def queue(self, first: Relation, second: Relation) -> None:
+        for shared in range(1, min(len(first.word), len(second.word))):
+            length = len(first.word) + len(second.word) - shared
+            if first.word[-shared:] == second.word[:shared] and length <= MAX_OVERLAP:
+                heappush(self.overlaps, (length, next(self.ties), first, second, shared))
 
     def resolve(self, first: Relation, second: Relation, shared: int) -> None:
         head, tail = first.word[:-shared], second.word[shared:]
         terms = [(u + tail, c) for u, c in first.rest.items()]
         terms += [(head + u, -c) for u, c in second.rest.items()]
         zero = Words.of((rows_of(head[0]), columns_of(tail[-1])), terms)
-        self.settle(
-            self.relations.add(zero, [(-1, (), first.fact, tail), (1, head, second.fact, ())])
-        )
+        parts: list[Part] = [(-1, (), first.fact, tail), (1, head, second.fact, ())]
+        self.settle(self.relations.add(zero, parts))
         self.pair()
 
     def settle(self, new: Relation | None) -> None:

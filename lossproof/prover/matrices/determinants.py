@@ -26,6 +26,8 @@ from lossproof.prover.matrices.reduction import PLAIN, leading, reduced
 from lossproof.prover.matrices.words import add_up, multiple, square_halves, within
 from lossproof.prover.polynomials import NIL, ONE
 
+Option = tuple[Fact, Term]  # det M = ... det N, and N in normal form
+
 
 def step(scope: Scope, atom: Atom) -> Fact | None:
     matrix = atom.args[0]
@@ -50,13 +52,9 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
     word = leading(scope, words)
     if word is not None and words.parts[word] != ONE:
         scale = words.parts[word]
-        return _factored(
-            scope, matrix, multiple(scale, identity(n)), multiple(make("inv", scale), matrix)
-        )
+        monic = multiple(make("inv", scale), matrix)
+        return _factored(scope, matrix, multiple(scale, identity(n)), monic)
     return _least(atom, _mirrored(scope, matrix) + _conjugated(scope, matrix, words))
-
-
-Option = tuple[Fact, Term]  # det M = ... det N, and N in normal form
 
 
 def _least(atom: Atom, options: list[Option], *, or_itself: bool = True) -> Fact | None:
@@ -69,9 +67,8 @@ def _least(atom: Atom, options: list[Option], *, or_itself: bool = True) -> Fact
 
 def _mirrored(scope: Scope, matrix: Term) -> list[Option]:
     normal = reduced(scope, transpose(matrix))
-    return [
-        (chain(flip(infer("det_of_transpose", (matrix,))), within("det", normal)), value(normal))
-    ]
+    turned = flip(infer("det_of_transpose", (matrix,)))
+    return [(chain(turned, within("det", normal)), value(normal))]
 
 
 def _factored(scope: Scope, matrix: Term, first: Term, second: Term) -> Fact | None:
@@ -112,7 +109,8 @@ def _common_letter(scope: Scope, matrix: Term, words: Words) -> Fact | None:
         letters = {word[end] if word else None for word in words.parts}
         if len(letters) == 1 and (letter := letters.pop()) and shape(letter.term) == words[:2]:
             other = Words.of(words[:2], ((word[rest], c) for word, c in words.parts.items())).term
-            return _factored(scope, matrix, *(other, letter.term)[:: 1 if end else -1])
+            halves = (other, letter.term) if end else (letter.term, other)
+            return _factored(scope, matrix, *halves)
     return None
 
 
@@ -129,26 +127,18 @@ def _conjugated(scope: Scope, matrix: Term, words: Words) -> list[Option]:
 
 def _pivoted(scope: Scope, matrix: Term, words: Words, word: Word) -> Iterator[Option]:
     """det(P + Q) = det P · det(I + P⁻¹Q), with the last factor in each of its spellings."""
-    pivot = multiple(words.parts[word], spelt(word, words.rows))
-    if not scope.has(words.parts[word], NONZERO, PLAIN) or not _is_invertible(
-        scope, word, words.rows
-    ):
+    scale, letters = words.parts[word], spelt(word, words.rows)
+    if not all(scope.has(u, NONZERO, PLAIN) for u in (scale, make("det", letters))):
         return
+    pivot = multiple(scale, letters)
     quotient = value(reduced(scope, product(make("inverse", pivot), matrix)))
-    split = (
-        _factored(scope, matrix, pivot, quotient)
-        if quotient != matrix
-        else same(make("det", matrix))
-    )
+    unchanged = same(make("det", matrix))
+    split = unchanged if quotient == matrix else _factored(scope, matrix, pivot, quotient)
     if split is None or expand(quotient).parts.get(()) is None:
         return
     for start, other in [(same(make("det", quotient)), quotient), *_mirrored(scope, quotient)]:
         for fact, last in _commuted(scope, start, other):
             yield chain(split, replace(value(split), {make("det", quotient).atom: fact})), last
-
-
-def _is_invertible(scope: Scope, word: Word, n: Term) -> bool:
-    return not word or scope.has(make("det", spelt(word, n)), NONZERO, PLAIN)
 
 
 def _commuted(scope: Scope, fact: Fact, matrix: Term) -> Iterator[Option]:

@@ -63,20 +63,46 @@ def step(scope: Scope, atom: Atom) -> Fact | None:
 
 
 def adopt(scope: Scope, source: Schema) -> list[Schema]:
-    """Where an equation defines a letter, make that a rule. Return what follows for signs."""
+    """Keep an equation as a letter's rule, or else among words. Return what follows for signs."""
     fact = as_equation(source.fact) or source.fact
+    source, gap = source._replace(fact=fact), difference(fact.claim.left, value(fact))
+    general = gap.free.intersection(source.variables)
+    if _names(scope, fact) and general <= fact.claim.left.free:
+        scope.rules.append((((fact.claim.left.atoms[0], 1),), source))
+        return []
     place = scope.assume(source.guards, source.variables) if source.guards else scope
-    gap = difference(fact.claim.left, value(fact))
     normal = _by_letters(place, gap)
     zero = add_up(value(normal), combination(shape(gap)), alone(fact), alone(normal, -1))
     words = expand(value(normal))
     word = _defined(words, fact)
     if word and word[0].head == "transpose" and (base(word[0]),) not in words.parts:
         zero, word = turned(zero), (base(word[0]),)
-    binds_all = word and set(source.variables) & gap.free <= word[0].free
-    if word and binds_all and (rule := solved(place, zero, word)):
-        scope.rules.append((((word[0], 1),), source._replace(fact=rule.fact)))
-    return [] if source.variables else _both_ways(scope, zero, words)
+    rule = solved(place, zero, word) if word and general <= word[0].free else None
+    if rule:
+        scope.rules.append((((rule.word[0], 1),), source._replace(fact=rule.fact)))
+        if rule.word[0].head == "matrix":
+            return []
+    signs = [] if source.variables else _both_ways(scope, zero, words)
+    scope.word_equations.append(source)
+    return signs
+
+
+def _names(scope: Scope, fact: Fact) -> bool:
+    """Whether the left side is a symbol that no rule leads back to from the right."""
+    symbol = fact.claim.left.atoms[0]
+    if symbol.head != "matrix":
+        return False
+    rules = [(head[0][0].free, value(rule.fact).free) for head, rule in scope.rules]
+    reached = value(fact).free
+    for _ in rules:
+        reached = reached.union(*(right for left, right in rules if _share_a_name(left, reached)))
+    replaced = (a.args[0] for head, _ in scope.rules for a, _ in head if a.head == "matrix")
+    is_new = symbol.args[0] not in replaced
+    return is_new and not symbol.args[0].free <= reached
+
+
+def _share_a_name(first: frozenset[Atom], second: frozenset[Atom]) -> bool:
+    return any(not leaf.integer for leaf in first & second)
 
 
 def _by_letters(scope: Scope, matrix: Term) -> Fact:
@@ -115,7 +141,7 @@ def _both_ways(scope: Scope, zero: Fact, words: Words) -> list[Schema]:
     inverse = infer("inverse_unique", halves, [undoes])
     swapped = congruence(lambda u: product(u, first), inverse)
     swapped = chain(flip(swapped), infer("times_inverse", (first, True), [regular]))
-    scope.sources += [Schema(swapped), Schema(inverse)]
+    scope.word_equations += [Schema(swapped), Schema(inverse)]
     return [Schema(regular)]
 
 

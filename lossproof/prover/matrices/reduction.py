@@ -9,9 +9,9 @@ from typing import NamedTuple
 from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import Word, Words, combination, difference, expand, shape, spelt
-from lossproof.kernel.terms import NONZERO, ZERO, Atom, Term, make
+from lossproof.kernel.terms import NONZERO, Atom, Term, make
 from lossproof.prover.context import Schema, Scope
-from lossproof.prover.facts import chain, congruence, flip, infer, same, signs, value
+from lossproof.prover.facts import chain, congruence, flip, infer, same, value
 from lossproof.prover.matrices.words import (
     Part,
     add_up,
@@ -22,7 +22,6 @@ from lossproof.prover.matrices.words import (
     multiple,
     order,
     rows_of,
-    sides_of,
     turned,
     within,
 )
@@ -64,14 +63,13 @@ class Relations:
         if "relations of words" not in scope.memo:
             own = cls(scope, cls.of(scope.parent) if scope.parent else None)
             scope.memo["relations of words"] = own
-            for source in () if scope.parent else scope.sources:
+            for source in () if scope.parent else scope.word_equations:
                 if not source.variables and _is_relation(scope, source):
                     own.assume(source.fact)
         return scope.memo["relations of words"]
 
     def assume(self, fact: Fact) -> None:
-        equation = as_equation(fact) or fact
-        for each in (equation, turned(equation)):
+        for each in (fact, turned(fact)):
             self.add(expand(difference(each.claim.left, value(each))), [alone(each)])
 
     def add(self, zero: Words, parts: list[Part]) -> Relation | None:
@@ -154,12 +152,12 @@ class Relations:
                 scope.memo["defining", letter] = found
             for each in scope.memo.get(("defining", letter), ()):
                 self.keep(each)
-        for source in scope.sources:
+        for source in scope.word_equations:
             if source.variables and base(letter).head == "matrix" and _is_relation(scope, source):
                 patterns = inside(source.fact.claim.gap)
                 instances = (scope.specialise(source, a, base(letter)) for a in patterns)
                 if fact := next(filter(None, instances), None):
-                    self.assume(fact)
+                    self.assume(as_equation(fact) or fact)
 
 
 def _as_number_equation(equation: Fact) -> Fact:
@@ -168,11 +166,8 @@ def _as_number_equation(equation: Fact) -> Fact:
 
 
 def _is_relation(scope: Scope, source: Schema) -> bool:
-    """Whether it is an equation between matrices that says more than a letter's normal form."""
-    sides = sides_of(source.fact.claim.gap) if signs(source.fact) == ZERO else None
-    if sides is None:
-        return False
-    left, right = (side.atoms[0] for side in sides)
+    """That a symbol is symmetric is in its normal form, unless the symbol has been replaced."""
+    left, right = source.fact.claim.left.atoms[0], value(source.fact).atoms[0]
     if left.head == "transpose" and base(left) is right and right.head == "matrix":
         return bool(scope.form(right.term).claim.gap)
     return True

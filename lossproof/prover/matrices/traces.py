@@ -5,6 +5,8 @@ An entry is the trace of a word with a unit vector at each end, so this covers e
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from lossproof.kernel.logic import Fact
 from lossproof.kernel.matrices import (
     Word,
@@ -30,7 +32,7 @@ from lossproof.prover.matrices.words import (
 )
 from lossproof.prover.polynomials import NIL, ONE, by_power, inside
 
-MAX_WRITTEN_OUT = 16  # rows
+MAX_ROWS = 16  # of a matrix that is written out
 
 
 def step(scope: Scope, atom: Atom) -> Fact | None:
@@ -54,11 +56,8 @@ def _solved_for(scope: Scope, atom: Atom, equation: Fact) -> Fact | None:
         return equation
     powers = by_power(equation.claim.gap, atom)
     slope, rest = powers.get(1, NIL), powers.get(0, NIL)
-    if (
-        powers.keys() - {0, 1}
-        or atom in inside(slope, rest)
-        or not scope.has(slope, NONZERO, PLAIN)
-    ):
+    is_linear = powers.keys() <= {0, 1} and atom not in inside(slope, rest)
+    if not (is_linear and scope.has(slope, NONZERO, PLAIN)):
         return None
     inverse, unit = make("inv", slope), scope.by("inverse", slope)
     return combine(atom.term, -rest * inverse, (inverse, equation), (-atom.term, unit))
@@ -108,9 +107,8 @@ def _listed_entry(scope: Scope, atom: Atom, word: Word) -> Fact | None:
     wide = rows_of(table) != ONE, columns_of(table) != ONE
     if len(ends) != sum(wide):
         return None
-    found = scope.attempt(
-        "table_entry", table, ends[0] if wide[0] else ONE, ends[-1] if wide[1] else ONE
-    )
+    place = ends[0] if wide[0] else ONE, ends[-1] if wide[1] else ONE
+    found = scope.attempt("table_entry", table, *place)
     if found is None:
         return None
     matrix = transpose(atom.args[0]) if is_turned else atom.args[0]
@@ -120,13 +118,8 @@ def _listed_entry(scope: Scope, atom: Atom, word: Word) -> Fact | None:
 
 def _table_opened(scope: Scope, atom: Atom, word: Word) -> Fact | None:
     """Sum over a subscript of a table, so that its entries can be looked up."""
-    for turn in rotations(word):
-        heads = base(turn[0]).head, base(turn[-1]).head
-        if "table" in heads and "unit" not in heads and rows_of(turn[0]) != ONE:
-            matrix = spelt(turn, ONE)
-            opened = infer("trace_as_sum", (matrix, fresh(scope.taken | atom.free)))
-            return chain(_same_trace(atom.args[0], matrix), opened)
-    return None
+    turns = (u for u in _at_subscripts(word) if "table" in (base(u[0]).head, base(u[-1]).head))
+    return next((_opened(scope, atom, turn) for turn in turns), None)
 
 
 def written_out(scope: Scope, atom: Atom) -> Fact | None:
@@ -134,10 +127,18 @@ def written_out(scope: Scope, atom: Atom) -> Fact | None:
     if atom.head == "det":
         return scope.attempt("det_written_out", atom.args[0])
     word = word_of(atom.args[0]) if atom.head == "trace" else None
-    for turn in rotations(word or ()):
-        is_inner = "unit" not in (base(turn[0]).head, base(turn[-1]).head)
-        if is_inner and 1 < (rows_of(turn[0]).number or 0) <= MAX_WRITTEN_OUT:
-            matrix = spelt(turn, ONE)
-            opened = infer("trace_as_sum", (matrix, fresh(scope.taken | atom.free)))
-            return chain(_same_trace(atom.args[0], matrix), opened)
-    return None
+    turns = (u for u in _at_subscripts(word or ()) if rows_of(u[0]).number in range(MAX_ROWS + 1))
+    return next((_opened(scope, atom, turn) for turn in turns), None)
+
+
+def _at_subscripts(word: Word) -> Iterator[Word]:
+    """The word, turned to start at each subscript that its trace sums over."""
+    for turn in rotations(word):
+        if rows_of(turn[0]) != ONE and "unit" not in (base(turn[0]).head, base(turn[-1]).head):
+            yield turn
+
+
+def _opened(scope: Scope, atom: Atom, turn: Word) -> Fact:
+    matrix = spelt(turn, ONE)
+    total = infer("trace_as_sum", (matrix, fresh(scope.taken | atom.free)))
+    return chain(_same_trace(atom.args[0], matrix), total)

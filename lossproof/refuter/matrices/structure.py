@@ -7,7 +7,7 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from lossproof.language.matrices import property_of
+from lossproof.language.matrices import MatrixVariable, property_of
 from lossproof.refuter.limits import NO_VALUE, meter
 from lossproof.refuter.matrices.arithmetic import entries
 from lossproof.refuter.worlds.conditions import Instance
@@ -32,7 +32,10 @@ def mend_matrix(
     random = world.sampler.random
     # A large matrix has room to meet an equation and stay general.
     ordered = sorted(blocks.values(), key=lambda cells: -len(cells) * random.uniform(1, 2))
-    wanted = (property_of(failing.condition.program.expression) or [""])[0]
+    condition = failing.condition.program.expression
+    wanted = (property_of(condition) or [""])[0]
+    if condition.is_Equality and isinstance(condition.lhs, MatrixVariable):
+        ordered.sort(key=lambda cells: cells[0][0] != condition.lhs.name)
     for kinds in (_SUITED.get(wanted, ()), None, _ALL):
         for cells in ordered:
             others = list({id(x): x for cell in cells for x in readers.get(cell, ())}.values())
@@ -75,6 +78,11 @@ def _solutions(world: World, instances: list[Instance], cells: list[Cell]) -> It
     start = _gaps(world, instances) if is_exact and 0 < len(cells) <= _MOST_UNKNOWNS else None
     if not start or not any(start):
         return
+    if len(start) >= len(cells):  # the symbol may stand alone on the left
+        yield {
+            cell: now[cell] - gap
+            for cell, gap in zip(sorted(cells, key=_place), start, strict=False)
+        }
     cells, columns = world.sampler.random.sample(cells, len(cells)), []
     for cell in cells:
         if (moved := _gaps(world.changed(cell, now[cell] + 1), instances)) is None:
@@ -86,6 +94,10 @@ def _solutions(world: World, instances: list[Instance], cells: list[Cell]) -> It
     pivots = [next(k for k, entry in enumerate(row) if entry) for row in rows]
     if len(cells) not in pivots:
         yield {cells[k]: now[cells[k]] - row[-1] for k, row in zip(pivots, rows, strict=True)}
+
+
+def _place(cell: Cell) -> tuple[int, int]:
+    return cell[1][-2:]
 
 
 def _structured(random: Random, cells: list[Cell], kinds: Collection[str]) -> Iterator[Change]:
