@@ -14,8 +14,9 @@ from lossproof.language import Optimum
 from lossproof.language import matrices as ours
 from tests.corpus import matrices, matrix_models
 from tests.corpus.matrix_vocabulary import i
+from tests.corpus.sealed import matrices as sealed
 
-CLAIMS = matrices.CLAIMS + matrix_models.CLAIMS
+CLAIMS = matrices.CLAIMS + matrix_models.CLAIMS + sealed.CLAIMS
 TRIALS, ENOUGH, STEP, TOLERANCE, WORST_CONDITION = 400, 5, 1e-4, 1e-4, 300
 
 
