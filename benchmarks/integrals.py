@@ -2,12 +2,12 @@
 
 import statistics
 import time
-from importlib import import_module
 
 from benchmarks.timing import duration, print_table
 from lossproof import prove
+from tests.corpus.topics import topic
 
-BATCHES = {"Tuned to": "tests.corpus.integrals", "Sealed": "tests.corpus.sealed.integrals"}
+BATCHES = {"Tuned to": ["integrals"], "Sealed": ["sealed.integrals"]}
 
 
 def scored(claim):
@@ -16,9 +16,9 @@ def scored(claim):
     return claim.holds, status, time.process_time() - start
 
 
-def rows():
-    for name, module in BATCHES.items():
-        results = [scored(claim) for claim in import_module(module).CLAIMS]
+def rows(batches):
+    for name, topics in batches.items():
+        results = [scored(claim) for each in topics for claim in topic(each).CLAIMS]
         true = [status for holds, status, _ in results if holds]
         false = [status for holds, status, _ in results if not holds]
         unknown = [seconds for _, status, seconds in results if status == "unknown"]
@@ -32,6 +32,10 @@ def rows():
         )
 
 
-if __name__ == "__main__":
+def print_reach(batches):
     header = "Batch", "True steps proved", "False steps refuted", "Wrong", "Median step"
-    print_table((*header, "Slowest unknown"), rows())
+    print_table((*header, "Slowest unknown"), rows(batches))
+
+
+if __name__ == "__main__":
+    print_reach(BATCHES)
