@@ -12,10 +12,12 @@ from sympy import (
     Identity,
     Inverse,
     Lambda,
+    MatMul,
     MatrixSymbol,
     Q,
     Rational,
     Sum,
+    Transpose,
     log,
     pi,
 )
@@ -46,7 +48,7 @@ def column(entry: Expr) -> FunctionMatrix:
 
 
 def mahalanobis(vector: Expr) -> Scalar:
-    return Scalar(vector.T * precision * vector)
+    return Scalar(MatMul(Transpose(vector), precision, vector))
 
 
 predictions, errors = column(h(x[i], Theta, M)), column(residual)
@@ -60,9 +62,9 @@ solution = Inverse(X.T * precision * X) * X.T * precision * targets
 d = Derivation("generalised_least_squares", "Correlated noise gives generalised least squares")
 d.assume("model", p(*model) > 0)
 d.assume("Σ", Q.positive_definite(Sigma))
-d.define("f", f, AsMatrix(predictions))
+d.define("f", f.value, predictions)
 d.assume("noise", Law(Y, MultivariateNormal(f, Sigma)))
-d.define("r", r, AsMatrix(errors))
+d.define("r", r.value, errors)
 d.step("1", log(likelihood), constant - mahalanobis(r) / 2)
 d.step("theorem", ArgMax(likelihood, theta), best)
 whitened = Sigma ** Rational(-1, 2) * r

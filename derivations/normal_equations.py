@@ -22,7 +22,7 @@ d.step("4", Derivative(ridge_loss, w), 2 * (X.T * X + penalty * Identity(D)) * w
 d.step("ridge", ArgMin(ridge_loss, w), ridge_solution, note="This holds for any X.")
 d.step("dual", ridge_solution, X.T * Inverse(X * X.T + penalty * Identity(N)) * y)
 d.assume("rank", Q.invertible(X.T * X), note="Without a penalty, the columns must be independent.")
-d.define("ŵ", best, AsMatrix(solution))
+d.define("ŵ", best.value, solution)
 d.step("5", X.T * X * best, X.T * y, note="The normal equations: the gradient is 0 at ŵ.")
 d.step("6", squared_error, Norm(y - X * best) ** 2 + Norm(X * (w - best)) ** 2)
 d.step("theorem", ArgMin(squared_error, w), best)
