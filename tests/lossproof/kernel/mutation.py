@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from lossproof.checking.matrices import require_shapes
 from lossproof.language import ArgMax, ArgMin, Density, Event, Given, Optimum
 
 CONFUSED = [
@@ -28,9 +29,10 @@ def mutant(statement, draw):
     """The slip may be harmless, so the mutant may still be true."""
     while True:
         slip = draw.one(in_a_side, in_a_side, in_a_side, in_a_condition, in_a_declaration)
-        # SymPy refuses some of the trees that this tries to build.
+        # SymPy refuses some of the trees that this tries to build, and we those of the wrong shape.
         with suppress(TypeError, ValueError, IndexError, AttributeError):
             if (changed := slip(statement, draw)) != statement:
+                require_shapes(changed)
                 return changed
 
 
