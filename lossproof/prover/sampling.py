@@ -80,6 +80,8 @@ def _monomials(term: Term, point: Point) -> list[float]:
 def _formula(atom: Atom, point: Point) -> float:
     if atom.head == "test":
         return bool(sign_at(atom.args[0], point) & atom.label)
+    if atom.head not in FORMULAS:
+        raise ValueError("the point gives this atom no value")
     return FORMULAS[atom.head](*(value_at(arg, point) for arg in atom.args))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lossproof.kernel import KernelError, suppose
 from lossproof.kernel.bounds import differentiated
@@ -19,14 +19,28 @@ from lossproof.kernel.calculus import differentiate
 from lossproof.kernel.domains import Domain
 from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal
-from lossproof.kernel.terms import NEG, NONNEG, POS, ZERO, Atom, Term, fresh, lift, make, substitute
+from lossproof.kernel.terms import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    ZERO,
+    Atom,
+    Term,
+    add,
+    fresh,
+    lift,
+    make,
+    multiply,
+    substitute,
+)
 from lossproof.prover.bounds import estimates
 from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import mentions, zeros
 from lossproof.prover.context import BY_FACTORS, Scope
 from lossproof.prover.facts import Stuck, backward, combine, forward, infer, scaled, signs
 from lossproof.prover.polynomials import NIL, ONE, inside, is_closed
-from lossproof.prover.sampling import sign_at, unknowns, value_at
+from lossproof.prover.sampling import FORMULAS, sign_at, unknowns, value_at
 
 MAX_MOVED = 5
 MAX_ROUTES = 3
@@ -116,13 +130,31 @@ def _curves(scope: Scope, term: Term) -> Iterator[tuple[Atom, Curve]]:
     atoms = [a for a in inside(term) if estimates.is_independent(a) and is_closed(a)]
     atoms += [a for a in unknowns(term) if a not in atoms]
     z = new_variable(scope, term)
-    curves = ((a, Curve.of(z, substitute(term, {a: z.term}))) for a in atoms if not a.integer)
+    curves = [(a, Curve.of(z, substitute(term, {a: z.term}))) for a in atoms if not a.integer]
+    if all(map(estimates.is_independent, unknowns(term))):
+        curves += [(a, Curve.of(z, _as_real(term, a, z))) for a in unknowns(term) if a.integer]
 
-    def simplicity(option: tuple[Atom, Curve]) -> tuple[int, bool, int]:
+    # What is known to differ from some value is moved last, when that makes the bound strict.
+    apart = [source.fact.claim.gap for source in scope.sources if signs(source.fact) == NONZERO]
+
+    def simplicity(option: tuple[Atom, Curve]) -> tuple[int, bool, bool, bool, int]:
         atom, curve = option
-        return -estimates.nesting(atom), atom.head == "sum", curve.slope.key
+        is_apart = any(mentions(gap, atom) for gap in apart)
+        return -estimates.nesting(atom), atom.integer, atom.head == "sum", is_apart, curve.slope.key
 
     yield from sorted(((a, curve) for a, curve in curves if curve), key=simplicity)[:MAX_MOVED]
+
+
+def _as_real(term: Term, whole: Atom, z: Atom) -> Term:
+    """Put z for an integer, except where only an integer may stand."""
+
+    def power(a: Atom, n: Any) -> Term:
+        if a.head not in FORMULAS:
+            return (z if a is whole else a).term ** n
+        arguments = [_as_real(u, whole, z) for u in a.args]
+        return make("exp", arguments[0] * n) if a.head == "exp" else make(a.head, *arguments) ** n
+
+    return add(multiply(power(a, n) for a, n in m) * c for m, c in term.parts.items())
 
 
 def _routes(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Route]:
@@ -172,8 +204,10 @@ def _along(goal: Inequality, route: Route) -> Fact | None:
     scope, start = goal.scope, curve.at(anchor)
     if (base := goal.show(start, NONNEG)) is None:
         return None
-    needed = NONNEG if goal.is_met_by(base) else POS
     order = scope.sign(end - anchor)
+    if signs(order) & ZERO and signs(base) == NONNEG:
+        base = goal.show(start) or base
+    needed = NONNEG if goal.is_met_by(base) else POS
     branches = [sign for sign in (ZERO, POS, NEG) if sign & signs(order)]
     found = []
     for branch in branches:

@@ -12,20 +12,32 @@ from functools import partial
 from itertools import combinations, combinations_with_replacement, islice
 from typing import NamedTuple
 
-from lossproof.kernel.logic import Claim, Fact, Goal
-from lossproof.kernel.terms import NEG, NONZERO, POS, Monomial, Number, Term, make, multiply
+from lossproof.kernel.logic import Claim, Fact
+from lossproof.kernel.terms import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    Atom,
+    Monomial,
+    Number,
+    Term,
+    make,
+    multiply,
+)
 from lossproof.prover.bounds.constants import enclosures
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.bounds.simplex import conic_weights
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
 from lossproof.prover.facts import combine, forward, scaled, signs, square, times
-from lossproof.prover.polynomials import NIL, ONE, bindings, quotient, term_of
+from lossproof.prover.polynomials import NIL, ONE, divide, quotient, term_of
 from lossproof.prover.tactics.inequalities import bounds_of
 
 MAX_BOUNDS = 40
 MAX_MULTIPLIED = 10  # bounds whose products in pairs are tried
-MAX_SQUARED = 9  # monomials whose sums and differences are squared
+MAX_SQUARED = 14  # monomials whose pairs are completed to squares
 MAX_COMPARED = 6
+MAX_ELIMINATED = 3
 MAX_TERMS = 80
 _RATIOS = (1, 2, Fraction(1, 2))
 _INCREASING = ("log", "pow", "atan", "erf")
@@ -63,6 +75,29 @@ def by_combination(goal: Inequality) -> Fact | None:
     return None
 
 
+def by_a_known_bound(goal: Inequality) -> Fact | None:
+    """Take away a multiple of an assumption or an earlier step, and prove what is left."""
+    for summand in islice(_eliminations(goal.scope, goal.term), MAX_ELIMINATED):
+        if rest := goal.show(goal.term - summand.term, NONNEG if summand.is_positive else 0):
+            return combine(goal.term, NIL, (1, summand.proof()), (1, rest))
+    return None
+
+
+def _eliminations(scope: Scope, term: Term) -> Iterator[Summand]:
+    """Multiples of bounds that remove an entry, a function or a sum from the term."""
+    seen = set()
+    for atom in sorted((a for a in term.atoms if a.args), key=lambda a: -a.key):
+        for bound in scope.bounds_on(atom):
+            parts = [(m, c) for m, c in bound.claim.gap.parts.items() if atom in dict(m)]
+            if len(parts) != 1 or len(bound.claim.gap.parts) == 1:
+                continue
+            ratio = divide(term, parts[0][0]) * (Fraction(1) / parts[0][1])
+            factor = scope.sign(ratio, NONNEG, BY_BOUNDS)
+            if ratio and not signs(factor) & NEG and (bound.claim, ratio) not in seen:
+                seen.add((bound.claim, ratio))
+                yield _product(scope, factor, bound)
+
+
 def _solve(goal: Inequality, summands: list[Summand]) -> Fact | None:
     monomials = {m: None for u in (goal.term, *(s.term for s in summands)) for m in u.parts if m}
     signed = (_oriented(goal.scope.sign(term_of(m), effort=BY_SHAPE)) for m in monomials)
@@ -94,7 +129,7 @@ def _oriented(fact: Fact) -> Fact | None:
 
 def _bounds(scope: Scope, term: Term) -> list[Fact]:
     """Facts `g ≥ 0` that share an atom with the term, or with one of them, nearest first."""
-    found = [*enclosures(scope, term), *_instances(scope, term), *_images(scope, term)]
+    found = [*enclosures(scope, term), *_images(scope, term)]
     bounds = {fact.claim: fact for fact in found}
     atoms = list(dict.fromkeys([*term.atoms, *(a for fact in found for a in fact.claim.gap.atoms)]))
     for atom in atoms:
@@ -102,17 +137,6 @@ def _bounds(scope: Scope, term: Term) -> list[Fact]:
             bounds.setdefault(fact.claim, fact)
             atoms += [a for a in fact.claim.gap.atoms if a not in atoms]
     return list(bounds.values())
-
-
-def _instances(scope: Scope, term: Term) -> Iterator[Fact]:
-    """What holds for all values of several variables, at the values that the term suggests."""
-    for fact, variables, guards in scope.schemas:
-        general = Goal(fact.claim, guards, variables)
-        for values in bindings([fact.claim.gap], variables, [term]) if variables[1:] else ():
-            instance = scope.attempt("specialise", general, *values, using=[fact])
-            tidy = instance and _oriented(forward(instance, scope.form(instance.claim.gap)))
-            if tidy and tidy.claim.gap.number is None:
-                yield tidy
 
 
 def _images(scope: Scope, term: Term) -> Iterator[Fact]:
@@ -161,27 +185,37 @@ def _products(scope: Scope, bounds: list[Fact]) -> Iterator[Summand]:
 
 
 def _squares(scope: Scope, term: Term) -> Iterator[Summand]:
-    """(u ± r v)², for monomials whose squares are in the term or midway between two that are."""
-    if any(a.head in _REDUCIBLE and a.head != "exp" for a in term.atoms):
-        return
-    roots = {root: c for m, c in term.parts.items() if c > 0 and (root := _root(m)) is not None}
-    for first, second in combinations(list(roots), 2):
-        if (root := _root(*(first * second).parts)) is not None:
-            roots.setdefault(root, 1)
-    for first, second in combinations(list(roots)[:MAX_SQUARED], 2):
-        natural = _rational_root(Fraction(roots[second]) / roots[first])
-        for ratio in dict.fromkeys((natural, *_RATIOS)):
-            for base in (first - second * ratio, first + second * ratio):
-                yield Summand(base * base, False, partial(square, base))
+    """c (u ± r v)², where c u² and c v² are monomials of the term, or midway between two such."""
+    sizes = {m: abs(Fraction(c)) for m, c in term.parts.items()}
+    for first, second in combinations(list(sizes)[:MAX_SQUARED], 2):
+        if (roots := _roots(first, second)) and len(sizes) < MAX_SQUARED:
+            sizes.setdefault(*multiply(roots).parts, Fraction(1))
+    for first, second in combinations(list(sizes)[:MAX_SQUARED], 2):
+        roots = _roots(first, second)
+        if roots and (common := _oriented(scope.sign(roots[0], effort=BY_SHAPE))):
+            _, u, v = roots
+            for ratio in dict.fromkeys((_rational_root(sizes[second] / sizes[first]), *_RATIOS)):
+                for base in (u - v * ratio, u + v * ratio):
+                    proof = partial(_times_square, common, base)
+                    yield _tidied(scope, common.claim.gap * base * base, False, proof)
 
 
-def _root(monomial: Monomial) -> Term | None:
-    if any(n % 2 for a, n in monomial if a.head != "exp"):
+def _times_square(factor: Fact, base: Term) -> Fact:
+    return times((factor, 1), (square(base), 1))
+
+
+def _roots(first: Monomial, second: Monomial) -> tuple[Term, Term, Term] | None:
+    """(c, u, v) such that the monomials are c u² and c v², with c as small as can be."""
+    powers = dict(first), dict(second)
+    odd = [{a for a, n in each.items() if a.head != "exp" and n % 2} for each in powers]
+    if odd[0] != odd[1]:
         return None
-    return multiply(
-        make("exp", a.args[0] * Fraction(n, 2)) if a.head == "exp" else a.term ** int(n // 2)
-        for a, n in monomial
-    )
+
+    def root(a: Atom, n: Number) -> Term:
+        return make("exp", a.args[0] * Fraction(n, 2)) if a.head == "exp" else a.term ** (n // 2)
+
+    u, v = (multiply(root(a, n) for a, n in monomial) for monomial in (first, second))
+    return multiply(a.term for a in odd[0]), u, v
 
 
 def _rational_root(number: Fraction) -> Number:

@@ -31,7 +31,7 @@ def has_shorter_factors(goal: Inequality) -> bool:
 
 
 def by_signs_of_factors(goal: Inequality) -> Fact | None:
-    scope = goal.scope
+    scope, goal = goal.scope, goal._replace(depth=goal.depth + 1)  # factors cost no depth
     equation, factors = scope.factor(goal.term)
     varying = [(u, n) for u, n in factors if u.number is None]
     if len(varying) == 1 and varying[0][1] == 1:
@@ -65,6 +65,8 @@ def by_squares(goal: Inequality) -> Fact | None:
     """p ≥ q if p ≥ 0 and p² ≥ q², where one of them is the multiple of a root."""
     term = goal.term
     roots = {a: None for monomial in term.parts for a, n in monomial if _is_root(a, n)}
+    if sum(a.head == "abs" for a in roots) > 1:
+        return None  # cases are quicker
     for root in sorted(roots, key=lambda a: -a.key)[:MAX_ROOTS]:
         part = select(term, lambda m, root=root: _is_root(root, dict(m).get(root, 0)))  # type: ignore[misc]
         side = signs(goal.scope.sign(part, effort=BY_BOUNDS)) & NONZERO

@@ -12,8 +12,8 @@ from lossproof.prover.bounds import calculus, combinations, comparisons, estimat
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
 from lossproof.prover.examples import signs_in_examples
-from lossproof.prover.facts import backward, scaled, value
-from lossproof.prover.polynomials import inside
+from lossproof.prover.facts import backward, forward, scaled, value
+from lossproof.prover.polynomials import bindings, inside, is_closed
 from lossproof.prover.sampling import unknowns
 from lossproof.prover.tactics import cases, moments
 
@@ -73,6 +73,11 @@ def _methods(goal: Inequality) -> Iterator[Method]:
     if goal.term.number is not None:
         yield _by_cases_of_assumptions
         return
+    if any(a.head == "test" and is_closed(a) for a in goal.term.atoms):
+        yield _by_cases
+        if cases.choose(goal.scope, goal.term, widely=False):
+            return
+    _learn_instances(goal.scope, goal.term)
     # Where the numbers say no, only what relates the unknowns can help.
     is_plausible = not estimates.signs_taken(goal.scope, goal.term) & NEG
     related = [a for a in unknowns(goal.term) if _may_be_related(goal, a)]
@@ -83,25 +88,40 @@ def _methods(goal: Inequality) -> Iterator[Method]:
     )
     if goal.depth <= 0:
         return
+    yield from _reductions(goal, is_plausible=is_plausible)
+
+
+def _reductions(goal: Inequality, *, is_plausible: bool) -> Iterator[Method]:
+    """If it is plausible with its sums as mere numbers, they need not be opened."""
+    atoms = list(inside(goal.term))
     # Clearing denominators is all gain for a polynomial, but spoils the slope of a logarithm.
-    is_algebraic = all(a.head not in ("log", "exp") for a in goal.term.atoms)
+    is_algebraic = all(a.head not in ("log", "exp") for a in atoms)
     factors_first = is_algebraic or comparisons.has_shorter_factors(goal)
+    # No number of derivatives gets rid of exp(u²) or u^v, but one logarithm may.
+    is_steep = any(a.head == "exp" and a.free and not a.args[0].atom for a in atoms)
+    smooth = calculus.by_mean_value, comparisons.by_logarithms
+    of_numbers = _by_cases, *(reversed(smooth) if is_steep else smooth)
+    of_sums = sums.by_terms, sums.by_symmetry, sums.by_tangents, comparisons.by_exponentials
     if factors_first:
         yield comparisons.by_signs_of_factors
-    yield combinations.by_combination
-    of_sums = (sums.by_terms, sums.by_symmetry, sums.by_tangents, comparisons.by_exponentials)
-    smooth = calculus.by_mean_value, comparisons.by_logarithms
-    # No number of derivatives gets rid of exp(u²) or u^v, but one logarithm may.
-    is_steep = any(
-        a.head == "exp" and a.args[0].free and not a.args[0].atom for a in goal.term.atoms
-    )
-    of_numbers = (comparisons.by_squares, _by_cases, *(reversed(smooth) if is_steep else smooth))
+    yield from (combinations.by_combination, comparisons.by_squares)
     yield from of_numbers + of_sums if is_plausible else of_sums + of_numbers
     if not factors_first:
         yield comparisons.by_signs_of_factors
-    if is_plausible:
-        yield from (calculus.from_a_limit, calculus.on_each_side_of_a_turn)
-    yield from (_by_integrands, _by_cases_of_assumptions, sums.by_induction)
+    yield from (_by_integrands, _by_cases_of_assumptions)
+    if goal.depth >= DEPTHS[0]:
+        yield from (sums.by_summed_bounds, sums.by_induction, combinations.by_a_known_bound)
+        if is_plausible:
+            yield from (calculus.from_a_limit, calculus.on_each_side_of_a_turn)
+
+
+def _learn_instances(scope: Scope, term: Term) -> None:
+    """What holds for all values of several variables, at the values that the term suggests."""
+    for fact, variables, guards in scope.schemas:
+        general, gap = Goal(fact.claim, guards, variables), fact.claim.gap
+        for values in bindings([gap], variables, [term]) if variables[1:] and not gap.atom else ():
+            if instance := scope.attempt("specialise", general, *values, using=[fact]):
+                scope.learn(forward(instance, scope.form(instance.claim.gap)))
 
 
 def _may_be_related(goal: Inequality, atom: Atom) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice, permutations
+from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
 from lossproof.kernel.logic import Claim, Fact
@@ -25,10 +25,11 @@ from lossproof.kernel.terms import (
     unbind,
 )
 from lossproof.prover.bounds.calculus import Curve, least_at, new_variable
+from lossproof.prover.bounds.combinations import by_a_known_bound, by_combination
 from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import zeros
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, Scope
-from lossproof.prover.facts import combine, infer, signs, times
+from lossproof.prover.facts import combine, forward, infer, signs, times
 from lossproof.prover.normal import sums
 from lossproof.prover.polynomials import (
     NIL,
@@ -47,6 +48,8 @@ MAX_RANGES = 2
 MAX_WEIGHTS = 4
 MAX_TANGENTS = 4
 MAX_INDICES = 3
+MAX_SUMMED = 3
+_STEPPED = ("gamma", "polygamma", "pow", "exp")  # what the closed forms of sums and products hold
 
 
 class Weight(NamedTuple):
@@ -132,6 +135,21 @@ def by_terms(goal: Inequality) -> Fact | None:
             if found := summed.finish(_total(goal.scope, span, each)):
                 return found
     return None
+
+
+def by_summed_bounds(goal: Inequality) -> Fact | None:
+    """Add up what is assumed of each term, and the products of such bounds, and go on with that."""
+    totals = []
+    for summed in _ranges(goal):
+        entries = [a for a in summed.body.atoms if summed.index in a.free]
+        known = (fact for a in entries for fact in summed.inner.bounds_on(a))
+        bounds = list({f.claim: f for f in known if len(f.claim.gap.parts) > 1}.values())
+        pairs = combinations(bounds[:MAX_SUMMED], 2)
+        for each in (*bounds[:MAX_SUMMED], *(times((f, 1), (g, 1)) for f, g in pairs)):
+            totals.append(_total(goal.scope, summed.span, each))
+    for total in filter(None, totals):
+        goal.scope.learn(forward(total, goal.scope.form(total.claim.gap)))
+    return by_combination(goal) or by_a_known_bound(goal) if totals else None
 
 
 def by_tangents(goal: Inequality) -> Fact | None:
@@ -257,8 +275,10 @@ def _symmetric(summed: Summed, groups: dict, weight: Weight, indices: Sequence[A
 
 def by_induction(goal: Inequality) -> Fact | None:
     """On the number of terms."""
-    scope, ends = goal.scope, (a.args[1] for a in inside(goal.term) if a.head in ("sum", "prod"))
-    counter = next((end.atom for end in ends if end.atom and end.atom.head == "var"), None)
+    scope, atoms = goal.scope, list(inside(goal.term))
+    ends = [a.args[1] for a in atoms if a.head in ("sum", "prod")]
+    ends += [a.args[-1] for a in atoms if a.head in _STEPPED]
+    counter = next((a for end in ends for a in end.atoms if a.head == "var" and a.integer), None)
     if counter is None or counter.label.tag == "fresh":
         return None
     index = fresh(scope.taken | goal.term.free)
