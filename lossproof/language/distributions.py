@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sympy import (
@@ -39,6 +40,14 @@ from lossproof.language.scoping import parts, substituted
 from lossproof.language.statements import strict
 
 _COUNT, _NUMBER = Dummy("k", integer=True), Dummy("z", real=True)
+_RANGES: dict[str, Callable[[Any, Any], list[Any]]] = {
+    **dict.fromkeys(("mean", "low"), lambda u, family: []),
+    **dict.fromkeys(("sd", "scale", "shape", "a", "b"), lambda u, family: [u > 0]),
+    "rate": lambda u, family: [u >= 0 if family.is_discrete else u > 0],
+    "high": lambda u, family: [u > family.args[0]],
+    "chance": lambda u, family: [u >= 0, u <= 1],
+    "trials": lambda u, family: [u >= 0],
+}
 
 
 class Distribution(Basic):
@@ -57,6 +66,12 @@ class Distribution(Basic):
 
     def formula(self, x: Expr) -> Expr:
         raise NotImplementedError
+
+    @property
+    def requires(self) -> list[Any]:
+        """The conditions on its parameters. Each kind of parameter has one range."""
+        pairs = zip(self.parameters, self.args, strict=False)
+        return [condition for name, value in pairs for condition in _RANGES[name](value, self)]
 
     def support(self, x: Expr) -> Any:
         low, high = map(strict, self.ends)

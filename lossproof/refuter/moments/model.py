@@ -10,7 +10,7 @@ from typing import Any
 
 from sympy import Basic
 
-from lossproof.language import Given, is_random
+from lossproof.language import DensityFormula, Given, Law, Random, is_random
 from lossproof.refuter.evaluator import Program, compiled
 from lossproof.refuter.limits import NO_VALUE
 from lossproof.refuter.moments.designs import Arrangement, TableDesign, arrangement_of
@@ -62,6 +62,15 @@ class AtEveryOutcome(Condition):
         return low, high + (TIED_ROWS[-1] if world.network.design.graph.tied else 0)
 
 
+def _proper_parameters(given: tuple[Given, ...]) -> Iterator[Given]:
+    """A law's mass is checked at a few values of what it is given. This holds at all of them."""
+    for each in given:
+        formula = each.condition.formula if isinstance(each.condition, Law) else None
+        for condition in formula.distribution.requires if type(formula) is DensityFormula else ():
+            if condition.has(Random):
+                yield Given(condition, each.every)
+
+
 class MomentModel(Model):
     structure: Arrangement
     witness_styles: Any = ("generic", "unit", "small", "ones")
@@ -70,7 +79,11 @@ class MomentModel(Model):
         self, given: tuple[Given, ...], parameters: tuple[Basic, ...], kinds: tuple[Kind, ...]
     ) -> None:
         self.structure = arrangement_of(kinds, given)
-        others = (*self.structure.others, *self.structure.constant_arrays)
+        others = (
+            *self.structure.others,
+            *self.structure.constant_arrays,
+            *_proper_parameters(given),
+        )
         Component.__init__(self, others, parameters)
 
     def conditions_at(self, second: tuple[Basic, ...]) -> list[Condition]:

@@ -12,14 +12,13 @@ from lossproof.refuter.integration.totals import integral, series
 from lossproof.refuter.integration.tracing import (
     Divergent,
     is_varying,
-    mentions,
     parts,
     partwise,
     varying_parts,
 )
-from lossproof.refuter.limits import Abstain, meter
+from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers.functions import integer, inverse
-from lossproof.refuter.numbers.jets import Value, add, multiply
+from lossproof.refuter.numbers.jets import Value, add, multiply, side
 from lossproof.refuter.numbers.reals import ONE, ZERO, Ball, Real, add_reals, multiply_reals
 from lossproof.refuter.worlds.world import Point
 
@@ -60,7 +59,7 @@ class Continuum(NamedTuple):
             return Ball("far", self.low - 1, ONE)
         notes = notes_at(point)
         notes.labels += 2
-        size, other = (Ball("positive", fmpq(_FIRST_LABEL + notes.labels + k)) for k in (0, 1))
+        other, size = (Ball("positive", fmpq(_FIRST_LABEL + notes.labels + k)) for k in (0, 1))
         if self.low is None:
             return (other if self.high is None else self.high) - size
         if self.high is None:
@@ -71,7 +70,14 @@ class Continuum(NamedTuple):
         """The integral or the sum of a function against the density."""
 
         def weighted(x: Value) -> Value:
-            value = multiply([self.density(x), function(x)])
+            if (height := self.density(x)) == 0:
+                return ZERO
+            try:
+                value = multiply([height, function(x)])
+            except Undefined:
+                if side(height):
+                    raise
+                return ZERO
             unfixed = (part for each in parts(value) for part in varying_parts(each))
             if any(part.operation in ("positive", "far") for part in unfixed):
                 raise Abstain("an integral that depends on a value that is not fixed")
@@ -179,7 +185,7 @@ def _coefficients(value: Real, x: Ball, done: dict[Ball, list[Real]]) -> list[Re
         if operation == "whole_power" and 0 < args[1] <= MAX_DEGREE:
             operation, args = "mul", (args[0],) * int(args[1].p)
         if operation not in ("add", "mul"):
-            if mentions(value, x):
+            if not set(varying_parts(value)).isdisjoint(_own_unknowns(x)):
                 raise Abstain("not a polynomial")
             return [value]
         found, *others = (_coefficients(arg, x, done) for arg in args)
@@ -187,6 +193,12 @@ def _coefficients(value: Real, x: Ball, done: dict[Ball, list[Real]]) -> list[Re
             found = _plus(found, other) if operation == "add" else _times(found, other)
         done[value] = [value] if len(found) == 1 else found
     return done[value]
+
+
+def _own_unknowns(x: Ball) -> list[Ball]:
+    """x, and the unknowns that were made for it. Any earlier ones belong to its ends."""
+    made = [part for part in varying_parts(x) if part.operation == "positive"]
+    return [x, *(part for part in made if part.args[0] >= max(u.args[0] for u in made) - 1)]
 
 
 def _plus(first: list[Real], second: list[Real]) -> list[Real]:
@@ -205,6 +217,13 @@ def _times(first: list[Real], second: list[Real]) -> list[Real]:
     return list(map(add_reals, columns))
 
 
+def _halves(value: Any) -> list[Any]:
+    """The sign of x² + 1 is plain on each side of 0, though not on the whole line."""
+    if type(value) is Continuum and value.low is None and value.high is None:
+        return [value._replace(high=ZERO), value._replace(low=ZERO)]
+    return [value]
+
+
 def each_outcome(
     point: Point, body: Callable[[], Any], path: tuple[int, ...] = (), taken: tuple[int, ...] = ()
 ) -> Iterator[tuple[tuple[int, ...], Any]]:
@@ -217,7 +236,7 @@ def each_outcome(
     else:
         yield taken, result
         return
-    for place, (_, value) in enumerate(table):
+    for place, value in enumerate(half for _, whole in table for half in _halves(whole)):
         if path[len(taken) : len(taken) + 1] in ((), (place,)):
             draw.values[member] = value.anywhere(point) if type(value) is Continuum else value
             try:

@@ -28,6 +28,7 @@ from lossproof.refuter.numbers.jets import Value, add, base, multiply, side
 from lossproof.refuter.numbers.reals import HALF, ONE, ZERO, Ball, Real
 from lossproof.refuter.numbers.signs import sign
 from lossproof.refuter.probability.factors import at_node, mixed
+from lossproof.refuter.probability.families import Family
 from lossproof.refuter.probability.outcomes import same
 from lossproof.refuter.probability.structure import SWITCH_NAMES
 from lossproof.refuter.worlds.world import Point
@@ -185,7 +186,7 @@ class Space:
         known = [_settled(point, variable(point)) for variable in code.variables]
         events = [(_settled(point, member), value) for member, value in code.events(point)]
         values = [self.value(point, member) for member in known if not self._is_whole(member)]
-        key = code, *(point.slots[slot] for slot in code.slots), *values
+        key = code, *(point.slots[slot] for slot in code.slots), *known, *values
         if len(values) < len(known) or point.moved or events:
             return self._moment(point, code, known, events)
         if key not in notes_at(point).moments:
@@ -256,16 +257,26 @@ class Space:
     def _likelihood(self, point: Point, evidence: _Pairs) -> Value:
         factors = []
         for member, target in evidence:
-            if self._is_drawn(member):
-                table = self.table(point, member)
-            elif _is_fixed(value := self.value(point, member)):
-                table = [(ONE, value)]
-            else:
+            if not self._has_density(member[0]):
                 raise Abstain("a function of continuous variables is given")
+            is_drawn = self._is_drawn(member)
+            table = self.table(point, member) if is_drawn else [(ONE, self.value(point, member))]
             factors.append(add([chance * _height(point, own, target) for chance, own in table]))
             if not side(factors[-1]):
                 return ZERO
         return multiply(factors)
+
+    def _has_density(self, name: str) -> bool:
+        """Given its parents. The others move with a continuous variable, and so have no mass."""
+        family = self.structure.families.get(name)
+        if family and (family.has_law or (family.rule is None and _is_declared(family))):
+            return True
+        return self._is_table(name)
+
+    def _is_table(self, name: str) -> bool:
+        if family := self.structure.families.get(name):
+            return self._is_finite((name, (1,) * family.rank))
+        return all(self._is_table(random.name) for random in self.structure.defined[name].randoms)
 
     def density(self, point: Point, targets: _Pairs, known: _Pairs) -> Value:
         below = self._joint(point, known)
@@ -282,15 +293,13 @@ class Space:
 def _height(point: Point, own: Any, target: Value) -> Value:
     if type(own) is Continuum:
         return own.density(target)
-    if not _is_fixed(own):
-        raise Abstain("a table that moves with a continuous variable is given")
     if point.guards is not None:
         point.guards.append(own - target)
     return ONE if same(own, target) else ZERO
 
 
-def _is_fixed(value: Value) -> bool:
-    return type(value) is not Ball or not value.varying or value.box.is_finite()
+def _is_declared(family: Family) -> bool:
+    return family.is_continuous or family.kind == "discrete"
 
 
 def _without_nearby(value: Real) -> Real:
