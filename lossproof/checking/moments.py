@@ -6,14 +6,27 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from sympy import And, Basic, Dummy, Eq, Implies, Indexed, IndexedBase, Piecewise, S, Symbol
+from sympy import (
+    And,
+    Basic,
+    Dummy,
+    Eq,
+    Implies,
+    Indexed,
+    IndexedBase,
+    MatrixSymbol,
+    Piecewise,
+    Q,
+    S,
+    Symbol,
+)
 from sympy.core.function import AppliedUndef
 
 from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Assumption, Claim, Granted
 from lossproof.kernel.terms import POS, Term, bind, fresh, lift, substitute
-from lossproof.language import Entrywise, Exists, Given, Law, Statement
+from lossproof.language import Entrywise, Exists, Given, Law, MatrixMoment, Statement
 from lossproof.language.matrices import shape_of
 from lossproof.language.random_matrices import entry_of
 from lossproof.language.scoping import parts, rebuilt
@@ -36,6 +49,21 @@ def restated(given: Given) -> Given:
         every = *given.every, *(u for u, _ in pairs)
         return Given(Implies(inside, Eq(*sides, evaluate=False)), every)
     return given if condition is given.condition else Given(condition, given.every)
+
+
+def symmetric_variances(statement: Statement) -> tuple[Given, ...]:
+    """What is assumed to be a covariance matrix is symmetric, so saying that adds nothing."""
+    equations = (
+        g.condition for g in statement.given if isinstance(g.condition, Eq) and not g.every
+    )
+    found = (
+        Given(Q.symmetric(other))
+        for equation in equations
+        for moment, other in (equation.args, equation.args[::-1])
+        if isinstance(moment, MatrixMoment) and moment.name == "Variance"
+        if isinstance(other, MatrixSymbol)
+    )
+    return tuple(given for given in found if given not in statement.given)
 
 
 def granted_moments(theorem: Theorem) -> tuple[str, ...]:

@@ -92,6 +92,7 @@ average = Sum(X[j], (j, 1, N)) / N
 scatter = Sum((X[i] - average) ** 2, rows)
 sample = IID(X[i], i), Eq(E(X[i]), mu), Eq(Var(X[i]), sigma**2)
 additive = Eq(Y, f(X) + Z), Eq(E(Z), 0), Eq(Var(Z), sigma**2)
+autoregression = Eq(X[label + 1], rho * X[label] + Z[label]), Eq(Var(Z[label]), sigma**2)
 apart = Independent(X, Y)
 gaussian, standard = Law(U, Normal(mu, sigma)), Law(U, Normal(0, 1))
 cauchy = Law(U, 1 / (pi * (1 + U**2)))
@@ -239,6 +240,21 @@ INDEPENDENCE = [
         E((f(X) - g(X)) ** 2) + sigma**2,
         *additive,
         Independent(Z, X),
+    ),
+    right(
+        "one_step_of_a_chain",
+        "The new noise is independent of the state.",
+        Var(X[label + 1]),
+        rho**2 * Var(X[label]) + sigma**2,
+        *autoregression,
+        Independent(X[label], Z[label]),
+    ),
+    wrong(
+        "chain_with_feedback",
+        "The noise may follow the state.",
+        Var(X[label + 1]),
+        rho**2 * Var(X[label]) + sigma**2,
+        *autoregression,
     ),
     wrong("product_without_independence", "Nothing is assumed.", E(X * Y), E(X) * E(Y)),
     wrong("variances_subtract", "They add.", Var(X - Y), Var(X) - Var(Y), apart),
@@ -592,4 +608,4 @@ VECTORS = [
 ]
 
 CLAIMS = [*VECTORS, *LINEARITY, *INDEPENDENCE, *CONDITIONING, *BOUNDS, *LAWS, *DENSITIES]
-GAPS = {"cauchy_by_linearity", "cauchy_mean", "quadratic_form"}
+GAPS = {"cauchy_by_linearity", "cauchy_mean"}

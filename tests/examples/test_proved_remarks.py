@@ -1,5 +1,7 @@
 """Remarks and unsaid points that the checker settles by proof or by certified counterexample."""
 
+from functools import cache
+
 import pytest
 from sympy import Abs, Eq, Function, IndexedBase, Ne, Product, Sum, exp, pi, sqrt, symbols
 
@@ -7,9 +9,11 @@ from lossproof import (
     ArgMax,
     ArgMin,
     Each,
+    Expectation,
     Independent,
     MutuallyIndependent,
     Random,
+    Variance,
     load,
     p,
     prove,
@@ -25,22 +29,56 @@ X, Theta, Y, Z = Random("X"), Random("Theta"), Random("Y", "continuous"), Random
 rows, given = (i, 1, N), (X[i].at(x[i]), Theta.at(theta))
 
 
+@cache
+def proved():
+    """The formula of each proved step of `remarks`, by its label."""
+    steps = verify(load("remarks")).steps
+    return {step.label: step.formula for step in steps if step.status == "proved"}
+
+
 @pytest.mark.confirms("Remark 2", "Unsaid 5", "Unsaid 7")
 def test_the_noise_floor_is_proved():
     """No prediction has an expected squared error below σ², which is ½σ² for the halved loss.
 
-    σ is the error's root mean square. Its mean size is σ√(2/π).
+    σ is the error's root mean square. For Gaussian noise its mean size is σ√(2/π).
     """
-    remarks = verify(load("remarks"))
-    for label in ("error", "floor", "half floor", "rms", "mean absolute"):
-        assert remarks[label].status == "proved"
+    assert proved()["error"] == "E[(Y - f(X))²] = σ² + E[(h(X) - f(X))²]"
+    assert proved()["floor"] == "E[(Y - f(X))²] ≥ σ²"
+    assert proved()["half floor"] == "E[(Y - h(X))²/2] = σ²/2"
+    assert proved()["rms"] == "√E[(Y - h(X))²] = σ"
+    assert proved()["mean absolute"] == "E[|ε₁|] = √2·σ/√π"
+
+
+@pytest.mark.confirms("Remark 2")
+def test_the_floor_is_refuted_for_noise_that_follows_the_input():
+    """A predictor can then learn part of the noise, so the theorem needs their independence."""
+    f, sigma, Noise = Function("f", real=True), symbols("sigma", positive=True), Random("Z")
+    error = Expectation((h(X) + Noise - f(X)) ** 2)
+    noise = [Eq(Expectation(Noise), 0), Eq(Variance(Noise), sigma**2)]
+    assert prove(error >= sigma**2, [*noise, Independent(Noise, X)]).status == "proved"
+    assert prove(error >= sigma**2, noise).status == "refuted"
+
+
+@pytest.mark.confirms("Remark 2", "Unsaid 6")
+def test_the_mean_and_variance_of_the_mse_are_proved():
+    """The true function's MSE has mean σ², and a linear fit's σ²(N − P)/N.
+
+    Under Gaussian noise the first has variance 2σ⁴/N.
+    """
+    assert proved()["mean MSE"] == "E[MSE] = σ²"
+    assert proved()["fit MSE"] == "E[MSE_fit] = σ²·(N - P)/N"
+    assert proved()["Gaussian MSE"] == "Var(MSE) = 2·σ⁴/N"
 
 
 @pytest.mark.confirms("Remark 5")
 def test_the_mean_and_the_bias_variance_split_are_proved():
-    """Every constant but the mean has a larger squared error, and MSE = bias² + variance + σ²."""
-    remarks = verify(load("remarks"))
-    assert remarks["best constant"].status == remarks["bias and variance"].status == "proved"
+    """The best constant is the mean, the best predictor E[Y | X]; MSE = bias² + variance + σ²."""
+    assert proved()["best constant"] == "Σ[i=1..N] (yᵢ - c)² > Σ[i=1..N] (yᵢ - ȳ)²"
+    assert proved()["best predictor"] == "E[(Y - f(X))²] ≥ E[(Y - E[Y | X])²]"
+    assert (
+        proved()["bias and variance"]
+        == "E[(h(x) - g(x, D) + Z)²] = σ² + (h(x) - E[g(x, D)])² + Var(g(x, D))"
+    )
 
 
 @pytest.mark.confirms("Remark 4", "(12)")

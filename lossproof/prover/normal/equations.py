@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from lossproof.kernel.expectation import is_value
 from lossproof.kernel.logic import Fact, Goal
 from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
 from lossproof.prover.context import BY_BOUNDS, BY_FACTORS, Schema, Scope
@@ -136,9 +137,14 @@ def _is_safe(gap: Term, head: Monomial, variables: tuple[Atom, ...]) -> bool:
     atoms = [a for a, _ in head]
     if not any(a.free >= set(variables) & gap.free for a in atoms):
         return False
-    arrays = {a.args[0] for a in atoms if a.head == "apply"}
+    arrays = {a.args[0] for a in atoms if a.head == "apply" and not _is_one_member(a, variables)}
     others = (a for a in inside(gap) if a.head == "apply" and a not in atoms)
     return all(a.args[0] not in arrays for a in others)
+
+
+def _is_one_member(atom: Atom, variables: tuple[Atom, ...]) -> bool:
+    """X[t + 1] at every outcome is still a rule for that member alone."""
+    return is_value(atom) and all(u.free.isdisjoint(variables) for u in atom.args[:-1])
 
 
 def rules_for(scope: Scope, atom: Atom) -> list[Fact]:
@@ -148,7 +154,8 @@ def rules_for(scope: Scope, atom: Atom) -> list[Fact]:
         for pattern, _ in head:
             fact = scope.specialise(schema, pattern, atom)
             is_power = len(head) == 1 and head[0][1] != 1  # as in x[i]² = x[i]
-            if fact and (not schema.variables or _makes_progress(atom, value(fact), is_power)):
+            is_single = not schema.variables or _is_one_member(pattern, schema.variables)
+            if fact and (is_single or _makes_progress(atom, value(fact), is_power)):
                 tidy = scope.form(value(fact)) if len(head) > 1 or head[0][1] != 1 else None
                 found.append(
                     combine(fact.claim.left, value(tidy), (1, fact), (1, tidy)) if tidy else fact

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sympy import Basic, Dummy, Symbol
 
-from lossproof.language import Given, Independent, Law, Random
+from lossproof.language import Given, Independent, Law, MutuallyIndependent, Random
 from lossproof.language.scoping import parts
 from lossproof.refuter.evaluator import Program, compiled
 from lossproof.refuter.moments.laws import is_finite
@@ -77,6 +77,12 @@ class Arrangement(Structure):
             if name not in kept
         }
         self.others = tuple(g for g in given if g not in (*claims, *equations.values()))
+        # These stay among the others too, so each is checked at every outcome.
+        self.steps: dict[str, list[tuple[list[Program], Program]]] = {}
+        for each in (g for g in self.others if _is_step(g, claims, equations)):
+            member, formula = each.condition.args
+            step = list(map(compiled, member.indices)), compiled(formula)
+            self.steps.setdefault(member.name, []).append(step)
         rules = [g for name, g in equations.items() if name in kept]
         claims = [Given(_member_by_member(g.condition, ranks), g.every) for g in claims]
         super().__init__(tuple(k for k in kinds if k.name not in self.defined), (*claims, *rules))
@@ -133,6 +139,8 @@ class Arrangement(Structure):
         if parent.name in SWITCH_NAMES:
             leans = child.has_law and not graph.parents[child.name]
             return aim.coins and (child.rule is None or leans)
+        if parent.name in self.steps:
+            return False
         if child.rule is not None or not (parent.rule is None or parent.has_law):
             return False
         if parent.has_law and parent.rank and self._identical:
@@ -142,6 +150,31 @@ class Arrangement(Structure):
 
 def _is_law(given: Given) -> bool:
     return isinstance(given.condition, Law)
+
+
+def _is_step(given: Given, claims: list[Given], equations: dict[str, Given]) -> bool:
+    """It gives one member, as Eq(X[t + 1], X[t] + Z[t]) does, of which nothing else is assumed."""
+    member = given.condition.lhs if given.condition.is_Equality else None
+    if not isinstance(member, Random) or member.kind != "any" or given.every:
+        return False
+
+    def is_another(other: Random) -> bool:
+        gaps = (u - v for u, v in zip(member.indices, other.indices, strict=False))
+        return any(gap.is_Integer and gap != 0 for gap in gaps)
+
+    uses = [
+        (given, given.condition.rhs),
+        *((g, g.condition) for g in (*claims, *equations.values())),
+    ]
+    return not compiled(given.condition.rhs).has_moments and all(
+        other.name != member.name or (is_another(other) and not _is_general(each))
+        for each, part in uses
+        for other in randoms_in(part)
+    )
+
+
+def _is_general(given: Given) -> bool:
+    return bool(given.every) or isinstance(given.condition, MutuallyIndependent)
 
 
 def _definitions(given: tuple[Given, ...], ruled: set[str]) -> dict[str, Given]:

@@ -32,6 +32,9 @@ def drawn_from(points: Iterable[Point], number: Number) -> dict[str, Basic]:
             for (coin, _), _ in zip(space.parents(member), inputs, strict=True):
                 if coin in SWITCH_NAMES:
                     tables |= _tilted(space, member[0], coin, table, number)
+        for name, steps in space.structure.steps.items():
+            for indices, formula in steps:
+                found[_name((name, tuple(u.expression for u in indices)))] = formula.expression
     return found | dict(sorted(tables.items()))
 
 

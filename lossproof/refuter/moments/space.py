@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
-from lossproof.refuter.evaluator import MomentCode
+from lossproof.refuter.evaluator import MomentCode, Program
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.moments import tables
 from lossproof.refuter.moments.designs import Arrangement, TableDesign
@@ -78,10 +78,11 @@ class Space:
         program: Any = family.formula if family else self.structure.defined[name]
         if len(at) != (family.rank if family else len(program.slots)):
             raise Abstain("a variable that is both a number and a vector")
-        if family is None or (family.rule is not None and not family.has_law):
+        step = self._step_to(point, member)
+        if step or not self._is_drawn(member):
             saved, point.randoms = point.randoms, {}
             try:
-                return at_node(program, point, member)
+                return at_node(step, point, (name, ())) if step else at_node(program, point, member)
             finally:
                 point.randoms = saved
         if point.draw is None:
@@ -95,6 +96,14 @@ class Space:
                     raise Undrawn(draw, member, table)
                 draw.values[member] = self._choose(member, table)
         return draw.values[member]
+
+    def _step_to(self, point: Point, member: Member) -> Program | None:
+        """The formula of a member that has an equation of its own."""
+        for indices, formula in self.structure.steps.get(member[0], ()):
+            pairs = zip(indices, member[1], strict=False)
+            if not any(sign(index(point) - own) for index, own in pairs):
+                return formula
+        return None
 
     def table(self, point: Point, member: Member) -> Table:
         """The member's distribution, given its parents' values in the current draw."""
@@ -223,6 +232,8 @@ class Space:
         evidence, given = list(events), [*known, *(member for member, _ in events)]
         if len({*given}) < len(given) or any(self._is_whole(member) for member, _ in events):
             raise Abstain("a variable that is given twice, or a vector")
+        if any(self._step_to(point, member) for member in given):
+            raise Abstain("a member that has an equation of its own is given")
         for member in known:
             is_root = self._is_drawn(member) and all(
                 any(name == other and at[: len(start)] == start for other, start in given)

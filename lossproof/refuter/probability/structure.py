@@ -38,6 +38,32 @@ class Design(NamedTuple):
     uneven: str | None = None  # a family whose members differ in distribution
 
 
+class Attempt(NamedTuple):
+    tied: str = ""  # "law" or "any": the kind of family that may be independent in pairs only
+    coins: bool = False
+    uneven: bool = False
+    gapped: bool = False
+    spare: bool = True
+    edges: float = 0.8  # the share of the allowed dependences that is taken
+
+
+# Each design aims at one kind of slip. They are tried in turn, each round with other families.
+ATTEMPTS = {
+    "every direct dependence": Attempt(uneven=True, edges=1),
+    "every dependence": Attempt(coins=True, edges=1),
+    "laws that are independent in pairs only": Attempt("law", coins=True, uneven=True, edges=1),
+    "tables that are independent in pairs only": Attempt("any", coins=True),
+    "variables with one value": Attempt(uneven=True, spare=False),
+    "a common cause": Attempt(coins=True),
+    "pairs only, and no common cause": Attempt("law", uneven=True),
+    "pairs only, with like rows": Attempt("law", coins=True),
+    "outcomes that cannot happen": Attempt(coins=True, uneven=True, gapped=True),
+    "one value, and a common cause": Attempt(coins=True, spare=False),
+    "outcomes that direct causes rule out": Attempt("law", uneven=True, gapped=True),
+    "all of these": Attempt("any", coins=True, gapped=True),
+}
+
+
 def is_structural(condition: sympy.Basic) -> bool:
     return isinstance(condition, Law | Independent | MutuallyIndependent) or is_definition(
         condition
@@ -118,33 +144,34 @@ class Structure:
 
     def _choose(self, number: int) -> Design:
         random = Generator(number)
+        rounds, place = divmod(number, len(ATTEMPTS))
+        attempt = list(ATTEMPTS.values())[place]
         free = [f for f in self.families.values() if f.rule is None and f.name not in SWITCH_NAMES]
         graph = self.base
-        if number % 4 >= 2:
+        if attempt.tied:
             # A tied family takes no parents, which costs a free one more than one with a law.
             rows = [f for f in self.families.values() if f.rank == 1 and self._can_lean(f)]
-            rows = [f for f in rows if not f.parents and (f.has_law or number % 8 == 3)]
-            tied = graph._replace(tied=rows[-1 - number // 8 % len(rows)].name) if rows else graph
+            rows = [f for f in rows if not f.parents and (f.has_law or attempt.tied == "any")]
+            tied = graph._replace(tied=rows[-1 - rounds % len(rows)].name) if rows else graph
             graph = tied if self._allows(tied) else graph
-        edges = self._optional_edges(coins=number % 2 == 1 or number % 3 == 2)
+        edges = self._optional_edges(coins=attempt.coins)
         random.shuffle(edges)
         for child, parent in edges:
             parents = graph.parents[child.name]
             leans = child.has_law and any(p.name in SWITCH_NAMES for p in parents)
-            if child.name != graph.tied and not leans and (number < 3 or random.random() < 0.8):
+            if child.name != graph.tied and not leans and random.random() < attempt.edges:
                 wider = graph._replace(parents=graph.parents | {child.name: (*parents, parent)})
                 graph = wider if self._allows(wider) else graph
         graph = self._without_idle_coins(graph)
         free = [family for family in free if family.name != graph.tied]
         alike = {name for claim in self._identical for name in self._above(graph, claim)}
         rows = [family for family in free if family.rank and family.name not in alike]
-        gapped = number > 6 and number % 3 == 2
         return Design(
             graph,
             salt=number,
-            spare=number % 5 != 4,
-            gapped=free[-1 - number // 9 % len(free)].name if free and gapped else None,
-            uneven=random.choice(rows).name if rows and number % 2 == 0 else None,
+            spare=attempt.spare,
+            gapped=random.choice(free).name if free and attempt.gapped else None,
+            uneven=random.choice(rows).name if rows and attempt.uneven else None,
         )
 
     def _can_lean(self, family: Family) -> bool:
