@@ -16,7 +16,7 @@ from lossproof.checking.definitions import Unfolding, unfold
 from lossproof.checking.dependence import Doubt, advice
 from lossproof.checking.indices import readings
 from lossproof.checking.matrices import implied_conditions, require_shapes
-from lossproof.checking.moments import restated
+from lossproof.checking.moments import restated, symmetric_variances
 from lossproof.checking.optimum import names_an_optimiser, obligations
 from lossproof.checking.statements import (
     AlreadyDecided,
@@ -91,6 +91,7 @@ def check(
     with _room_to_recurse():
         require_shapes(statement)
         implied = implied_conditions(statement) + sympy_stats.laws_in(statement)
+        implied += symmetric_variances(statement)
         statement = replace(
             sympy_stats.in_our_terms(statement), given=tuple(map(restated, statement.given))
         )

@@ -149,6 +149,7 @@ LINEARITY = [
         ArgMin((a - E(Y)) ** 2, a),
     ),
     right("complement", "Indicators add to 1.", Probability(a < X), 1 - Probability(a >= X)),
+    right("indicator_variance", "X is 0 or 1.", Var(X), E(X) * (1 - E(X)), Eq(X**2, X)),
     wrong("mean_of_a_square", "It misses the variance.", E(X**2), E(X) ** 2),
     wrong("unsquared_scale", "The factor is squared.", Var(a * X), a * Var(X)),
     wrong("shifted_variance", "A shift drops out.", Var(X + b), Var(X) + b),
@@ -257,6 +258,30 @@ INDEPENDENCE = [
         *autoregression,
     ),
     wrong("product_without_independence", "Nothing is assumed.", E(X * Y), E(X) * E(Y)),
+    right(
+        "skew_of_the_mean",
+        "Only the diagonal is left.",
+        E((average - mu) ** 3),
+        E((X[1] - mu) ** 3) / N**2,
+        *sample,
+    ),
+    right(
+        "independent_as_a_whole",
+        "Y is not written out.",
+        E(Y * R),
+        E(Y) * E(R),
+        Eq(Y, X + Z),
+        Independent(Y, R),
+    ),
+    wrong(
+        "three_variables_from_pairs",
+        "Z may be X xor Y.",
+        E(X * Y * Z),
+        E(X) * E(Y) * E(Z),
+        apart,
+        Independent(X, Z),
+        Independent(Y, Z),
+    ),
     wrong("variances_subtract", "They add.", Var(X - Y), Var(X) - Var(Y), apart),
     wrong("variances_multiply", "The means count too.", Var(X * Y), Var(X) * Var(Y), apart),
     wrong(
@@ -375,6 +400,8 @@ BOUNDS = [
     ),
     right("markov", "Bound the indicator.", Probability(s <= R), E(R) / s, R >= 0, relation="<="),
     right("chebyshev", "Markov.", Probability(Abs(X - E(X)) >= s), Var(X) / s**2, relation="<="),
+    right("mean_size", "Cauchy-Schwarz with 1.", E(Abs(X)), sqrt(E(X**2)), relation="<="),
+    right("popoviciu", "X² ≤ X.", Var(X), half**2, X >= 0, X <= 1, relation="<="),
     wrong("variance_is_positive", "X may be constant.", Var(X), 0, relation=">"),
     wrong("jensen_reversed", "The other way.", E(log(R)), log(E(R)), R > 0, relation=">="),
     wrong("jensen_cube", "x³ is not convex.", E(X**3), E(X) ** 3, relation=">="),
@@ -494,6 +521,24 @@ DENSITIES = [
         q(C.at(k) | L.at(label)) * q(L.at(label)),
         q(L.at(label)) > 0,
     ),
+    right(
+        "cases_by_class",
+        "Total expectation.",
+        E(Y),
+        Sum(E(Y, C.at(k)) * p(C.at(k)), classes),
+        *in_range,
+    ),
+    right("mean_as_an_integral", "The definition.", E(U), Integral(x * p(U.at(x)), (x, -oo, oo))),
+    right("entropy_chain_rule", "The product rule.", Entropy((C, L)), Entropy(C) + Entropy(L, C)),
+    right(
+        "class_weights",
+        "A finite sum.",
+        E(w[C]),
+        Sum(u[k] * w[k], classes),
+        Law(C, Categorical(u[k], classes)),
+        simplices[0],
+    ),
+    wrong("entropies_add", "They may be dependent.", Entropy((C, L)), Entropy(C) + Entropy(L)),
     wrong("q_is_not_p", "They are two distributions.", q(C.at(k)), p(C.at(k))),
     wrong("summing_too_few", "C may be elsewhere.", Sum(p(C.at(k)), classes), 1),
     wrong("mean_under_another", "They may differ.", E(f(C), under=q), E(f(C))),
@@ -608,4 +653,4 @@ VECTORS = [
 ]
 
 CLAIMS = [*VECTORS, *LINEARITY, *INDEPENDENCE, *CONDITIONING, *BOUNDS, *LAWS, *DENSITIES]
-GAPS = {"cauchy_by_linearity", "cauchy_mean"}
+GAPS = {"cauchy_by_linearity", "cauchy_mean", "popoviciu", "three_variables_from_pairs"}
