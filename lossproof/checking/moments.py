@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import permutations
 from typing import Any
 
 from sympy import (
@@ -25,7 +26,7 @@ from sympy.core.function import AppliedUndef
 from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Assumption, Claim, Granted
-from lossproof.kernel.terms import POS, Term, bind, fresh, lift, substitute
+from lossproof.kernel.terms import POS, Atom, Term, bind, fresh, lift, substitute
 from lossproof.language import Entrywise, Exists, Given, Law, MatrixMoment, Statement
 from lossproof.language.matrices import shape_of
 from lossproof.language.random_matrices import entry_of
@@ -68,11 +69,27 @@ def symmetric_variances(statement: Statement) -> tuple[Given, ...]:
 
 def granted_moments(theorem: Theorem) -> tuple[str, ...]:
     """A mean is left out where the proof splits it into others, since those are listed."""
-    means = sorted((grant.terms[0] for grant in _own_grants(theorem)), key=lambda term: term.key)
+    means = [grant.terms[0] for grant in _own_grants(theorem)]
     split = _split_means(theorem) if means else set()
     kept = (mean for mean in means if _pattern(mean) not in split)
-    names = dict.fromkeys(show(to_relation(Claim(mean, POS)).args[0]) for mean in kept)
+    names = sorted(set(map(_shown, kept)), key=lambda name: (len(name), name))
     return (f"{', '.join(names)} exist{'s' if len(names) == 1 else ''}",) if names else ()
+
+
+def _shown(mean: Term) -> str:
+    """Its indices are called i, j and so on, so that it is listed once."""
+    own = sorted((a for a in _own_variables(mean) if a.integer), key=lambda a: a.key)
+    names: list[Atom] = []
+    for _ in own:
+        names.append(fresh(names))
+    renamed = (
+        dict(zip(own, (a.term for a in order), strict=True)) for order in permutations(names)
+    )
+    return min(show(to_relation(Claim(substitute(mean, new), POS)).args[0]) for new in renamed)
+
+
+def _own_variables(mean: Term) -> list[Atom]:
+    return [a for a in mean.free if a.head == "var" and a.label.tag not in ("", "'")]
 
 
 def _split_means(theorem: Theorem) -> set[Term]:
@@ -90,8 +107,7 @@ def _split_means(theorem: Theorem) -> set[Term]:
 
 def _pattern(mean: Term) -> Term:
     """The same for any names of its indices."""
-    own = (a for a in mean.free if a.head == "var" and a.label.tag not in ("", "'"))
-    return substitute(mean, {a: fresh((), integer=a.integer).term for a in own})
+    return substitute(mean, {a: fresh((), integer=a.integer).term for a in _own_variables(mean)})
 
 
 def missing_moment(statement: Statement, theorem: Theorem) -> str:

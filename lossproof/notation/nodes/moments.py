@@ -7,7 +7,7 @@ from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import rebuilt
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence, fence, infix, row
-from lossproof.notation.layout import barred, call, layout
+from lossproof.notation.layout import barred, call, equation, layout
 from lossproof.notation.names import name
 
 _NAMES = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov", "Probability": "P"}
@@ -54,7 +54,10 @@ def _moment(e: Any) -> Box:
 def _exists(e: language.Exists) -> Box:
     (moment,) = e.args
     if moment.values == (1,):
-        return row(barred(moment.given, ()), boxes.text(" can happen"))
+        events = (
+            equation(*g.args) if isinstance(g, language.Event) else layout(g) for g in moment.given
+        )
+        return row(boxes.joined(boxes.COMMA, events), boxes.text(" can happen"))
     return row(layout(moment), boxes.text(" exists"))
 
 
