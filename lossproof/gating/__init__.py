@@ -1,0 +1,1 @@
+"""A document as a derivation, in which every step must be proved."""

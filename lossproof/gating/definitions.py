@@ -1,0 +1,106 @@
+"""The names that a document defines, and their values put in wherever they are used."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.premises import Premise
+from lossproof.proofreading.printing import show
+from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts, substitute
+from lossproof.readers.formulas import Span, Unreadable
+from lossproof.readers.syntax import Node
+
+MAX_UNFOLDED = 5_000  # parts of one side
+MAX_NESTING = 40  # of definitions within definitions
+
+
+def named(name: str, value: Node) -> Node:
+    """A unary plus that bears the name: whatever reads a tree sees only the value."""
+    return Node("pos", name, [value], value.span)
+
+
+def unnamed(node: Node) -> Node:
+    while node.kind == "pos":
+        node = node.args[0]
+    return node
+
+
+def parameters(name: Node) -> list[Node] | None:
+    """The letters of f(x, y) or r_i. None if it is taken at something else, as f(2x) is."""
+    indices = name.args[0].args if name.kind == "apply" else name.args
+    letters = [index for index in indices if index.kind != "number"]
+    if name.kind == "apply":
+        letters += [arg.args[0] if arg.kind == "event" else arg for arg in name.args[1:]]
+    if not name_of(name) or any(letter.kind != "symbol" for letter in letters):
+        return None
+    if len(set(letters)) < len(letters):
+        return None
+    # In p(y_i | x_i), it is the index that may be any.
+    return list(dict.fromkeys(s for s in parts(letters, "symbol") if not s.args))
+
+
+def is_closed_density(name: Node, value: Node) -> bool:
+    """A formula for a density may define it. One in other densities makes a claim."""
+    others = filter(is_density_call, parts([value], "apply"))
+    return all(name_of(other) != name_of(name) for other in others)
+
+
+@dataclass
+class Definitions:
+    customary: Sequence[Premise]  # what needs no definition, such as the mean x̄
+    counts: set[str]
+    own: dict[tuple[str, str], list[Premise]] = field(default_factory=dict)
+    customs_used: dict[str, None] = field(default_factory=dict)
+
+    def add(self, name: Node, value: Node) -> None:
+        letters = (s for s in parameters(name) or () if s.text not in self.counts)
+        premise = Premise(name, value, frozenset(letters), show(name))
+        self.own.setdefault(_key(name), []).append(premise)
+
+    def value_of(self, node: Node) -> Node | None:
+        for premise in self.own.get(_key(node), ()):
+            if (values := premise.match(node)) is not None:
+                return substitute(premise.new, values)
+        return None
+
+    def unfolded(self, node: Node, span: Span) -> Node:
+        self._span, self._room = span, MAX_UNFOLDED
+        return self._unfolded(node, frozenset(), 0)
+
+    def _unfolded(self, node: Node, held: frozenset[Node], depth: int) -> Node:
+        """`held` are the variables that run around the node, whose letters mean no definition."""
+        self._room -= 1
+        if self._room < 0 or depth > MAX_NESTING:
+            cause = f"with its definitions put in, it is past the limit of {MAX_UNFOLDED:,} parts"
+            raise Unreadable(cause, self._span)
+        if node in held:
+            return node
+        if (value := self.value_of(node) or self._customary(node)) is not None:
+            return named(show(node), self._unfolded(value, held, depth + 1))
+        if node.kind not in BINDERS and node.kind != "derivative":
+            return node.map(lambda part: self._unfolded(part, held, depth))
+        variable, *limits, body = node.args
+        limits = [self._unfolded(limit, held, depth) for limit in limits]
+        inside = self._unfolded(body, held | {*bound_by(node)}, depth)
+        found = node.with_args([variable, *limits, inside])
+        if node.kind == "derivative" and variable not in held and self.value_of(variable):
+            return Node("at", "", (found, variable, self._unfolded(variable, held, depth)))
+        return found
+
+    def _customary(self, node: Node) -> Node | None:
+        for premise in self.customary if name_of(node) else ():
+            values = premise.match(node)
+            if values is not None and (not premise.accepts or premise.accepts(values)):
+                self.customs_used[premise.origin] = None
+                if premise.new.kind == "derivative":  # f′(u), where u need not be a letter
+                    (point,), (variable, _) = values.values(), premise.new.args
+                    if point.kind != "symbol" or point.args or variable in free(point) - {point}:
+                        return Node("at", "", (premise.new, variable, point))
+                return substitute(premise.new, values)
+        return None
+
+
+def _key(node: Node) -> tuple[str, str]:
+    return node.kind, name_of(node)

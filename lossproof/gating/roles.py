@@ -1,0 +1,422 @@
+"""Which of a document's relations are claims, and which are definitions or assumptions.
+
+Whatever is in doubt is a claim. The rest is listed with the steps, so that it can be seen.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lossproof.checking.line import Kind
+from lossproof.gating.definitions import Definitions, is_closed_density, parameters
+from lossproof.gating.entries import Entry
+from lossproof.gating.letters import HAS_MEANING, Letters, is_group, is_law
+from lossproof.gating.membership import membership
+from lossproof.gating.sentences import (
+    EVERY,
+    IF,
+    INEQUALITIES,
+    WHERE,
+    Sentence,
+    is_bound,
+    labels_by_place,
+    sentences,
+)
+from lossproof.proofreading import prose
+from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.context import Context
+from lossproof.proofreading.declarations import root
+from lossproof.proofreading.routes import claim_of
+from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts
+from lossproof.readers.directives import ASSUME, DEFINE, SKIP, marks_by_place, places
+from lossproof.readers.formulas import Mark, Span, Unreadable
+from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import RELATIONS, SIGNS
+
+IN_PROSE = "it stands in the prose, and is neither checked nor used"
+_DEFINING = "≔≕≡"
+_STATED = "=∝∼⊥" + _DEFINING + INEQUALITIES
+_PREDICATES = {
+    "i.i.d.": r"i\.?\s?i\.?\s?d\b",
+    "independent": r"(mutually )?independent\b",
+    "invertible": r"(invertible|non-?singular)\b",
+    "positive definite": r"positive[- ]definite\b",
+    "positive semidefinite": r"positive semi-?definite\b",
+    "symmetric": r"symmetric\b",
+}
+_DECLARATIONS = "random|constant|continuous|discrete|positive|function|number|scalar|vector|matri"
+_COPULA = r"\s*((is|are) )?(an? )?"
+_QUALIFIES = re.compile(r"[\s,]*(for|if|when|whenever|provided|as long as)\b[^.]*$")
+_FULL_STOP = re.compile(r"[.?!](\s|$)")
+_ENDS_SENTENCE = re.compile(r"\.(\s|\\[,;]|\\(label|tag)\{[^}]*\}|\\end\{\w+\*?\}|\\\]|\$)*$")
+_ENDED = ("⇐", "⇔", "iff", "only if", "or")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a chain stands. `scope` gathers the steps that its conditions are for, if not all."""
+
+    passage: Passage
+    marks: dict[Span, Mark]
+    labels: dict[Span, str]
+    scope: list[Entry] | None = None
+    is_stated: bool = False  # by a comment or a clause, so that it is no claim
+    clauses: tuple[Node, ...] = ()
+
+
+class Roles:
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.context = contents, Context(contents)
+        customary = [p for p in self.context.customary if name_of(p.old) not in HAS_MEANING]
+        self.definitions = Definitions(customary, contents.known.counts)
+        self.letters = Letters(contents)
+        self.entries: list[Entry] = []
+        self._mentioned: set[str] = set()  # by the steps and the equations that are assumed
+
+    def read(self) -> list[Entry]:
+        passages, done = self.contents.passages, set[int]()
+        for passage in passages:
+            if passage.position in done:
+                continue
+            if not passage.formula.display or passage.formula.is_comment:
+                if not _display_ahead(passage, passages):
+                    self._passage(passage, None)
+                continue
+            scope: list[Entry] = []
+            for other in _same_sentence(passage, passages):
+                if other.position not in done:
+                    self._passage(other, scope)
+                    done.add(other.position)
+            start = len(self.entries)
+            self._passage(passage, None)
+            scope += self.entries[start:]
+        return self.entries
+
+    def _passage(self, passage: Passage, scope: list[Entry] | None) -> None:
+        formula, start = passage.formula, len(self.entries)
+        try:
+            if passage.fault:
+                raise passage.fault
+            found = sentences(passage)
+            marks = marks_by_place(formula, [chain.written for chain in passage.chains])
+            setting = Setting(passage, marks, labels_by_place(passage, found), scope)
+            for sentence in found:
+                self._sentence(sentence, replace(setting, is_stated=formula.is_comment))
+        except Unreadable as fault:
+            reasons = [mark.reason for mark in formula.marks if mark.verb == SKIP]
+            relates = any(SIGNS.get(t.text, t.text) in RELATIONS for t in formula.tokens)
+            if reasons and passage.fault:
+                self.entries.append(Entry("skipped", formula.span, formula.span, note=reasons[0]))
+            elif formula.display or formula.marks or relates or formula.fault:
+                self.entries.append(Entry("unread", fault.span, formula.span, note=fault.cause))
+        for entry in self.entries[start:]:
+            entry.position = passage.position
+
+    def _sentence(self, sentence: Sentence, setting: Setting) -> None:
+        main, formula = sentence.main, setting.passage.formula
+        mark = setting.marks.get(places(main.written)[0])
+        is_stated = setting.is_stated or (mark is not None and mark.verb == ASSUME)
+        clauses, scope = list[Node](), list[Entry]()
+        for keyword, chain in () if mark and mark.verb == SKIP else sentence.clauses:
+            sides = [side for side in chain.sides if isinstance(side, Node)]
+            signs = [link.sign for link in chain.written.links]
+            defines = keyword == WHERE and (signs[:1] == ["="] or set(signs) & set(_DEFINING))
+            if len(sides) == len(chain.sides) and not signs:
+                clauses.append(Node(keyword, "", sides))
+            elif len(sides) == len(chain.sides) and is_stated and not defines and "∈" not in signs:
+                clauses += [Node(EVERY, "", sides[:1])] if keyword == EVERY else []
+                pairs = enumerate(signs)
+                clauses += [Node(IF, "", [Node("relation", s, sides[k : k + 2])]) for k, s in pairs]
+            elif formula.display or is_stated:
+                own = replace(setting, is_stated=True, scope=None if is_stated else scope)
+                self._chain(chain, "", replace(own, scope=None) if defines else own)
+        start = len(self.entries)
+        self._chain(main, sentence.words, replace(setting, clauses=tuple(clauses)))
+        scope += self.entries[start:]
+
+    def _chain(self, chain: MeantChain, words: str, setting: Setting) -> None:
+        written, previous = chain.written, None
+        for at, place in enumerate(places(written)):
+            link = written.links[at] if written.links else None
+            entry = Entry("step", link.span if link else place, place, link.sign if link else "")
+            entry.label, mark = setting.labels.get(place, ""), setting.marks.get(place)
+            entry.note = mark.reason if mark else ""
+            if mark and mark.verb == SKIP:
+                entry.kind = "skipped"
+                self.entries.append(entry)
+                previous = None
+                continue
+            try:
+                entry.sides = _sides(chain, at)
+                if at == 0:
+                    kept = self._first_link(entry, chain, words, mark, setting)
+                else:
+                    kept = self._later_link(entry, chain, previous, setting)
+            except Unreadable as fault:
+                kept = self._unread(entry, fault, setting, is_claim=at > 0 or mark is not None)
+            self.entries += kept
+            for each in kept:
+                if each.kind == "step" or (each.kind == "assumption" and each.sign == "="):
+                    self._mention(each)
+            previous = entry
+
+    def _unread(
+        self, entry: Entry, fault: Unreadable, setting: Setting, is_claim: bool
+    ) -> list[Entry]:
+        formula = setting.passage.formula
+        entry.span = fault.span
+        entry.refuse(fault.cause)
+        if formula.display or formula.is_comment or is_claim:
+            return [entry]
+        return _in_prose(entry) if entry.sign and entry.sign in "=" + INEQUALITIES else []
+
+    def _mention(self, entry: Entry) -> None:
+        for side in entry.sides:
+            try:
+                self._mentioned |= names(self.definitions.unfolded(side, entry.span))
+            except Unreadable as fault:
+                entry.refuse(fault.cause)
+
+    def _later_link(
+        self, entry: Entry, chain: MeantChain, previous: Entry | None, setting: Setting
+    ) -> list[Entry]:
+        left, right = entry.sides
+        if previous is not None and previous.kind != "step":
+            if setting.passage.formula.is_comment:
+                return self._assumed(entry, setting)
+            if is_bound(chain):
+                kept = previous in self.entries
+                return self._as(previous.kind, entry, previous) if kept else []
+        if entry.sign in _DEFINING and self._is_new(right, left):
+            entry.sides = right, left
+            return self._defined(entry)
+        if entry.sign == "∈" and (member := membership(left, right)) == type(member)():
+            return []
+        entry.continues = previous
+        return self._claimed(entry, chain)
+
+    def _as(self, kind: Kind, entry: Entry, other: Entry) -> list[Entry]:
+        entry.kind, entry.scope, entry.note = kind, other.scope, other.note
+        entry.clauses = other.clauses
+        return [entry]
+
+    def _first_link(
+        self, entry: Entry, chain: MeantChain, words: str, mark: Mark | None, setting: Setting
+    ) -> list[Entry]:
+        formula, lead = setting.passage.formula, chain.written.lead
+        follows = lead.endswith("⇒")
+        verb = mark.verb if mark and not follows else ""
+        if not entry.sign:
+            return self._lone(entry, words, verb == ASSUME, setting)
+        if any(re.search(rf"(?<!\w){word}$", lead) for word in _ENDED):
+            raise Unreadable(f"“{lead}” is not checked: only what follows by ⇒ is", entry.span)
+        if entry.sign == "≕":
+            entry.sides = entry.sides[::-1]
+        left, right = entry.sides
+        is_prose = not formula.display and not formula.is_comment and not verb
+        is_case = is_prose and self.context.is_local(setting.passage, chain)
+        is_stated = setting.is_stated or verb == ASSUME
+        if entry.sign == "∈":
+            return self._member(entry, setting, is_stated, is_case)
+        if entry.sign in "≔≕" or verb == DEFINE:
+            return self._defined(entry, is_explicit=True)
+        if entry.sign in "=≡" and not follows and not is_case and self._is_new(left, right):
+            is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
+            if self.letters.is_variable(left) and not is_group(right):
+                return self._assumed(entry, replace(setting, scope=None))
+            if not is_value or (formula.display and not is_stated):
+                return self._defined(entry)
+        if is_stated:
+            return self._assumed(entry, setting)
+        if is_prose:
+            return self._inline(entry, chain, setting, is_case)
+        if entry.sign == "∼" and not follows and self._is_unknown(left):
+            return self._assumed(entry, setting)
+        return self._claimed(entry, chain)
+
+    def _inline(
+        self, entry: Entry, chain: MeantChain, setting: Setting, is_case: bool
+    ) -> list[Entry]:
+        formula, (left, right) = setting.passage.formula, entry.sides
+        if entry.sign not in _STATED or entry.sign == "∝":
+            return []
+        is_case = is_case or bool(_QUALIFIES.match(formula.before))
+        is_simple = is_bound(chain) or (left.kind == "symbol" and not names(right))
+        is_stipulated = prose.stipulates(formula) or is_case
+        if prose.denies(formula):
+            return [] if is_simple else _in_prose(entry)
+        if entry.sign in "∼⊥" or is_simple or (is_stipulated and names(left) != names(right)):
+            is_lasting = not is_case and not (is_simple and entry.sign == "=")
+            if entry.sign == "∼" and not self._is_unknown(left):
+                return _in_prose(entry)
+            if is_lasting or setting.scope is not None:
+                entry.is_optional = True
+                return self._assumed(entry, replace(setting, scope=None) if is_lasting else setting)
+            return [] if is_simple else _in_prose(entry)
+        if not is_stipulated and names(left) == names(right):
+            return self._claimed(entry, chain)
+        return _in_prose(entry)
+
+    def _lone(self, entry: Entry, words: str, is_marked: bool, setting: Setting) -> list[Entry]:
+        formula, (subject,) = setting.passage.formula, entry.sides
+        is_stated = is_marked or formula.is_comment
+        said = [name for name, own in _PREDICATES.items() if re.match(_COPULA + own, words)]
+        if said and is_stated:
+            entry.sign, entry.sides = said[0], (subject, ZERO)
+            return self._assumed(entry, setting)
+        match = re.match(f"{_COPULA}(?P<what>{_DECLARATIONS})", words)
+        if match and is_stated and name_of(subject):
+            self.letters.describe(subject, match["what"])
+            return []
+        if not formula.display and not is_stated:
+            return []
+        if said or is_stated or _hides_relation(subject):
+            cause = "it is not a relation that can be proved, nor one that is marked as assumed"
+            raise Unreadable("this states no condition" if is_stated else cause, entry.span)
+        entry.kind, entry.note, entry.sides = "skipped", "it states no relation", ()
+        return [entry]
+
+    def _member(self, entry: Entry, setting: Setting, is_stated: bool, is_case: bool) -> list[Entry]:
+        member, space = entry.sides
+        is_display = setting.passage.formula.display
+        if (said := membership(member, space)) is None:
+            if setting.passage.formula.is_comment or (is_display and not is_stated):
+                raise Unreadable("this set has no meaning here", space.span or entry.span)
+            return []
+        is_free = parameters(member) is not None and not self.definitions.value_of(member)
+        is_claim = is_display and not is_stated and not (is_free and self._is_unknown(member))
+        is_local = is_case or (is_stated and setting.scope is not None)
+        if is_local and setting.scope is None:
+            return []
+        bounds = list(said.bounds)
+        is_declared = is_free and not is_claim and not is_local and "number" not in kinds(member)
+        if is_declared or (is_free and member.text in self.contents.known.indices):
+            self.letters.declare(member, said)
+        elif is_claim and said.is_whole:
+            raise Unreadable("that a value is an integer is not checked", entry.span)
+        elif said.sign:
+            bounds.append((member, ">" if said.sign == "positive" else "≥", ZERO))
+        found = [replace(entry, sign=sign, sides=(a, b), caveats=[]) for a, sign, b in bounds]
+        own = setting if is_local else replace(setting, scope=None)
+        return found if is_claim else [e for each in found for e in self._assumed(each, own)]
+
+    def _is_unknown(self, left: Node) -> bool:
+        """Whether nothing has been said of it that its law or its range could follow from."""
+        subject = left.args[0] if left.kind == "opaque" and "∣" in left.text else left
+        if not name_of(subject) or self.definitions.value_of(subject):
+            return False
+        return name_of(subject) not in self._mentioned
+
+    def _is_new(self, name: Node, value: Node) -> bool:
+        text = name_of(name)
+        if parameters(name) is None or text in HAS_MEANING or self.definitions.value_of(name):
+            return False
+        if name.kind == "apply" and (text.endswith("′") or "^-1" in text):
+            return False
+        inside = self.definitions.unfolded(value, value.span or self.contents.passages[0].formula.span)
+        if is_density_call(name):
+            about = {root(event.text) for event in name.args[1:]}
+            is_free = not any(about <= said for said in self.letters.densities_used(self.entries, text))
+            return is_free and is_closed_density(name, inside) and not is_law(name, self.letters)
+        return text not in self._mentioned | names(inside)
+
+    def _defined(self, entry: Entry, is_explicit: bool = False) -> list[Entry]:
+        """One that is marked so may also abbreviate an expression with a new letter in it."""
+        name, value = entry.sides
+        entry.kind, entry.sign = "definition", "="
+        if not is_explicit or self._is_new(name, value):
+            self.definitions.add(name, value)
+        elif not name_of(name) and names(name) - self._mentioned - names(value):
+            if all(not self.definitions.value_of(part) for part in name.walk()):
+                self.definitions.add(name, value)
+                return [entry]
+            entry.kind = "step"
+        else:
+            entry.restates = True
+        return [entry]
+
+    def _assumed(self, entry: Entry, setting: Setting) -> list[Entry]:
+        if len(entry.sign) == 1 and entry.sign not in _STATED.replace("∝", ""):
+            raise Unreadable(f"{entry.span.text} cannot be assumed: mark it `skip`", entry.span)
+        entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses
+        entry.sign = "=" if entry.sign in _DEFINING else entry.sign
+        return [entry]
+
+    def _claimed(self, entry: Entry, chain: MeantChain) -> list[Entry]:
+        left, right = entry.sides
+        if entry.sign not in "=∝" + _DEFINING + INEQUALITIES:
+            raise Unreadable(
+                f"a step with {entry.span.text} cannot be proved: mark it `skip`"
+                + (" or `assume`" if entry.sign in "∼⊥" else ""),
+                entry.span,
+            )
+        head = chain.sides[0] if isinstance(chain.sides[0], Node) else None
+        claim = claim_of(left, entry.sign, right, head)
+        if claim.sign in "∝+":
+            if not claim.varying:
+                raise Unreadable("nothing says which letters the constant may depend on", entry.span)
+            entry.sides, entry.varying = (claim.left, claim.right), claim.varying
+            entry.sign, entry.continues = claim.sign, None
+        elif entry.sign in _DEFINING:
+            entry.sign = "="
+        return [entry]
+
+
+def _in_prose(entry: Entry) -> list[Entry]:
+    entry.kind, entry.note, entry.sides = "skipped", IN_PROSE, ()
+    return [entry]
+
+
+def _sides(chain: MeantChain, at: int) -> tuple[Node, ...]:
+    """Raises `Unreadable` unless each has exactly one reading."""
+    found = []
+    for side, written in zip(chain.sides[at : at + 2], chain.written.sides[at:], strict=False):
+        if isinstance(side, Unreadable):
+            raise side
+        for doubt in parts([side], "either"):
+            cause = f"it depends on {doubt.text}: brackets or \\cdot would say"
+            raise Unreadable("± states two things" if doubt.text == "±" else cause, written.span)
+        found.append(side)
+    return tuple(found)
+
+
+def _hides_relation(node: Node) -> bool:
+    """As a system of equations in braces does."""
+    inner = node.args if node.kind in ("opaque", "cases", "cells", "matrix") else ()
+    return node.kind == "relation" or any(map(_hides_relation, inner))
+
+
+def _display_ahead(passage: Passage, passages: Sequence[Passage]) -> bool:
+    """Whether an inline formula's sentence runs on into a display."""
+    if passage.formula.is_comment:
+        return False
+    for other in passages[passage.position + 1 :]:
+        if not other.formula.is_comment:
+            if _FULL_STOP.search(other.formula.before):
+                return False
+            if other.formula.display:
+                return True
+    return False
+
+
+def _same_sentence(display: Passage, passages: Sequence[Passage]) -> Iterator[Passage]:
+    """The inline formulas that lead up to a display, and those that go on to explain it."""
+    leading, before = list[Passage](), display.formula.before
+    for other in reversed(passages[: display.position]):
+        if not other.formula.is_comment:
+            if other.formula.display or _FULL_STOP.search(before):
+                break
+            leading.append(other)
+            before = other.formula.before
+    yield from reversed(leading)
+    after = display.formula.after
+    is_explained = prose.explains(after) or _QUALIFIES.match(after)
+    if is_explained and not _ENDS_SENTENCE.search(display.formula.span.text):
+        for other in passages[display.position + 1 :]:
+            if other.formula.display or _FULL_STOP.search(other.formula.before):
+                break
+            if not other.formula.is_comment:
+                yield other
