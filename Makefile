@@ -19,7 +19,7 @@ help: ## List the targets
 
 verify: $(VENV)/.examples ## Prove every derivation and run the worked examples
 	@log=$$(mktemp); $(BIN)/pytest -q $(PARALLEL) tests/examples >"$$log" 2>&1 & examples=$$!; \
-	$(BIN)/lossproof verify --brief; status=$$?; \
+	$(BIN)/lossproof verify --brief derivations examples/least_squares.tex; status=$$?; \
 	printf '\nWorked examples\n'; wait $$examples || status=1; \
 	cat "$$log"; rm "$$log"; exit $$status
 

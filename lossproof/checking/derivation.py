@@ -134,7 +134,7 @@ class Derivation:
         if str(through) not in other.lines:
             raise InputError(f"{other.name} has no line {through!r}")
         for line in list(other.lines.values()):
-            self._keep(replace(line.swapped(swap or {}), borrowed=line.borrowed or other.name))
+            self.keep(replace(line.swapped(swap or {}), borrowed=line.borrowed or other.name))
             if line.label == str(through):
                 break
 
@@ -164,9 +164,10 @@ class Derivation:
 
     def _add(self, label: Any, kind: Any, location: Location, note: str, **content: Any) -> None:
         name = _text(str(label) if type(label) is int else label, "a label")
-        self._keep(Line(name, kind, location, str(note), **content))
+        self.keep(Line(name, kind, location, str(note), **content))
 
-    def _keep(self, line: Line) -> None:
+    def keep(self, line: Line) -> None:
+        """Add a line that a reader has made."""
         if line.label in self.lines:
             first = self.lines[line.label].location.line
             raise InputError(

@@ -12,17 +12,25 @@ from lossproof.checking.statements import as_conditions
 from lossproof.checking.verdict import Location
 from lossproof.language import Statement
 
+Kind = Literal["assumption", "definition", "step", "skipped", "unread"]
+
 
 @dataclass(frozen=True)
 class Line:
     label: str
-    kind: Literal["assumption", "definition", "step"]
+    kind: Kind
     location: Location
     note: str = ""
     conditions: tuple[Basic, ...] = ()  # of an assumption
     claim: Statement | None = None  # of a definition or a step, without its assumptions
     continues: str | None = None  # the line whose right side is this one's left
     borrowed: str | None = None  # the derivation that it was first written in
+    # The rest are for the lines of a document.
+    written: str = ""  # its source, which is shown if there is no formula
+    caveat: str = ""  # on how it was read
+    advice: str = ""  # for when it is not proved
+    scope: tuple[str, ...] | None = None  # the only lines that an assumption is for
+    may_refute: bool = True  # not so if a part of it stands in for something else
 
     @property
     def parts(self) -> tuple[Basic, ...]:

@@ -23,10 +23,12 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
     ASSUMED = "assumed"  # these two arise only in a derivation
     DEFINITION = "definition"
+    SKIPPED = "skipped"  # and these two only in a document
+    UNREAD = "unread"
 
     @property
     def holds(self) -> bool:
-        return self not in (Status.REFUTED, Status.UNKNOWN)
+        return self not in (Status.REFUTED, Status.UNKNOWN, Status.UNREAD)
 
 
 class Location(NamedTuple):

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from lossproof.refuter import Counterexample
 
 MAX_RECENT = 8  # earlier steps without densities that a proof may fall back on
+_STANDS_IN = "it does not follow from what is known here of its functions, means and integrals"
+_CHECKED = "step", "unread"
+_AS_WRITTEN = {"definition": Status.DEFINITION, "skipped": Status.SKIPPED, "unread": Status.UNREAD}
 
 _check = lru_cache(maxsize=1024)(check)  # derivations that borrow lines share their proofs
 
@@ -62,7 +65,8 @@ class Step:
     def formula(self) -> str:
         if self.line.claim:
             return show_claim(self.line.claim, continued=self.line.continues is not None)
-        return "; ".join(map(show, self.given)) or "true by the symbols' declarations"
+        stated = "; ".join(map(show, self.given))
+        return stated or self.line.written or "true by the symbols' declarations"
 
     def __repr__(self) -> str:
         return display.of_step(self).text()
@@ -79,6 +83,7 @@ class Step:
             "formula": self.formula,
             "file": self.line.location.file,
             "line": self.line.location.line,
+            **{key: at for key in ("column", "cell") if (at := getattr(self.line.location, key))},
             "reason": self.reason,
             "counterexample": self.counterexample and self.counterexample.as_json(),
         }
@@ -133,7 +138,7 @@ def verify(derivation: Derivation) -> Result:
 def check_lines(derivation: Derivation) -> Iterator[Step]:
     """Each line in turn, checked only when it is asked for."""
     lines = list(derivation.lines.values())
-    if not any(line.kind == "step" for line in lines):
+    if not any(line.kind in _CHECKED for line in lines):
         raise InputError(f"{derivation.location.nearby}: {derivation.name} has no step to check")
     return map(_Run(lines).check, lines)
 
@@ -149,25 +154,33 @@ class _Run:
         self.whole: dict[str, Statement] = {}  # a continued step, from the start of its chain
         self.done: dict[str, Step] = {}
         self.order = {line.label: n for n, line in enumerate(lines)}
-        self.last_step = max(n for n, line in enumerate(lines) if line.kind == "step")
+        self.last_step = max(n for n, line in enumerate(lines) if line.kind in _CHECKED)
+        self.scopes = {line.label: line.scope for line in lines if line.scope is not None}
         self.assumed: tuple[Given, ...] = ()
         self.constrained: set[Basic] = set()
+        self.provisional: set[str] = set()  # steps that hold only under conditions of their own
 
     def check(self, line: Line) -> Step:
         if changes := self.readings[line.label]:
             self.reread(changes)
-        step = self.conclude(line, line.claim) if line.claim else self.assume(line)
+        if line.claim:
+            step = self.conclude(line, line.claim)
+        elif line.kind == "assumption":
+            step = self.assume(line)
+        else:
+            step = Step(line, _AS_WRITTEN[line.kind], reason=line.note)
         clash = self.meanings.clash(line.parts)
         if clash and step.status.holds:
             step = Step(line, Status.UNKNOWN, step.given, reason=clash)
-        self.done[line.label] = step
+        self.done[line.label] = step = _annotated(step)
         return step
 
     def reread(self, changes: dict[str, tuple[Given, ...]]) -> None:
         self.given |= changes
-        self.assumed = tuple(given for each in self.given.values() for given in each)
-        for label, each in changes.items():
-            for given in each:
+        lasting = {label: each for label, each in self.given.items() if label not in self.scopes}
+        self.assumed = tuple(given for each in lasting.values() for given in each)
+        for label in (label for label in changes if label in lasting):
+            for given in changes[label]:
                 self.labels.setdefault(given, label)
         self.constrained = {symbol for given in self.assumed for symbol in _constrained(given)}
 
@@ -193,13 +206,18 @@ class _Run:
     def conclude(self, line: Line, claim: Statement) -> Step:
         step = self.define(line, claim) if line.kind == "definition" else self.prove(line, claim)
         checked = (step.verdict.statement if step.verdict is not None else None) or claim
-        whole = replace(checked, given=())
+        whole = replace(checked, given=(), where_defined=False)
         before = self.whole.get(line.continues or "")
         if before and before.rhs == whole.lhs:
             relation = chained(before.relation, whole.relation)
             whole = replace(whole, lhs=before.lhs, relation=relation) if relation else whole
         self.whole[line.label] = whole
-        if line.kind == "step" and not names_an_optimiser(whole):
+        if claim.where_defined and step.verdict is not None and step.verdict.granted:
+            self.provisional.add(line.label)
+        if line.continues in self.provisional or not self.scopes.keys().isdisjoint(step.uses):
+            self.provisional.add(line.label)
+        is_general = line.label not in self.provisional
+        if line.kind == "step" and is_general and not names_an_optimiser(whole):
             # It was checked for arbitrary values of any index that no assumption constrains.
             symbols = Symbols() if _parameters(whole) else Symbols(whole.lhs, whole.rhs)
             free = indices(symbols.free, symbols.subscripts)
@@ -224,8 +242,17 @@ class _Run:
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
         if reason := self.changed_meaning(line):
             return Step(line, Status.UNKNOWN, reason=reason)
-        verdict = _check(replace(claim, given=self.assumed), earlier, failed)
-        used = {self.labels[given] for given in verdict.uses}
+        local = {
+            given: label
+            for label, scope in self.scopes.items()
+            if line.label in scope
+            for given in self.given.get(label, ())
+            if given not in self.assumed
+        }
+        verdict = _check(replace(claim, given=(*self.assumed, *local)), earlier, failed)
+        if verdict.status is Status.REFUTED and not line.may_refute:
+            verdict = Verdict(Status.UNKNOWN, verdict.statement, _STANDS_IN)
+        used = {local.get(given) or self.labels[given] for given in verdict.uses}
         if line.continues:
             used.add(line.continues)
         direct = [self.done[label] for label in sorted(used, key=self.order.__getitem__)]
@@ -262,6 +289,23 @@ class _Run:
     def is_readable(self, cited: Given) -> bool:
         """A failed step that the kernel cannot even read must not spoil the steps below it."""
         return self.done[self.labels[cited]].status.holds or _is_readable(cited.condition)
+
+
+def _annotated(step: Step) -> Step:
+    """With what a document's reader, and the check of its line, took for granted."""
+    line, notes = step.line, [step.reason, step.line.caveat]
+    if not step.status.holds:
+        return replace(step, reason="\n".join(filter(None, [*notes, line.advice])))
+    if (
+        line.claim
+        and line.claim.where_defined
+        and step.verdict is not None
+        and step.verdict.granted
+    ):
+        notes.append(f"it takes for granted {', '.join(step.verdict.granted)}")
+    if line.scope is not None:
+        notes.append(f"only for {', '.join(map(cite, line.scope)) or 'its own sentence'}")
+    return replace(step, reason="; ".join(filter(None, notes)))
 
 
 def cite(label: str) -> str:

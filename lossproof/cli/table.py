@@ -13,7 +13,9 @@ from lossproof.checking.verdict import Status
 from lossproof.checking.verification import Result, Step, cite
 from lossproof.notation.terminal import encodable, paint, plain
 
-_COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", "necessary": "green"}
+_COLOURS = {"proved": "green", "refuted": "red", "necessary": "green"} | dict.fromkeys(
+    ("unknown", "unread", "skipped"), "yellow"
+)
 _HEADER = "No.", "Formula", "Standing", "Assumptions"
 _HANGING = "", "  ", "", ""  # the indent of each column's further lines
 _GLUE = "\0"  # a space that lines do not break at
@@ -37,7 +39,8 @@ def table(result: Result, *, fold_borrowed: bool = False) -> Iterator[str]:
         if not step.status.holds:
             yield ""
             yield from failure(step).splitlines()
-    yield from caveats(result)
+    if notes := list(caveats(result)):
+        yield from ["", *notes]
     yield ""
 
 
@@ -52,6 +55,8 @@ def line(result: Result) -> str:
     """A derivation that holds, without its steps."""
     count = sum(step.status is Status.PROVED for step in result.steps)
     name, title = _one_line(result.derivation.name), _one_line(result.derivation.title)
+    if skipped := sum(step.status is Status.SKIPPED for step in result.steps):
+        title = f"{paint(f'{skipped} skipped', 'yellow')}  {title}"
     summary = f"{name:<24}  {paint(f'{count:>2} proved', 'green')}  {title}".rstrip()
     return "\n".join([summary, *caveats(result)])
 

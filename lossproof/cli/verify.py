@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="PATH",
         help="files, folders or bundled names (default: ./derivations, or else the bundled ones); "
-        "the files are Python, and are executed",
+        "a Python file is executed, and a document (.tex, .md, .ipynb, .rst) is only read",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument(

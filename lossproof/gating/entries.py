@@ -15,7 +15,7 @@ MAX_SHOWN = 400  # characters of a formula as it was written
 class Entry:
     """`sign` is a relation, or what the words say: "i.i.d.", "invertible" and the like.
 
-    Each of the `clauses` has a keyword for its kind, and what follows that word below it.
+    Each of the `clauses` has a keyword for its text, and what follows that word below it.
     """
 
     kind: Kind
@@ -32,6 +32,7 @@ class Entry:
     varying: tuple[Node, ...] = ()  # what the constant of ∝ or "+ const" is free of
     restates: bool = False  # it is marked as a definition, but its name has a meaning already
     is_optional: bool = False  # an assumption from the prose, which is left out if it is unread
+    may_be_stated: bool = False  # a claim that looks like an assumption or a definition
     position: int = -1  # of its formula in the document
 
     @property

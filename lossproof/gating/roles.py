@@ -12,7 +12,15 @@ from dataclasses import dataclass, replace
 from lossproof.checking.line import Kind
 from lossproof.gating.definitions import Definitions, is_closed_density, parameters
 from lossproof.gating.entries import Entry
-from lossproof.gating.letters import HAS_MEANING, Letters, is_group, is_law
+from lossproof.gating.letters import (
+    HAS_MEANING,
+    Letters,
+    densities,
+    is_group,
+    is_law,
+    outermost,
+    variable_of,
+)
 from lossproof.gating.membership import membership
 from lossproof.gating.sentences import (
     EVERY,
@@ -25,12 +33,12 @@ from lossproof.gating.sentences import (
     sentences,
 )
 from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
-from lossproof.proofreading.declarations import root
-from lossproof.proofreading.routes import claim_of
-from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts
+from lossproof.proofreading.customary import moments
+from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
+from lossproof.proofreading.verdicts import claim_of
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, marks_by_place, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
@@ -70,11 +78,16 @@ class Setting:
 class Roles:
     def __init__(self, contents: Contents) -> None:
         self.contents, self.context = contents, Context(contents)
-        customary = [p for p in self.context.customary if name_of(p.old) not in HAS_MEANING]
+        customary = [
+            premise
+            for premise in self.context.customary
+            if name_of(premise.old) not in HAS_MEANING or symbol("S") in premise.variables
+        ]
         self.definitions = Definitions(customary, contents.known.counts)
         self.letters = Letters(contents)
         self.entries: list[Entry] = []
         self._mentioned: set[str] = set()  # by the steps and the equations that are assumed
+        self._distributed: set[tuple[str, str]] = set()  # measures and variables, so far
 
     def read(self) -> list[Entry]:
         passages, done = self.contents.passages, set[int]()
@@ -125,11 +138,13 @@ class Roles:
             signs = [link.sign for link in chain.written.links]
             defines = keyword == WHERE and (signs[:1] == ["="] or set(signs) & set(_DEFINING))
             if len(sides) == len(chain.sides) and not signs:
-                clauses.append(Node(keyword, "", sides))
+                clauses.append(Node("clause", keyword, sides))
             elif len(sides) == len(chain.sides) and is_stated and not defines and "∈" not in signs:
-                clauses += [Node(EVERY, "", sides[:1])] if keyword == EVERY else []
+                clauses += [Node("clause", EVERY, sides[:1])] if keyword == EVERY else []
                 pairs = enumerate(signs)
-                clauses += [Node(IF, "", [Node("relation", s, sides[k : k + 2])]) for k, s in pairs]
+                clauses += [
+                    Node("clause", IF, [Node("relation", s, sides[k : k + 2])]) for k, s in pairs
+                ]
             elif formula.display or is_stated:
                 own = replace(setting, is_stated=True, scope=None if is_stated else scope)
                 self._chain(chain, "", replace(own, scope=None) if defines else own)
@@ -161,6 +176,7 @@ class Roles:
             for each in kept:
                 if each.kind == "step" or (each.kind == "assumption" and each.sign == "="):
                     self._mention(each)
+                self._distributed |= set(_distributed(each))
             previous = entry
 
     def _unread(
@@ -190,7 +206,7 @@ class Roles:
             if is_bound(chain):
                 kept = previous in self.entries
                 return self._as(previous.kind, entry, previous) if kept else []
-        if entry.sign in _DEFINING and self._is_new(right, left):
+        if entry.sign in _DEFINING and self._is_new(right, left, entry.span):
             entry.sides = right, left
             return self._defined(entry)
         if entry.sign == "∈" and (member := membership(left, right)) == type(member)():
@@ -217,13 +233,20 @@ class Roles:
             entry.sides = entry.sides[::-1]
         left, right = entry.sides
         is_prose = not formula.display and not formula.is_comment and not verb
-        is_case = is_prose and self.context.is_local(setting.passage, chain)
+        is_case = is_prose and self._is_case(setting.passage, chain)
         is_stated = setting.is_stated or verb == ASSUME
         if entry.sign == "∈":
             return self._member(entry, setting, is_stated, is_case)
         if entry.sign in "≔≕" or verb == DEFINE:
             return self._defined(entry, is_explicit=True)
-        if entry.sign in "=≡" and not follows and not is_case and self._is_new(left, right):
+        may_define = entry.sign in "=≡" and not follows and not is_case
+        if may_define and is_density_call(left):
+            if is_stated or self._is_unknown(left):
+                if is_law(left) and is_closed_density(left, right):
+                    return self._assumed(entry, setting)
+                if self._is_new(left, right, entry.span):
+                    return self._defined(entry)
+        elif may_define and self._is_new(left, right, entry.span):
             is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
             if self.letters.is_variable(left) and not is_group(right):
                 return self._assumed(entry, replace(setting, scope=None))
@@ -235,7 +258,13 @@ class Roles:
             return self._inline(entry, chain, setting, is_case)
         if entry.sign == "∼" and not follows and self._is_unknown(left):
             return self._assumed(entry, setting)
+        entry.may_be_stated = not follows and (prose.stipulates(formula) or not names(right))
         return self._claimed(entry, chain)
+
+    def _is_case(self, passage: Passage, chain: MeantChain) -> bool:
+        """As after "if". To set a name to something is to define it."""
+        formula = replace(passage.formula, before=re.sub(r"\b[Ss]et\b", "", passage.formula.before))
+        return self.context.is_local(replace(passage, formula=formula), chain)
 
     def _inline(
         self, entry: Entry, chain: MeantChain, setting: Setting, is_case: bool
@@ -279,7 +308,9 @@ class Roles:
         entry.kind, entry.note, entry.sides = "skipped", "it states no relation", ()
         return [entry]
 
-    def _member(self, entry: Entry, setting: Setting, is_stated: bool, is_case: bool) -> list[Entry]:
+    def _member(
+        self, entry: Entry, setting: Setting, is_stated: bool, is_case: bool
+    ) -> list[Entry]:
         member, space = entry.sides
         is_display = setting.passage.formula.display
         if (said := membership(member, space)) is None:
@@ -287,7 +318,8 @@ class Roles:
                 raise Unreadable("this set has no meaning here", space.span or entry.span)
             return []
         is_free = parameters(member) is not None and not self.definitions.value_of(member)
-        is_claim = is_display and not is_stated and not (is_free and self._is_unknown(member))
+        is_unknown = is_free and not names(member) & self._mentioned
+        is_claim = is_display and not is_stated and not is_unknown
         is_local = is_case or (is_stated and setting.scope is not None)
         if is_local and setting.scope is None:
             return []
@@ -304,30 +336,28 @@ class Roles:
         return found if is_claim else [e for each in found for e in self._assumed(each, own)]
 
     def _is_unknown(self, left: Node) -> bool:
-        """Whether nothing has been said of it that its law or its range could follow from."""
+        """Whether nothing has been said of it that its distribution could follow from."""
         subject = left.args[0] if left.kind == "opaque" and "∣" in left.text else left
         if not name_of(subject) or self.definitions.value_of(subject):
             return False
-        return name_of(subject) not in self._mentioned
+        return self._distributed.isdisjoint(_targets(subject))
 
-    def _is_new(self, name: Node, value: Node) -> bool:
+    def _is_new(self, name: Node, value: Node, span: Span) -> bool:
         text = name_of(name)
         if parameters(name) is None or text in HAS_MEANING or self.definitions.value_of(name):
             return False
         if name.kind == "apply" and (text.endswith("′") or "^-1" in text):
             return False
-        inside = self.definitions.unfolded(value, value.span or self.contents.passages[0].formula.span)
+        inside = self.definitions.unfolded(value, span)
         if is_density_call(name):
-            about = {root(event.text) for event in name.args[1:]}
-            is_free = not any(about <= said for said in self.letters.densities_used(self.entries, text))
-            return is_free and is_closed_density(name, inside) and not is_law(name, self.letters)
+            return is_closed_density(name, inside)
         return text not in self._mentioned | names(inside)
 
     def _defined(self, entry: Entry, is_explicit: bool = False) -> list[Entry]:
         """One that is marked so may also abbreviate an expression with a new letter in it."""
         name, value = entry.sides
         entry.kind, entry.sign = "definition", "="
-        if not is_explicit or self._is_new(name, value):
+        if not is_explicit or self._is_new(name, value, entry.span):
             self.definitions.add(name, value)
         elif not name_of(name) and names(name) - self._mentioned - names(value):
             if all(not self.definitions.value_of(part) for part in name.walk()):
@@ -343,6 +373,13 @@ class Roles:
             raise Unreadable(f"{entry.span.text} cannot be assumed: mark it `skip`", entry.span)
         entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses
         entry.sign = "=" if entry.sign in _DEFINING else entry.sign
+        left, right = entry.sides
+        if entry.sign == "∼" and name_of(left) in self.contents.known.matrices:
+            entry.caveats.append("of a vector's law, only the mean and the covariance are used")
+            known = [replace(entry, sign="=", sides=sides) for sides in moments(left, right)]
+            return known[:2] or [entry]
+        if entry.sign == "∼" and re.search(_PREDICATES["i.i.d."], entry.written.text):
+            return [entry, replace(entry, sign="i.i.d.", sides=(left, ZERO), caveats=[])]
         return [entry]
 
     def _claimed(self, entry: Entry, chain: MeantChain) -> list[Entry]:
@@ -357,12 +394,33 @@ class Roles:
         claim = claim_of(left, entry.sign, right, head)
         if claim.sign in "∝+":
             if not claim.varying:
-                raise Unreadable("nothing says which letters the constant may depend on", entry.span)
+                raise Unreadable(
+                    "nothing says which letters the constant may depend on", entry.span
+                )
             entry.sides, entry.varying = (claim.left, claim.right), claim.varying
             entry.sign, entry.continues = claim.sign, None
         elif entry.sign in _DEFINING:
             entry.sign = "="
         return [entry]
+
+
+def _targets(subject: Node) -> Iterator[tuple[str, str]]:
+    """Of a density or a random variable: the measure, with each variable that it is of."""
+    if subject.kind == "symbol":
+        yield "p", variable_of(subject.text)
+    elif is_density_call(subject):
+        yield from ((name_of(subject), variable_of(e.text)) for e in targets_of(subject)[0])
+
+
+def _distributed(entry: Entry) -> Iterator[tuple[str, str]]:
+    is_model = entry.kind == "assumption" and entry.sign in ("=", "∼")
+    drawn = list(outermost(entry.sides[:1]))[:1] if is_model else []
+    if drawn and entry.sign == "=" and entry.sides[0].kind != "symbol":
+        drawn = []
+    # A definition in other densities, such as a likelihood's, says nothing of these.
+    said = entry.sides[:1] if entry.kind == "definition" else entry.sides
+    for subject in (*drawn, *densities(said)):
+        yield from _targets(subject)
 
 
 def _in_prose(entry: Entry) -> list[Entry]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lossproof.proofreading.contents import MeantChain, Passage
 from lossproof.proofreading.context import is_condition
-from lossproof.proofreading.terms import names
+from lossproof.proofreading.terms import name_of, names
 from lossproof.readers.directives import places
 from lossproof.readers.formulas import Span
 from lossproof.readers.layout import LABEL, WORDS, simplified
@@ -44,7 +44,7 @@ def sentences(passage: Passage) -> list[Sentence]:
     for chain in passage.chains:
         written, is_open = chain.written, bool(ahead) or not found
         is_joined = not written.starts_row and bool(_JOINED.fullmatch(written.lead))
-        continues = is_joined and keyword and not (is_open and written.links)
+        continues = is_joined and _continues(keyword, chain) and not (is_open and written.links)
         keyword = _keyword(written.lead) or (keyword if continues else "")
         if not keyword and is_joined and not is_open and not passage.formula.is_comment:
             keyword = IF if _is_side_condition(chain) else ""
@@ -62,6 +62,14 @@ def sentences(passage: Passage) -> list[Sentence]:
             for sentence in above[-1:]:
                 sentence.words += token.text.removeprefix(WORDS) + " "
     return found
+
+
+def _continues(keyword: str, chain: MeantChain) -> bool:
+    """Whether a chain after a comma or an "and" belongs to the clause before it."""
+    signs, first = {link.sign for link in chain.written.links}, chain.sides[0]
+    is_limit = "and" in chain.written.lead and signs <= set(INEQUALITIES)
+    is_value = keyword == WHERE and isinstance(first, Node) and name_of(first) and "=" in signs
+    return bool(_is_side_condition(chain) or is_limit or is_value)
 
 
 def _keyword(lead: str) -> str:

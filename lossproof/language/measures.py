@@ -36,7 +36,11 @@ class Measure:
         self.name = name
 
     def __call__(self, *events: Any) -> Density:
-        return self._density(p(*events), own=True)
+        return self.own(p(*events))
+
+    def own(self, density: Density) -> Density:
+        """The density of the same events under this measure."""
+        return self._density(density, own=True)
 
     def of(self, thing: Basic) -> Any:
         """The same expression or assumption, with its variables distributed as this says."""

@@ -79,6 +79,9 @@ class Collection:
         if self.session.isinitpath(file_path):
             if not self.is_named_derivation(file_path):
                 return
+        elif discovery.reader_of(file_path) is discovery.DOCUMENT:
+            if not self.is_marked_document(file_path):
+                return
         elif file_path not in self.wanted or file_path.name == "__init__.py":
             return  # pytest 7 makes a package's node from that file, so it is added afterwards
         others = outcome.get_result()
@@ -155,8 +158,18 @@ class Collection:
         if home := discovery.home(folder, self.names):
             yield home
 
+    def is_marked_document(self, file: Path) -> bool:
+        """It says itself that it is to be checked, in whichever folder it is."""
+        root = self.config.rootpath
+        try:
+            return discovery.is_taken_from(root if root in file.parents else file.parent, file)
+        except OSError:
+            return False
+
     def is_named_derivation(self, file: Path) -> bool:
-        """Of a file on the command line."""
+        """Of a file on the command line. Other kinds of document may be named for a doctest."""
+        if file.suffix.lower() == ".tex":
+            return True
         home = discovery.home(file, self.names)
         if discovery.reader_of(file) is not discovery.PYTHON or not home or not self.is_own(home):
             return file.name != "conftest.py" and discovery.plainly_holds_derivation(file)

@@ -41,13 +41,13 @@ class DerivationSteps(pytest.Collector):
 
     def collect(self) -> Iterator[StepItem]:
         for line in self._lines:
-            if line.claim:  # an assumption is no test: it must not count as a proof
+            if _is_test(line):
                 yield StepItem.from_parent(self, name=_as_id(line.label), line=line, steps=self)
 
     def failures(self, label: str) -> list[Step]:
         """A step answers for the assumptions just above it, and the last for those below too."""
         place = self._labels.index(label)
-        steps = [n for n, line in enumerate(self._lines) if line.claim]
+        steps = [n for n, line in enumerate(self._lines) if _is_test(line)]
         start = max((n + 1 for n in steps if n < place), default=0)
         checked = map(self._check, self._labels[start : None if place == steps[-1] else place + 1])
         return [step for step in checked if not step.status.holds]
@@ -73,6 +73,8 @@ class StepItem(pytest.Item):
         if failures := self._steps.failures(self._line.label):
             message = "\n".join(map(table.failure, failures))
             pytest.fail(encodable(message, sys.__stdout__), pytrace=False)
+        if self._line.kind == "skipped":
+            pytest.skip(encodable(plain(self._line.note or "marked so"), sys.__stdout__))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, InternalError):
@@ -83,6 +85,11 @@ class StepItem(pytest.Item):
         file, line = self._line.location[:2]
         own = Path(file) == self.path.resolve()  # a borrowed line is written elsewhere
         return self.path, line - 1 if own else 0, f"{self._steps.name}::{self.name}"
+
+
+def _is_test(line: Line) -> bool:
+    """An assumption is no test: it must not count as a proof."""
+    return line.claim is not None or line.kind in ("skipped", "unread")
 
 
 def _as_id(text: str) -> str:

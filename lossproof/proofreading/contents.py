@@ -12,6 +12,7 @@ from lossproof.proofreading.declarations import Declarations, declare
 from lossproof.proofreading.rows import interpret
 from lossproof.proofreading.usage import Usage, survey
 from lossproof.readers.chains import Chain, Side, chains
+from lossproof.readers.directives import annotated
 from lossproof.readers.formulas import Document, Formula, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -44,7 +45,7 @@ class Contents:
 
 
 def contents_of(document: Document) -> Contents:
-    formulas = document.formulas
+    formulas = annotated(document)
     cut = list(map(_cut, formulas))
     trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
     usage = survey(tree for own in trees for tree in own)

@@ -57,7 +57,11 @@ def _if_silent(body: Node, variable: Node, known: Declarations) -> list[Node]:
     named = list(parts([body], "symbol", "function"))
     if any(node.text == variable.text or depends(node) for node in named):
         return []
-    return [s for s in free(body) if s.text not in known.indices | known.counts]
+    return [
+        s
+        for s in free(body)
+        if s.text not in known.indices | known.counts | known.declared_constant
+    ]
 
 
 def _extended(node: Node, variable: Node, depends: Callable[[Node], bool]) -> Node:

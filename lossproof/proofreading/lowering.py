@@ -149,7 +149,7 @@ class Lowering:
                 return value(args[0])
             case "neg":
                 inner = value(args[0])
-                return -inner if inner.is_Rational else _product(sp.S.NegativeOne, inner)
+                return -inner if inner.is_Number else _product(sp.S.NegativeOne, inner)
             case "mul":
                 return _product(*map(value, args))
             case "div":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,15 +61,19 @@ def model_of(
     *,
     cautious: bool = True,
     keep_integrals: bool = False,
+    exactly: Callable[[Sequence[Node]], list[Node]] | None = None,
 ) -> Model:
-    """The first equation is the step, and any others are given. Raises `Misfit`."""
+    """The first equation is the step, and any others are given. Raises `Misfit`.
+
+    `exactly` may convert parts of the sides before the rest become finite sums. Arrays stay whole.
+    """
     nodes = explicit([side for sides in equations for side in sides], known)
     matrices = matrices_in(nodes, known, cautious)
     typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, matrices)
-    nodes = finite(typed.sides, known, keep_integrals)
+    nodes = finite(exactly(typed.sides) if exactly else typed.sides, known, keep_integrals)
     if sum(node.size for node in nodes) > MAX_MODEL:
         raise Misfit(f"it has more parts than the limit of {MAX_MODEL:,}")
-    renamed = _separated(nodes)
+    renamed = {} if exactly else _separated(nodes)
     positive = {
         renamed.get(node, node).text
         for node in parts(nodes, "symbol")

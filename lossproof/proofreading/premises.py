@@ -48,7 +48,7 @@ class Premise:
         """The node with `new` for every `old`. `bound` are the variables that run around it."""
         if node.size < self.old.size - 2 * len(self.variables) or not self.needs <= names(node):
             return node
-        if (values := self._match(node)) is not None and self._may_use(values, bound):
+        if (values := self.match(node)) is not None and self._may_use(values, bound):
             inner = {
                 old: self.applied(new, bound) if new != node else new for old, new in values.items()
             }
@@ -71,7 +71,7 @@ class Premise:
             return node  # p(y | θ) is not about another variable because y = Xθ + ε
         return node.map(lambda part: self.applied(part, bound))
 
-    def _match(self, node: Node) -> Values | None:
+    def match(self, node: Node) -> Values | None:
         values: Values = {}
         if _matches(self.old, node, self.variables, values):
             return {old: new for old, new in values.items() if old in self.variables}

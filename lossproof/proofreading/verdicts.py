@@ -95,7 +95,7 @@ class _ChainReview:
                 self.holds = False
                 yield at, _unread(link.span, whole, fault)
                 continue
-            claim = self.claim(left, link.sign, right)
+            claim = claim_of(left, link.sign, right, self.head)
             judgement = self.guarded(at, claim)
             self.holds &= judgement.status.holds
             self.record(at, claim, right, judgement)
@@ -124,24 +124,6 @@ class _ChainReview:
         ):
             is_stated = judgement.status is Status.ASSUMED
             self.context.add(self.passage, self.chain, self.head, right, self.holds, is_stated)
-
-    def claim(self, left: Node, sign: str, right: Node) -> Claim:
-        if sign == "=" and all(
-            s.kind == "optimum" and s.text.startswith("arg") for s in (left, right)
-        ):
-            (over, first), (others, second) = left.args, right.args
-            if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
-                first, second = (
-                    body if side.text.startswith("argmax") else Node("neg", "", [body])
-                    for side, body in ((left, first), (right, second))
-                )
-                return Claim(first, RANKS_ALIKE, second, over.args)
-        bare = [_without_constant(side) for side in (left, right)]
-        if sign in EQUALITIES and bare != [left, right]:
-            return Claim(bare[0], "+", bare[1], _varying(self.head, bare))
-        if sign == "∝":
-            return Claim(left, sign, right, _varying(self.head, [left, right]))
-        return Claim(left, "=" if sign in EQUALITIES else sign, right)
 
     def judge(self, at: int) -> Judge:
         context, before = self.context, self.passage.formula.before
@@ -304,6 +286,23 @@ class _ChainReview:
         if is_name(claim.left) and not self.chain.written.lead and is_name(earlier[0]):
             return Judgement(Status.DEFINITION)
         return alone
+
+
+def claim_of(left: Node, sign: str, right: Node, head: Node | None) -> Claim:
+    if sign == "=" and all(s.kind == "optimum" and s.text.startswith("arg") for s in (left, right)):
+        (over, first), (others, second) = left.args, right.args
+        if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
+            first, second = (
+                body if side.text.startswith("argmax") else Node("neg", "", [body])
+                for side, body in ((left, first), (right, second))
+            )
+            return Claim(first, RANKS_ALIKE, second, over.args)
+    bare = [_without_constant(side) for side in (left, right)]
+    if sign in EQUALITIES and bare != [left, right]:
+        return Claim(bare[0], "+", bare[1], _varying(head, bare))
+    if sign == "∝":
+        return Claim(left, sign, right, _varying(head, [left, right]))
+    return Claim(left, "=" if sign in EQUALITIES else sign, right)
 
 
 def _attempt(judge: Judge, claim: Claim) -> Judgement:

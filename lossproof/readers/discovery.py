@@ -10,24 +10,23 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from lossproof.errors import InputError
+from lossproof.readers.formulas import NOT_THE_AUTHORS, SUFFIXES, Document
 from lossproof.readers.source import PythonSource
 
 FOLDER = "derivations"
+REPORT_STAMP = "lossproof report wrote this"
+_COMMENT = re.compile(rb"lossproof\s*:", re.IGNORECASE)
+_INCLUDES = re.compile(rb"\\(input|include|subfile)\b")
 
 
-class Reader(NamedTuple):
-    module: str  # has `read(file: Path) -> list[Derivation]`, and is imported when it is needed
-    mark: re.Pattern[bytes] | None = None  # a folder takes only the documents that have this
+# Each has `read(file: Path) -> list[Derivation]`, and is imported when it is needed.
+PYTHON, DOCUMENT = "lossproof.readers.python", "lossproof.gating.documents"
+READERS = {".py": PYTHON} | dict.fromkeys(SUFFIXES, DOCUMENT)
 
 
-PYTHON = Reader("lossproof.readers.python")
-READERS = {".py": PYTHON}
-
-
-def reader_of(file: Path) -> Reader:
+def reader_of(file: Path) -> str:
     """By its suffix. A script need not have one, so any other file is taken for Python."""
     return READERS.get(file.suffix.lower(), PYTHON)
 
@@ -48,6 +47,8 @@ def home(file: Path, names: Collection[str] = (FOLDER,)) -> Path | None:
 
 def is_helper(file: Path, folder: Path) -> bool:
     parts = file.relative_to(folder).parts
+    if reader_of(file) is DOCUMENT:
+        return not set(parts).isdisjoint(NOT_THE_AUTHORS) or _is_included(file, folder)
     return any(part.startswith("_") and part != "__init__.py" for part in parts)
 
 
@@ -61,16 +62,23 @@ def files_to_check(folder: Path) -> list[Path]:
     """Raises InputError rather than leave out a file that it cannot judge."""
     try:
         files = derivation_files(folder)
-        for file in files:
-            # `lossproof verify .` must not start a project's training script.
-            is_stray = reader_of(file) is PYTHON and not home(file.absolute())
-            if is_stray and not PythonSource(file).may_make_derivation:
-                raise no_derivation(file)
+        # `lossproof verify .` must not start a project's training script.
+        scripts = [file for file in files if _is_script(file)]
+        if scripts and all(reader_of(file) is PYTHON for file in files):
+            raise no_derivation(scripts[0])
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
     if not files:
-        raise InputError(f"{folder}: there is no derivation file in this folder")
-    return files
+        raise InputError(
+            f"{folder}: there is no derivation file in this folder, "
+            "and no document with a `lossproof:` comment"
+        )
+    return [file for file in files if file not in scripts]
+
+
+def _is_script(file: Path) -> bool:
+    is_stray = reader_of(file) is PYTHON and not home(file.absolute())
+    return is_stray and not PythonSource(file).may_make_derivation
 
 
 def no_derivation(file: Path) -> InputError:
@@ -81,8 +89,14 @@ def no_derivation(file: Path) -> InputError:
 
 def derivation_files(folder: Path) -> list[Path]:
     """Least squares is first, since others borrow from it."""
-    files = (file for file in _readable(folder) if not is_helper(file, folder))
-    return sorted(filter(_is_taken, files), key=lambda file: (file.stem != "least_squares", file))
+    files = (file for file in _readable(folder) if is_taken_from(folder, file))
+    return sorted(files, key=lambda file: (file.stem != "least_squares", file))
+
+
+def is_taken_from(folder: Path, file: Path) -> bool:
+    if reader_of(file) is DOCUMENT:  # nearly all are settled by the first test
+        return _is_taken(file) and not is_helper(file, folder)
+    return not is_helper(file, folder) and _is_taken(file)
 
 
 def is_ours(folder: Path) -> bool:
@@ -103,9 +117,43 @@ def plainly_holds_derivation(file: Path) -> bool:
 
 
 def _is_taken(file: Path) -> bool:
-    if mark := reader_of(file).mark:
-        return bool(mark.search(file.read_bytes()))
-    return not has_other_purpose(file) or PythonSource(file).writes_lines
+    if reader_of(file) is PYTHON:
+        return not has_other_purpose(file) or PythonSource(file).writes_lines
+    text = file.read_bytes()
+    mentions = bool(_COMMENT.search(text.replace(b"\0", b"")))
+    if REPORT_STAMP.encode() in text[:100] or not (mentions or _may_include(file, text)):
+        return False
+    document = _document(file)
+    # One that cannot be read is taken, so that its fault is reported.
+    return bool(document.comments) if document else mentions
+
+
+def _may_include(file: Path, text: bytes) -> bool:
+    return file.suffix.lower() == ".tex" and bool(_INCLUDES.search(text))
+
+
+def _is_included(file: Path, folder: Path) -> bool:
+    """Whether it is checked as a part of another document, which may hold its macros."""
+    near = (parent for parent in file.parents if parent.is_relative_to(folder))
+    others = (other for parent in near for other in parent.glob("*.tex") if other.is_file())
+    wholes = (_document(other) for other in others if _may_include(other, other.read_bytes()))
+    own = _document(file)
+    return any(
+        file.resolve() in whole.included
+        and not (own and Path(whole.path).resolve() in own.included)
+        and whole.comments
+        for whole in wholes
+        if whole
+    )
+
+
+def _document(file: Path) -> Document | None:
+    from lossproof.readers.documents import read_document
+
+    try:
+        return read_document(file)
+    except InputError:
+        return None
 
 
 def _readable(folder: Path, *, strict: bool = True) -> Iterator[Path]:

@@ -8,13 +8,17 @@ from pathlib import Path
 
 from lossproof.errors import InputError
 from lossproof.readers.collector import Collector
-from lossproof.readers.formulas import MAX_NOTEBOOK_BYTES, Document, Unreadable, read_source
+from lossproof.readers.formulas import (
+    MAX_NOTEBOOK_BYTES,
+    NOT_THE_AUTHORS,
+    SUFFIXES,
+    Document,
+    Unreadable,
+    read_source,
+)
 from lossproof.readers.latex import LatexReader
 from lossproof.readers.macros import Macros
 from lossproof.readers.markup import read_markdown, read_notebook, read_restructured_text
-
-SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".rst")
-_NOT_THE_AUTHORS = ("node_modules", "site-packages", "_build", "_site")
 
 
 def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
@@ -42,6 +46,6 @@ def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
 def documents_in(folder: Path) -> Iterator[Path]:
     """In a fixed order, without hidden folders, installed packages and built sites."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_THE_AUTHORS)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in NOT_THE_AUTHORS)
         paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
         yield from (path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file())

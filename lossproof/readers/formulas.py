@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from lossproof.errors import InputError
 
+SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".rst")
+NOT_THE_AUTHORS = ("node_modules", "site-packages", "_build", "_site")  # folders
 MAX_BYTES = 5_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # most of a notebook is its pictures
 
@@ -73,6 +75,14 @@ class Unreadable(Exception):
         self.cause, self.span = cause, span
 
 
+class Mark(NamedTuple):
+    """A comment that says to assume, to skip or to define."""
+
+    verb: str
+    reason: str
+    span: Span
+
+
 @dataclass(frozen=True)
 class Formula:
     """Mathematics with its macros expanded. `before` and `after` are the prose next to it."""
@@ -84,6 +94,8 @@ class Formula:
     after: str = ""
     label: str = ""  # one given outside the mathematics, as Quarto and Sphinx do
     fault: Unreadable | None = None  # why the tokens are not all there
+    marks: tuple[Mark, ...] = ()
+    is_comment: bool = False  # a condition in a `lossproof:` comment
 
 
 class Comment(NamedTuple):

@@ -19,6 +19,8 @@ _DISPLAY = re.compile(rf"({DISPLAYS}|alignedat|multlined|subequations|math)\*?")
 _WITH_COLUMNS = re.compile(r"(array|alignat|alignedat|IEEEeqnarray|subarray)\*?")
 _LENGTH = re.compile(r"\s*-?[\d.]+\s*[a-z]{2}\s*")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}|\((\d[\w.]*)\)")
+_SPACED = known.ADDITIVE | known.RELATIONS | {"|", "‖"}
+_TAKE_ARGUMENTS = {"\\frac", "\\binom", "\\sqrt", *known.ACCENTS, *known.FONTS, *known.UPRIGHT}
 _PAIRS = {
     ":=": "≔",
     "=:": "≕",
@@ -51,11 +53,21 @@ def simplified(tokens: Iterable[Token]) -> list[Token]:
             found[-1] = Token(found[-1].text + text, found[-1].span.through(token.span))
         elif found and found[-1].text + text in _PAIRS:
             found[-1] = Token(_PAIRS[found[-1].text + text], found[-1].span.through(token.span))
+        elif text == "}" and (opened := _spacing_braces(found)):
+            del found[-opened]
         elif text == "." and [t.text for t in found[-2:]] == [".", "."]:
             found[-2:] = [Token("…", found[-2].span.through(token.span))]
         else:
             found.append(token if text.isascii() and text == token.text else _letter(text, token))
     return found
+
+
+def _spacing_braces(found: list[Token]) -> int:
+    """How far back the brace is that opens `{}` or `{-}`, which only space a sign."""
+    texts = ["", "", "", *(token.text for token in found[-3:])]
+    back = 1 if texts[-1] == "{" else 2 if texts[-2] == "{" and texts[-1] in _SPACED else 0
+    before = texts[-1 - back]
+    return 0 if before in ("^", "_") or before in _TAKE_ARGUMENTS else back
 
 
 def _letter(text: str, token: Token) -> Token:
@@ -146,7 +158,8 @@ def _delimiter(size: Token, stream: Stream) -> list[Token]:
     mark = stream.pop()
     text, span = known.SIGNS.get(mark.text, mark.text), size.span.through(mark.span)
     if text == ".":
-        return []
+        opens_cases = size.text == OPEN_BAR and stream.spells("\\begin{cases}")
+        return [Token("\\{", span)] if opens_cases else []
     if text in ("|", "‖") and size.text in (OPEN_BAR, CLOSE_BAR):
         return [Token(size.text + text, span)]
     if text == "|" and size.text == "\\middle":

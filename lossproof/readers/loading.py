@@ -51,7 +51,7 @@ def load_with_files(paths: Iterable[str | Path]) -> list[Loaded]:
 def load_file(file: Path, found: dict[str, Loaded]) -> list[Derivation]:
     """The file's derivations. Each is entered by its name among those `found` in this run."""
     try:
-        derivations: list[Derivation] = import_module(discovery.reader_of(file).module).read(file)
+        derivations: list[Derivation] = import_module(discovery.reader_of(file)).read(file)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     for derivation in derivations:

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
       | \\[a-zA-Z]+ | \\. | .""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-DIRECTIVE = re.compile(r"%+\s*lossproof:\s*")
+DIRECTIVE = re.compile(r"%+\s*lossproof\s*:\s*", re.IGNORECASE)
 PARAGRAPH = "\\par"
 
 
@@ -55,6 +55,10 @@ class Stream:
 
     def peek(self) -> str:
         return self._reversed[-1].text if self._reversed else ""
+
+    def spells(self, text: str) -> bool:
+        """Whether the next tokens begin with this text."""
+        return spelled(self._reversed[: -len(text) - 1 : -1]).startswith(text)
 
     def pop(self) -> Token:
         if not self._reversed:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lossproof.errors import InputError
+from lossproof.readers.discovery import REPORT_STAMP
 
 PAGE, EXTRAS = "index.html", "index_files"
 _COMMENTS = {".html": "<!-- {} -->", ".tex": "% {}", ".bib": "% {}"}
@@ -39,7 +40,7 @@ def write(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def _stamp(path: Path) -> str:
-    return f"lossproof report wrote this {path.name}, and will replace it."
+    return f"{REPORT_STAMP} {path.name}, and will replace it."
 
 
 def _is_ours(path: Path) -> bool:

@@ -1,0 +1,121 @@
+"""Reads a document as derivations: one, unless `lossproof: derivation NAME` begins others."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from lossproof.checking.derivation import Derivation
+from lossproof.checking.line import Line, chained
+from lossproof.checking.verdict import Location
+from lossproof.errors import InputError
+from lossproof.gating.entries import Entry
+from lossproof.gating.roles import Roles
+from lossproof.gating.translation import Translated, Translation
+from lossproof.language import ForAll
+from lossproof.proofreading.contents import contents_of
+from lossproof.readers.directives import derivations_in
+from lossproof.readers.documents import read_document
+from lossproof.readers.formulas import Document
+
+_QUALITIES = "matrices"  # the label of what the prose says of them
+_FIRST_LINK = "If it is meant as an assumption, put the comment `lossproof: assume` above it."
+
+
+def read(file: Path) -> list[Derivation]:
+    here = Path.cwd()
+    path = file.absolute().relative_to(here) if file.absolute().is_relative_to(here) else file
+    found: list[Derivation] = []
+    for name, document in derivations_in(read_document(file)):
+        derivation = Derivation(
+            f"{path.as_posix()}, {name}" if name else path.as_posix(),
+            at=Location(os.path.realpath(file), len(found) + 1),
+        )
+        if derivation.name in (other.name for other in found):
+            raise InputError(f"{file}: two derivations are named {name!r}")
+        for line in _lines(document):
+            derivation.keep(line)
+        if derivation.lines or name:
+            found.append(derivation)
+    if not found:
+        raise InputError(f"{file}: there is no formula to check in this document")
+    return found
+
+
+def _lines(document: Document) -> Iterator[Line]:
+    roles = Roles(contents_of(document))
+    translation = Translation(roles.read(), roles.definitions, roles.letters)
+    translation.run()
+    entries = list(_joined(translation))
+    labels = _labels([group[-1] for group in entries], document.path)
+    if translation.qualities and entries:
+        conditions = (
+            ForAll(given.every, given.condition) if given.every else given.condition
+            for given in translation.qualities
+        )
+        where, note = _location(entries[0][0]), "What the document says of its matrices."
+        yield Line(_QUALITIES, "assumption", where, note, tuple(conditions))
+    so_far: dict[Entry, str | None] = {}  # how a chain's head is related to the entry's right side
+    for group in entries:
+        entry = group[-1]
+        translated = [translation.statements.get(each, Translated()) for each in group]
+        claim, above = translated[-1].claim, entry.continues
+        relation = so_far.get(above) if above else None
+        relation = chained(relation, claim.relation) if relation and claim else None
+        so_far[entry] = relation or (claim and claim.relation)
+        line = Line(
+            labels[entry],
+            entry.kind,
+            _location(entry),
+            entry.note,
+            tuple(condition for each in translated for condition in each.conditions),
+            claim,
+            labels[above] if above and relation else None,
+            written=entry.text,
+            caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
+            advice=_FIRST_LINK if entry.kind == "step" and entry.may_be_stated else "",
+            may_refute=all(each.may_refute for each in translated),
+        )
+        if entry.scope is not None:
+            line = replace(line, scope=tuple(labels[e] for e in entry.scope if e in labels))
+        yield line
+
+
+def _joined(translation: Translation) -> Iterator[list[Entry]]:
+    """The conditions of one formula make one line, as far as a label does not end it."""
+    group: list[Entry] = []
+    for entry in translation.entries:
+        last = group[-1] if group else entry
+        is_alike = last.position == entry.position and last.scope is entry.scope
+        is_open = not last.label or last.label == entry.label
+        if group and not (last.kind == entry.kind == "assumption" and is_alike and is_open):
+            yield group
+            group = []
+        group.append(entry)
+    if group:
+        yield group
+
+
+def _labels(entries: list[Entry], main_file: str) -> dict[Entry, str]:
+    """The author's, or else the place. A letter tells apart those that would be the same."""
+    found: dict[Entry, str] = {}
+    taken = {_QUALITIES}
+    for entry in sorted(entries, key=lambda entry: not entry.label):
+        source, place = entry.span.source, f"line {entry.span.line}"
+        if source.cell:
+            place = f"cell {source.cell} {place}"
+        if source.file != main_file:
+            place = f"{Path(source.file).stem} {place}"
+        first = entry.label or place
+        others = (f"{first}{chr(ord('b') + n) if n < 25 else f'.{n}'}" for n in count())
+        found[entry] = first if first not in taken else next(o for o in others if o not in taken)
+        taken.add(found[entry])
+    return found
+
+
+def _location(entry: Entry) -> Location:
+    span = entry.span
+    return Location(os.path.realpath(span.source.file), span.line, span.column, span.source.cell)

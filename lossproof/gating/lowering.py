@@ -1,0 +1,147 @@
+"""A document's trees in lossproof's language, with its names, its optima and its probability."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import sympy as sp
+
+from lossproof import language
+from lossproof.gating.entries import Entry
+from lossproof.gating.letters import Letters
+from lossproof.gating.membership import Membership
+from lossproof.language.matrices import PositiveSemidefinite, shape_of
+from lossproof.proofreading.lowering import RELATIONS, Lowering
+from lossproof.proofreading.models import Model
+from lossproof.proofreading.shapes import Misfit
+from lossproof.proofreading.sorts import stem
+from lossproof.readers.syntax import Node
+
+_OPTIMA = {"argmax": language.ArgMax, "argmin": language.ArgMin}
+_QUALITIES = {
+    "invertible": sp.Q.invertible,
+    "positive definite": sp.Q.positive_definite,
+    "positive semidefinite": PositiveSemidefinite,
+    "symmetric": sp.Q.symmetric,
+}
+_ALL_INDEPENDENT = {"i.i.d.": language.IID, "independent": language.MutuallyIndependent}
+
+
+class DerivationLowering(Lowering):
+    def __init__(self, model: Model, letters: Letters) -> None:
+        super().__init__(model)
+        self.letters = letters
+        self._values_of_names: dict[str, Any] = {}
+
+    def facts(self, text: str) -> dict[str, bool]:
+        said = self.letters.facts.get(stem(text), Membership())
+        is_whole = said.is_whole or text in self.letters.whole or self.model.is_whole(text)
+        sign = said.sign or ("positive" if self.model.is_positive(text) else "")
+        return dict.fromkeys(filter(None, ("integer" if is_whole else "real", sign)), True)
+
+    def named(self, node: Node) -> Any:
+        if node.kind == "symbol" and "#" in node.text and not node.args:  # all of an array
+            name = self.name(node.text, node.text.count("#"))
+            return sp.IndexedBase(name, **self.facts(node.text))
+        return super().named(node)
+
+    def builtin(self, name: str, *values: Any) -> Any:
+        if name in ("sigmoid", "softplus"):
+            return getattr(language, name)(*values)
+        return super().builtin(name, *values)
+
+    def _lowered(self, node: Node) -> Any:
+        text, args, value = node.text, node.args, self.value
+        match node.kind:
+            case "pos" if text:
+                return self.with_name(text, value(args[0]))
+            case "pow" if not shape_of(value(args[0])):
+                return sp.Pow(*map(value, args), evaluate=False)
+            case "cells":
+                return tuple(map(value, args))
+            case "compare":
+                return sp.Rel(*map(value, args), RELATIONS[text], evaluate=False)
+            case "at":
+                return sp.Subs(*map(value, args))
+            case "best":
+                return _OPTIMA[text](value(args[1]), *value(args[0]))
+            case "random":
+                return language.Random(text, self.letters.kinds.get(text, "any"), *map(value, args))
+            case "shaped" if args[0].kind == "random":
+                return language.RandomMatrix(*map(value, args))
+            case "outcome":
+                return language.Event(*map(value, args))
+            case "group":
+                return language.Group(text, *map(value, args))
+            case "each":
+                return language.Each(value(args[0]), map(value, args[1:]))
+            case "density":
+                found = language.Density(*(sp.Tuple(*value(side)) for side in args))
+                return found if text == "p" else language.Measure(text).own(found)
+            case "moment":
+                return getattr(language, text)(*map(value, args))
+            case "under":
+                return language.Measure(text).of(value(args[0]))
+            case "family" if not text:
+                return value(args[0]).density(value(args[1]))
+            case "family":
+                return getattr(language, text)(*map(value, args))
+            case "divergence":
+                return language.KL(*map(value, args))
+        return super()._lowered(node)
+
+    def with_name(self, text: str, value: Any) -> Any:
+        """Only a number can bear a name, and a name is for one value."""
+        is_number = isinstance(value, sp.Expr) and not shape_of(value)
+        if not is_number or self._values_of_names.setdefault(text, value) != value:
+            return value
+        return language.Named(self.name(text, "named"), value)
+
+    def assumption(self, entry: Entry, left: Node, right: Node, clauses: Node) -> Any:
+        def listed(keyword: str) -> list[Any]:
+            own = (clause for clause in clauses.args if clause.text == keyword)
+            return [self.value(part) for clause in own for part in clause.args]
+
+        guards, given = listed("if"), listed("given")
+        if listed("where") or any(not isinstance(guard, sp.Rel) for guard in guards):
+            raise Misfit("a clause of this assumption states no condition")
+        where, sign = sp.And(*guards), entry.sign
+        if left.kind == "law":
+            variable, *known = map(self.value, left.args)
+            found = language.Law(variable, self.value(right), known, where)
+            found = found if left.text == "p" else language.Measure(left.text).of(found)
+        elif sign == "⊥":
+            (first, _), (second, known) = self.value(left), self.value(right)
+            found = language.Independent(first, second, (*known, *given), where)
+        elif guards and (sign == "∼" or sign in _ALL_INDEPENDENT):
+            raise Misfit("a law or an independence cannot have a condition")
+        elif sign == "∼":
+            (variable,), known = self.value(left)
+            found = language.Law(variable, self.value(right), (*known, *given))
+        elif sign in _ALL_INDEPENDENT:
+            variables, known = self.value(left)
+            (index,) = listed("over") or variables[0].indices
+            found = _ALL_INDEPENDENT[sign](variables, index, (*known, *given))
+        elif given:
+            raise Misfit("only a law or an independence can be given something")
+        else:
+            found = self.relation(sign, left, right)
+            found = sp.Implies(where, found, evaluate=False) if guards else found
+        for clause in (clause for clause in clauses.args if clause.text == "under"):
+            found = language.Measure(clause.args[0].text).of(found)
+        every = list(dict.fromkeys(_general(listed("every"), found)))
+        return language.ForAll(every, found) if every else found
+
+    def relation(self, sign: str, left: Node, right: Node) -> Any:
+        if sign in _QUALITIES:
+            return _QUALITIES[sign](self.value(left))
+        return sp.Rel(self.value(left), self.value(right), RELATIONS[sign], evaluate=False)
+
+
+def _general(variables: list[Any], condition: Any) -> Iterator[sp.Symbol]:
+    for variable in variables:
+        if not isinstance(variable, sp.Symbol):
+            raise Misfit("“for every” must be followed by plain letters")
+        if condition.has(variable):
+            yield variable

@@ -1,0 +1,218 @@
+"""From a derivation's entries to statements, with one meaning for each letter throughout."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from lossproof.checking.ambiguity import unfolded
+from lossproof.checking.statements import as_claim, as_conditions, require_small
+from lossproof.gating.definitions import Definitions, unnamed
+from lossproof.gating.entries import Entry
+from lossproof.gating.letters import Letters, densities, is_group, subjects, variable_of
+from lossproof.gating.lowering import DerivationLowering
+from lossproof.gating.probability import Exact, is_exact
+from lossproof.kernel import TooLarge
+from lossproof.language import Given, Statement
+from lossproof.proofreading.declarations import is_average, root
+from lossproof.proofreading.dependence import at_two_points
+from lossproof.proofreading.lowering import RELATIONS
+from lossproof.proofreading.measures import STAND_IN
+from lossproof.proofreading.models import Model, model_of, renaming
+from lossproof.proofreading.shapes import Misfit
+from lossproof.proofreading.terms import (
+    ZERO,
+    bound_by,
+    difference,
+    kinds,
+    name_of,
+    names,
+    parts,
+    product,
+    symbol,
+)
+from lossproof.readers.formulas import Unreadable
+from lossproof.readers.syntax import Node
+
+_SIDES = 4  # of an entry in the model: left, right, its clauses and a zero
+_AS_FINITE_SUMS = (
+    "its means and integrals are taken to exist, and its densities to be positive, "
+    "and it is checked for every finite sum in their place"
+)
+_EXCHANGE = "a derivative is not taken inside an integral without limits, or inside such a mean"
+
+
+@dataclass
+class Translated:
+    claim: Statement | None = None
+    conditions: tuple[Any, ...] = ()
+    may_refute: bool = True
+
+
+@dataclass
+class Translation:
+    entries: list[Entry]
+    definitions: Definitions
+    letters: Letters
+    statements: dict[Entry, Translated] = field(default_factory=dict)
+    qualities: tuple[Given, ...] = ()  # what the prose says of matrices
+
+    def run(self) -> None:
+        for entry in self._live():
+            self._unfold(entry)
+        live = self._live()
+        declared = [s for entry in live for s in subjects(entry.sign, entry.sides)]
+        given = (c.args for entry in live for c in entry.clauses if c.text == "given")
+        self.letters.survey(_nodes(live), [*declared, *(s for own in given for s in own)])
+        self._follow_parameters(live)
+        self._has_words = {entry: is_exact(_nodes([entry]), self.letters) for entry in live}
+        if (model := self._fitting_model(live)) is None:
+            return
+        self._inherit_kinds()
+        lowering, sides = DerivationLowering(model, self.letters), model.everything
+        for at, entry in enumerate(self._live()):
+            left, right, clauses, _ = sides[at * _SIDES :][:_SIDES]
+            try:
+                self.statements[entry] = self._translated(entry, lowering, left, right, clauses)
+            # SymPy and the language refuse what has no meaning with these two.
+            except (Misfit, TooLarge, TypeError, ValueError) as error:
+                _give_up(entry, str(error))
+        self.qualities = tuple(lowering.qualities)
+
+    def _live(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.sides]
+
+    def _unfold(self, entry: Entry) -> None:
+        self.definitions.customs_used.clear()
+        unfold = partial(self.definitions.unfolded, span=entry.span)
+        try:
+            entry.sides = tuple(map(unfold, entry.sides))
+            entry.clauses = tuple(c.map(unfold) if c.text == "if" else c for c in entry.clauses)
+        except Unreadable as fault:
+            return entry.refuse(fault.cause)
+        entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
+        value = unnamed(entry.sides[1])
+        if entry.kind == "definition" and (is_group(value) or value.kind == "optimum"):
+            entry.sides = ()
+        elif entry.varying:
+            (left, left_too), (right, right_too) = (
+                at_two_points(side, entry.varying, self.letters.known) for side in entry.sides
+            )
+            if entry.sign == "∝":
+                entry.sides = product([left, right_too]), product([left_too, right])
+            else:
+                entry.sides = difference(left, left_too), difference(right, right_too)
+            letters = ", ".join(name_of(letter) for letter in entry.varying)
+            entry.caveats.append(f"{entry.text} is checked at two values of {letters}")
+            entry.sign = "="
+
+    def _follow_parameters(self, live: Sequence[Entry]) -> None:
+        """What is optimised over is the same in every line: θ holds the θ_j, and h_θ has a θ."""
+        nodes, known = _nodes(live), self.letters.known
+        optimised = dict.fromkeys(v for node in parts(nodes, "optimum") for v in bound_by(node))
+        arrays = {s.text.partition("_#")[0]: s.text for s in parts(nodes, "symbol") if s.args}
+        whole = {
+            variable: symbol(arrays[variable.text])
+            for variable in optimised
+            if variable.text in arrays and variable.text not in known.matrices
+        }
+        variables = [whole.get(variable, variable) for variable in optimised]
+
+        def followed(node: Node) -> Node:
+            return at_two_points(renaming(node, whole), variables, known)[0]
+
+        for entry in live if optimised else ():
+            entry.sides = tuple(map(followed, entry.sides))
+            entry.clauses = tuple(map(followed, entry.clauses))
+
+    def _fitting_model(self, live: Sequence[Entry]) -> Model | None:
+        """An entry whose shapes do not fit with those above it is given up."""
+        try:
+            return self._model(live) if live else None
+        except Misfit:
+            model, kept = None, list[Entry]()
+        for entry in live:
+            try:
+                model = self._model([*kept, entry])
+                kept.append(entry)
+            except Misfit as misfit:
+                _give_up(entry, str(misfit))
+        return model
+
+    def _model(self, entries: Sequence[Entry]) -> Model:
+        self._exact = {e: Exact(e, self.letters, has_words=self._has_words[e]) for e in entries}
+
+        def exactly(sides: Sequence[Node]) -> list[Node]:
+            each = (sides[at : at + _SIDES - 1] for at in range(0, len(sides), _SIDES))
+            converted = map(Exact.sides, self._exact.values(), *zip(*each, strict=True))
+            return [side for own in converted for side in own]
+
+        equations: list[Sequence[Node]] = []
+        for entry in entries:
+            is_alike = entry.sign in RELATIONS and "optimum" not in kinds(entry.sides[0])
+            equations.append(entry.sides if is_alike else (Node("apart", "", entry.sides), ZERO))
+            equations.append((Node("clauses", "", entry.clauses), ZERO))
+        model = model_of(equations, self.letters.known, keep_integrals=True, exactly=exactly)
+        if fault := model.doubt or model.misfit:
+            raise Misfit(fault)
+        return model
+
+    def _inherit_kinds(self) -> None:
+        """A variable that has a density, and is a function of a continuous one, is continuous."""
+        live, kinds_of = self._live(), self.letters.kinds
+        with_density = {variable_of(c.args[1].text) for c in densities(_nodes(live))}
+        for entry in (e for e in live if e.kind == "assumption" and e.sign == "="):
+            output, inputs = name_of(entry.sides[0]), parts(entry.sides[1:], "symbol")
+            if output and variable_of(output) in with_density - kinds_of.keys():
+                drawn = (self.letters.random_variable(s.text, is_modelled=True) for s in inputs)
+                if "continuous" in (kinds_of.get(name or "") for name in drawn):
+                    kinds_of[variable_of(output)] = "continuous"
+                    entry.caveats.append(f"{variable_of(output)} is taken to be continuous")
+
+    def _translated(
+        self, entry: Entry, lowering: DerivationLowering, left: Node, right: Node, clauses: Node
+    ) -> Translated:
+        found = Translated(may_refute=not _has_stand_ins([left, right]))
+        if not self._has_words[entry]:
+            inside = [node.args[1] for node in parts(entry.sides, "derivative")]
+            if any(n.text != "sum" for n in parts(inside, "over", "expect")):
+                raise Misfit(_EXCHANGE)
+            loose = parts(entry.sides, "over", "expect", "apply")
+            if any(densities(entry.sides)) or any(
+                is_average(n) or n.text == "integral" for n in loose
+            ):
+                entry.caveats.append(_AS_FINITE_SUMS)
+                found.may_refute = False
+        entry.caveats += self._exact[entry].notes()
+        if entry.kind == "assumption":
+            found.conditions = as_conditions([lowering.assumption(entry, left, right, clauses)])
+            require_small(*found.conditions)
+            return found
+        claim = as_claim(lowering.value(left), lowering.value(right), RELATIONS[entry.sign])
+        require_small(claim.lhs, claim.rhs)
+        if entry.restates and unfolded(claim.lhs) != unfolded(claim.rhs):
+            entry.kind = "step"
+        if entry.kind == "step" or entry.restates or claim.lhs != claim.rhs:
+            found.claim = Statement(claim.lhs, claim.relation, claim.rhs, where_defined=True)
+        return found
+
+
+def _has_stand_ins(sides: Sequence[Node]) -> bool:
+    """h may be an entropy, but one of values is any function."""
+    found = {name for side in sides for name in names(side) if STAND_IN in name}
+    return any(root(name) != STAND_IN + "h" for name in found)
+
+
+def _nodes(entries: Sequence[Entry]) -> list[Node]:
+    return [node for entry in entries for node in (*entry.sides, *entry.clauses)]
+
+
+def _give_up(entry: Entry, cause: str) -> None:
+    """A definition is shown as it was written. The steps that use it answer for it."""
+    if entry.kind == "definition" and not entry.restates:
+        entry.sides = ()
+    else:
+        entry.refuse(cause)
+        entry.kind = "skipped" if entry.is_optional else entry.kind
