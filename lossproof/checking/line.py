@@ -26,7 +26,7 @@ class Line:
     continues: str | None = None  # the line whose right side is this one's left
     borrowed: str | None = None  # the derivation that it was first written in
     # The rest are for the lines of a document.
-    written: str = ""  # its source, which is shown if there is no formula
+    written: str = ""  # what is shown in place of its formula
     caveat: str = ""  # on how it was read
     advice: str = ""  # for when it is not proved
     scope: tuple[str, ...] | None = None  # the only lines that an assumption is for

@@ -63,10 +63,11 @@ class Step:
 
     @property
     def formula(self) -> str:
+        if self.line.written:
+            return self.line.written
         if self.line.claim:
             return show_claim(self.line.claim, continued=self.line.continues is not None)
-        stated = "; ".join(map(show, self.given))
-        return stated or self.line.written or "true by the symbols' declarations"
+        return "; ".join(map(show, self.given)) or "true by the symbols' declarations"
 
     def __repr__(self) -> str:
         return display.of_step(self).text()
@@ -262,7 +263,8 @@ class _Run:
             reason = f"rests on {cite(broken[0].label)}, which is {broken[0].status}"
             return Step(line, Status.UNKNOWN, rests_on=rests_on, reason=reason)
         uses = [s.label for s in direct if not s.line.claim] + [
-            *verdict.declarations,
+            # What stands in for a part of a document's formula has declarations of its own.
+            *(d for d in verdict.declarations if line.may_refute or d.split()[0] in line.written),
             *verdict.granted,
         ]
         uses += [use for step in steps for use in step.uses if verdict.status.holds]

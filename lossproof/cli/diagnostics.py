@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lossproof.notation.terminal import paint, plain
-from lossproof.proofreading.findings import STATUSES, UNREAD, Correction, Excerpt, Finding
+from lossproof.proofreading.findings import SKIPPED, STATUSES, UNREAD, Correction, Excerpt, Finding
 
 WIDTH = 110  # characters of a source line that are shown
 _COLOURS = {"proved": "green", "refuted": "red", "unknown": "yellow", UNREAD: "yellow"}
@@ -78,7 +78,8 @@ def annotation(finding: Finding) -> str:
 
 def counts(findings: Sequence[Finding]) -> dict[str, int]:
     found = Counter(finding.status for finding in findings)
-    return {status: found[status] for status in STATUSES}
+    marked = (SKIPPED,) if found[SKIPPED] else ()
+    return {status: found[status] for status in STATUSES + marked}
 
 
 def summary(findings: Sequence[Finding], documents: int) -> str:

@@ -17,6 +17,7 @@ from lossproof.notation.terminal import plain
 from lossproof.proofreading.contents import contents_of
 from lossproof.proofreading.findings import Finding
 from lossproof.proofreading.verdicts import findings_in
+from lossproof.readers.directives import derivations_in
 from lossproof.readers.documents import SUFFIXES, documents_in, read_document
 
 INCLUDING = (b"\\input", b"\\include{", b"\\subfile")
@@ -101,7 +102,8 @@ def _cores() -> int:
 
 def _review(path: Path, macro_files: Sequence[Path], progress: bool = False) -> Reviewed:
     findings = []
-    for finding in findings_in(contents_of(read_document(path, macro_files))):
+    stretches = (own for _, own in derivations_in(read_document(path, macro_files)))
+    for finding in (found for own in stretches for found in findings_in(contents_of(own))):
         findings.append(finding)
         if progress:
             _show_progress(finding.place.location.nearby)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.premises import Premise
@@ -53,21 +54,26 @@ class Definitions:
     counts: set[str]
     own: dict[tuple[str, str], list[Premise]] = field(default_factory=dict)
     customs_used: dict[str, None] = field(default_factory=dict)
+    _now: float = inf
 
-    def add(self, name: Node, value: Node) -> None:
+    def add(self, name: Node, value: Node, since: int) -> None:
+        """It holds from this entry on: from the first, unless its letter has been in use."""
         letters = (s for s in parameters(name) or () if s.text not in self.counts)
-        premise = Premise(name, value, frozenset(letters), show(name))
+        premise = Premise(name, value, frozenset(letters), show(name), position=since)
         self.own.setdefault(_key(name), []).append(premise)
 
     def value_of(self, node: Node) -> Node | None:
         for premise in self.own.get(_key(node), ()):
-            if (values := premise.match(node)) is not None:
+            if premise.position <= self._now and (values := premise.match(node)) is not None:
                 return substitute(premise.new, values)
         return None
 
-    def unfolded(self, node: Node, span: Span) -> Node:
-        self._span, self._room = span, MAX_UNFOLDED
-        return self._unfolded(node, frozenset(), 0)
+    def unfolded(self, node: Node, span: Span, now: float = inf, held: Iterable[Node] = ()) -> Node:
+        self._span, self._room, self._now = span, MAX_UNFOLDED, now
+        try:
+            return self._unfolded(node, frozenset(held), 0)
+        finally:
+            self._now = inf
 
     def _unfolded(self, node: Node, held: frozenset[Node], depth: int) -> Node:
         """`held` are the variables that run around the node, whose letters mean no definition."""

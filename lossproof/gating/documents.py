@@ -65,7 +65,7 @@ def _lines(document: Document) -> Iterator[Line]:
         claim, above = translated[-1].claim, entry.continues
         relation = so_far.get(above) if above else None
         relation = chained(relation, claim.relation) if relation and claim else None
-        so_far[entry] = relation or (claim and claim.relation)
+        so_far[entry] = relation or (claim.relation if claim else None)
         line = Line(
             labels[entry],
             entry.kind,
@@ -74,14 +74,24 @@ def _lines(document: Document) -> Iterator[Line]:
             tuple(condition for each in translated for condition in each.conditions),
             claim,
             labels[above] if above and relation else None,
-            written=entry.text,
+            written=_written(entry, translated[-1]),
             caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
             advice=_FIRST_LINK if entry.kind == "step" and entry.may_be_stated else "",
             may_refute=all(each.may_refute for each in translated),
         )
+        if ranges := translated[-1].ranges:
+            note, label = "The index is one of those that are summed over.", f"{line.label} index"
+            yield Line(label, "assumption", line.location, note, ranges, scope=(line.label,))
         if entry.scope is not None:
             line = replace(line, scope=tuple(labels[e] for e in entry.scope if e in labels))
         yield line
+
+
+def _written(entry: Entry, translated: Translated) -> str:
+    """What is shown, if there is no statement or it is not in the author's terms."""
+    if not translated.claim and not translated.conditions:
+        return entry.text
+    return entry.reading if entry.varying or not translated.may_refute else ""
 
 
 def _joined(translation: Translation) -> Iterator[list[Entry]]:
@@ -103,7 +113,7 @@ def _labels(entries: list[Entry], main_file: str) -> dict[Entry, str]:
     """The author's, or else the place. A letter tells apart those that would be the same."""
     found: dict[Entry, str] = {}
     taken = {_QUALITIES}
-    for entry in sorted(entries, key=lambda entry: not entry.label):
+    for entry in sorted(entries, key=lambda entry: (not entry.label, entry.kind == "assumption")):
         source, place = entry.span.source, f"line {entry.span.line}"
         if source.cell:
             place = f"cell {source.cell} {place}"

@@ -26,6 +26,7 @@ class Entry:
     clauses: tuple[Node, ...] = ()
     label: str = ""
     note: str = ""
+    reading: str = ""  # its sides as text, before any definition is put in
     caveats: list[str] = field(default_factory=list)
     continues: Entry | None = None
     scope: list[Entry] | None = None  # the only steps that an assumption is for

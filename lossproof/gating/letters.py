@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from lossproof.gating.definitions import unnamed
-from lossproof.gating.membership import Membership
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents
 from lossproof.proofreading.declarations import is_average, root
+from lossproof.proofreading.membership import Membership
 from lossproof.proofreading.sorts import stem
 from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts
 from lossproof.readers.syntax import Node
@@ -80,6 +80,7 @@ class Letters:
         self.random: set[str] = set()
         self.constant: set[str] = set()
         self.whole = set(contents.known.counts)
+        self._labels = {root(e.text) for call in densities(claims) for e in call.args[1:]}
         self.values: set[str] = set()  # the small letters at which densities are taken
         variables = [s for c in claims if c.kind == "relation" for s in subjects(c.text, c.args)]
         variables += [event for call in densities(claims) for event in targets_of(call)[0]]
@@ -110,7 +111,7 @@ class Letters:
     def survey(self, nodes: Sequence[Node], declared: Iterable[Node]) -> None:
         """Settle what is random. Inside a mean, a letter is unless something says otherwise."""
         known = self.known
-        labels = {root(e.text) for call in densities(nodes) for e in call.args[1:]}
+        labels = self._labels | {root(e.text) for call in densities(nodes) for e in call.args[1:]}
         labels |= {
             root(member.text)
             for event in parts(nodes, "event")

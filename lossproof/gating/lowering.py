@@ -10,9 +10,11 @@ import sympy as sp
 from lossproof import language
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters
-from lossproof.gating.membership import Membership
 from lossproof.language.matrices import PositiveSemidefinite, shape_of
+from lossproof.proofreading.declarations import root
+from lossproof.proofreading.terms import parts
 from lossproof.proofreading.lowering import RELATIONS, Lowering
+from lossproof.proofreading.membership import Membership
 from lossproof.proofreading.models import Model
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.sorts import stem
@@ -32,7 +34,10 @@ class DerivationLowering(Lowering):
     def __init__(self, model: Model, letters: Letters) -> None:
         super().__init__(model)
         self.letters = letters
-        self._values_of_names: dict[str, Any] = {}
+        # A letter that is also a variable somewhere cannot bear a name.
+        self._values_of_names: dict[str, Any] = dict.fromkeys(
+            root(node.text) for node in parts(model.everything, "symbol")
+        )
 
     def facts(self, text: str) -> dict[str, bool]:
         said = self.letters.facts.get(stem(text), Membership())
@@ -96,7 +101,7 @@ class DerivationLowering(Lowering):
         is_number = isinstance(value, sp.Expr) and not shape_of(value)
         if not is_number or self._values_of_names.setdefault(text, value) != value:
             return value
-        return language.Named(self.name(text, "named"), value)
+        return language.Named(text, value)
 
     def assumption(self, entry: Entry, left: Node, right: Node, clauses: Node) -> Any:
         def listed(keyword: str) -> list[Any]:

@@ -21,7 +21,6 @@ from lossproof.gating.letters import (
     outermost,
     variable_of,
 )
-from lossproof.gating.membership import membership
 from lossproof.gating.sentences import (
     EVERY,
     IF,
@@ -37,9 +36,10 @@ from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
 from lossproof.proofreading.customary import moments
+from lossproof.proofreading.membership import membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.proofreading.verdicts import claim_of
-from lossproof.readers.directives import ASSUME, DEFINE, SKIP, marks_by_place, places
+from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import RELATIONS, SIGNS
@@ -68,7 +68,6 @@ class Setting:
     """Where a chain stands. `scope` gathers the steps that its conditions are for, if not all."""
 
     passage: Passage
-    marks: dict[Span, Mark]
     labels: dict[Span, str]
     scope: list[Entry] | None = None
     is_stated: bool = False  # by a comment or a clause, so that it is no claim
@@ -87,6 +86,7 @@ class Roles:
         self.letters = Letters(contents)
         self.entries: list[Entry] = []
         self._mentioned: set[str] = set()  # by the steps and the equations that are assumed
+        self._constrained: set[str] = set()  # by those equations
         self._distributed: set[tuple[str, str]] = set()  # measures and variables, so far
 
     def read(self) -> list[Entry]:
@@ -114,15 +114,14 @@ class Roles:
             if passage.fault:
                 raise passage.fault
             found = sentences(passage)
-            marks = marks_by_place(formula, [chain.written for chain in passage.chains])
-            setting = Setting(passage, marks, labels_by_place(passage, found), scope)
+            setting = Setting(passage, labels_by_place(passage, found), scope)
             for sentence in found:
                 self._sentence(sentence, replace(setting, is_stated=formula.is_comment))
         except Unreadable as fault:
-            reasons = [mark.reason for mark in formula.marks if mark.verb == SKIP]
+            mark = passage.marks.get(formula.span)
             relates = any(SIGNS.get(t.text, t.text) in RELATIONS for t in formula.tokens)
-            if reasons and passage.fault:
-                self.entries.append(Entry("skipped", formula.span, formula.span, note=reasons[0]))
+            if mark and mark.verb == SKIP and passage.fault:
+                self.entries.append(Entry("skipped", formula.span, formula.span, note=mark.reason))
             elif formula.display or formula.marks or relates or formula.fault:
                 self.entries.append(Entry("unread", fault.span, formula.span, note=fault.cause))
         for entry in self.entries[start:]:
@@ -130,7 +129,7 @@ class Roles:
 
     def _sentence(self, sentence: Sentence, setting: Setting) -> None:
         main, formula = sentence.main, setting.passage.formula
-        mark = setting.marks.get(places(main.written)[0])
+        mark = setting.passage.marks.get(places(main.written)[0])
         is_stated = setting.is_stated or (mark is not None and mark.verb == ASSUME)
         clauses, scope = list[Node](), list[Entry]()
         for keyword, chain in () if mark and mark.verb == SKIP else sentence.clauses:
@@ -157,7 +156,7 @@ class Roles:
         for at, place in enumerate(places(written)):
             link = written.links[at] if written.links else None
             entry = Entry("step", link.span if link else place, place, link.sign if link else "")
-            entry.label, mark = setting.labels.get(place, ""), setting.marks.get(place)
+            entry.label, mark = setting.labels.get(place, ""), setting.passage.marks.get(place)
             entry.note = mark.reason if mark else ""
             if mark and mark.verb == SKIP:
                 entry.kind = "skipped"
@@ -192,7 +191,9 @@ class Roles:
     def _mention(self, entry: Entry) -> None:
         for side in entry.sides:
             try:
-                self._mentioned |= names(self.definitions.unfolded(side, entry.span))
+                found = names(self.definitions.unfolded(side, entry.span))
+                self._mentioned |= found
+                self._constrained |= found if entry.kind == "assumption" else set()
             except Unreadable as fault:
                 entry.refuse(fault.cause)
 
@@ -246,7 +247,7 @@ class Roles:
                     return self._assumed(entry, setting)
                 if self._is_new(left, right, entry.span):
                     return self._defined(entry)
-        elif may_define and self._is_new(left, right, entry.span):
+        elif may_define and self._is_new(left, right, entry.span, is_prose or is_stated):
             is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
             if self.letters.is_variable(left) and not is_group(right):
                 return self._assumed(entry, replace(setting, scope=None))
@@ -329,8 +330,8 @@ class Roles:
             self.letters.declare(member, said)
         elif is_claim and said.is_whole:
             raise Unreadable("that a value is an integer is not checked", entry.span)
-        elif said.sign:
-            bounds.append((member, ">" if said.sign == "positive" else "≥", ZERO))
+        else:
+            bounds += said.sign_of(member)
         found = [replace(entry, sign=sign, sides=(a, b), caveats=[]) for a, sign, b in bounds]
         own = setting if is_local else replace(setting, scope=None)
         return found if is_claim else [e for each in found for e in self._assumed(each, own)]
@@ -342,7 +343,8 @@ class Roles:
             return False
         return self._distributed.isdisjoint(_targets(subject))
 
-    def _is_new(self, name: Node, value: Node, span: Span) -> bool:
+    def _is_new(self, name: Node, value: Node, span: Span, is_announced: bool = True) -> bool:
+        """A letter that stood for any value may be given one, but not by a bare display."""
         text = name_of(name)
         if parameters(name) is None or text in HAS_MEANING or self.definitions.value_of(name):
             return False
@@ -351,22 +353,25 @@ class Roles:
         inside = self.definitions.unfolded(value, span)
         if is_density_call(name):
             return is_closed_density(name, inside)
-        return text not in self._mentioned | names(inside)
+        return text not in (self._constrained if is_announced else self._mentioned) | names(inside)
 
     def _defined(self, entry: Entry, is_explicit: bool = False) -> list[Entry]:
         """One that is marked so may also abbreviate an expression with a new letter in it."""
         name, value = entry.sides
         entry.kind, entry.sign = "definition", "="
+        since = len(self.entries) if name_of(name) in self._mentioned else 0
         if not is_explicit or self._is_new(name, value, entry.span):
-            self.definitions.add(name, value)
-        elif not name_of(name) and names(name) - self._mentioned - names(value):
-            if all(not self.definitions.value_of(part) for part in name.walk()):
-                self.definitions.add(name, value)
-                return [entry]
-            entry.kind = "step"
+            self.definitions.add(name, value, since)
+            self.contents.known.depends_on.pop(name_of(name), None)  # its value now shows that
+        elif not name_of(name) and self._new_letters(name, value, entry.span):
+            self.definitions.add(name, value, since)
         else:
             entry.restates = True
         return [entry]
+
+    def _new_letters(self, name: Node, value: Node, span: Span) -> frozenset[str]:
+        own, others = (names(self.definitions.unfolded(side, span)) for side in (name, value))
+        return own & names(name) - others - self._mentioned
 
     def _assumed(self, entry: Entry, setting: Setting) -> list[Entry]:
         if len(entry.sign) == 1 and entry.sign not in _STATED.replace("∝", ""):

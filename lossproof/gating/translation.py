@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+
+from sympy import Derivative, Indexed, Le, Product, Sum, oo
 
 from lossproof.checking.ambiguity import unfolded
 from lossproof.checking.statements import as_claim, as_conditions, require_small
@@ -15,12 +17,14 @@ from lossproof.gating.letters import Letters, densities, is_group, subjects, var
 from lossproof.gating.lowering import DerivationLowering
 from lossproof.gating.probability import Exact, is_exact
 from lossproof.kernel import TooLarge
-from lossproof.language import Given, Statement
+from lossproof.language import Given, Statement, scoping
+from lossproof.language.scoping import Symbols
 from lossproof.proofreading.declarations import is_average, root
 from lossproof.proofreading.dependence import at_two_points
 from lossproof.proofreading.lowering import RELATIONS
 from lossproof.proofreading.measures import STAND_IN
 from lossproof.proofreading.models import Model, model_of, renaming
+from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import (
     ZERO,
@@ -36,6 +40,7 @@ from lossproof.proofreading.terms import (
 from lossproof.readers.formulas import Unreadable
 from lossproof.readers.syntax import Node
 
+_SIGNS = {"+": "= const +"}
 _SIDES = 4  # of an entry in the model: left, right, its clauses and a zero
 _AS_FINITE_SUMS = (
     "its means and integrals are taken to exist, and its densities to be positive, "
@@ -49,6 +54,7 @@ class Translated:
     claim: Statement | None = None
     conditions: tuple[Any, ...] = ()
     may_refute: bool = True
+    ranges: tuple[Any, ...] = ()  # of the indices that are free in a step
 
 
 @dataclass
@@ -60,8 +66,9 @@ class Translation:
     qualities: tuple[Given, ...] = ()  # what the prose says of matrices
 
     def run(self) -> None:
-        for entry in self._live():
-            self._unfold(entry)
+        for at, entry in enumerate(self.entries):
+            if entry.sides:
+                self._unfold(entry, at)
         live = self._live()
         declared = [s for entry in live for s in subjects(entry.sign, entry.sides)]
         given = (c.args for entry in live for c in entry.clauses if c.text == "given")
@@ -84,9 +91,12 @@ class Translation:
     def _live(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.sides]
 
-    def _unfold(self, entry: Entry) -> None:
+    def _unfold(self, entry: Entry, at: int) -> None:
         self.definitions.customs_used.clear()
-        unfold = partial(self.definitions.unfolded, span=entry.span)
+        is_function = entry.kind == "definition" and not entry.restates
+        held = [arg for arg in entry.sides[0].args[1:] if is_function and arg.kind == "symbol"]
+        unfold = partial(self.definitions.unfolded, span=entry.span, now=at, held=held)
+        entry.reading = f" {_SIGNS.get(entry.sign, entry.sign)} ".join(map(show, entry.sides))
         try:
             entry.sides = tuple(map(unfold, entry.sides))
             entry.clauses = tuple(c.map(unfold) if c.text == "if" else c for c in entry.clauses)
@@ -105,7 +115,7 @@ class Translation:
             else:
                 entry.sides = difference(left, left_too), difference(right, right_too)
             letters = ", ".join(name_of(letter) for letter in entry.varying)
-            entry.caveats.append(f"{entry.text} is checked at two values of {letters}")
+            entry.caveats.append(f"its constant may depend on anything but {letters}")
             entry.sign = "="
 
     def _follow_parameters(self, live: Sequence[Entry]) -> None:
@@ -196,6 +206,7 @@ class Translation:
             entry.kind = "step"
         if entry.kind == "step" or entry.restates or claim.lhs != claim.rhs:
             found.claim = Statement(claim.lhs, claim.relation, claim.rhs, where_defined=True)
+            found.ranges = tuple(_ranges(claim)) if entry.kind == "step" else ()
         return found
 
 
@@ -203,6 +214,26 @@ def _has_stand_ins(sides: Sequence[Node]) -> bool:
     """h may be an entropy, but one of values is any function."""
     found = {name for side in sides for name in names(side) if STAND_IN in name}
     return any(root(name) != STAND_IN + "h" for name in found)
+
+
+def _ranges(claim: Statement) -> Iterator[Any]:
+    """In ∂/∂z_i of a sum over z_1 to z_K, the i is one of 1 to K."""
+    everything, limits = list(scoping.parts(claim.lhs, claim.rhs)), dict[Any, set]()
+    for total in (node for node in everything if isinstance(node, Sum | Product)):
+        for entry in total.args[0].atoms(Indexed):
+            for place, index in enumerate(entry.indices):
+                own = {tuple(ends) for variable, *ends in total.args[1:] if variable == index}
+                limits.setdefault((entry.base, place), set()).update(own)
+    free, found = Symbols(claim.lhs, claim.rhs).free, dict[Any, set]()
+    for variable in (node.args[1][0] for node in everything if isinstance(node, Derivative)):
+        for place, index in enumerate(variable.indices if isinstance(variable, Indexed) else ()):
+            if index in free:
+                found.setdefault(index, set()).update(limits.get((variable.base, place), ()))
+    for index, ((low, high), *others) in ((i, sorted(e, key=str)) for i, e in found.items() if e):
+        if not others and Symbols(low, high).free.keys() <= free.keys() - {index}:
+            yield from (
+                Le(a, b, evaluate=False) for a, b in ((low, index), (index, high)) if b != oo
+            )
 
 
 def _nodes(entries: Sequence[Entry]) -> list[Node]:

@@ -5,6 +5,7 @@ Nothing is judged here.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lossproof.proofreading import prose
@@ -12,8 +13,8 @@ from lossproof.proofreading.declarations import Declarations, declare
 from lossproof.proofreading.rows import interpret
 from lossproof.proofreading.usage import Usage, survey
 from lossproof.readers.chains import Chain, Side, chains
-from lossproof.readers.directives import annotated
-from lossproof.readers.formulas import Document, Formula, Unreadable
+from lossproof.readers.directives import annotated, marks_by_place
+from lossproof.readers.formulas import Document, Formula, Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
 
 Meaning = Node | Unreadable
@@ -34,6 +35,7 @@ class Passage:
     chains: tuple[MeantChain, ...]
     fault: Unreadable | None
     is_conclusion: bool  # of a theorem, whose proof may not use it
+    marks: Mapping[Span, Mark]  # by the place of a link, or of the formula if it has a fault
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,17 @@ def contents_of(document: Document) -> Contents:
     concluded, passages = prose.conclusions(formulas), []
     for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
         fault, nearby = own if isinstance(own, Unreadable) else None, survey(trees[at])
+        marks = {formula.span: formula.marks[0]} if fault and formula.marks else {}
+        if not isinstance(own, Unreadable):
+            try:
+                marks = marks_by_place(formula, own)
+            except Unreadable as misplaced:
+                fault = own = misplaced
         meant = tuple(
             MeantChain(chain, tuple(_meaning(side, usage, nearby) for side in chain.sides))
             for chain in (() if isinstance(own, Unreadable) else own)
         )
-        passages.append(Passage(at, formula, meant, fault, at in concluded))
+        passages.append(Passage(at, formula, meant, fault, at in concluded, marks))
     claims = [[node for chain in passage.chains for node in _claims(chain)] for passage in passages]
     everything = tuple(node for own in claims for node in own)
     return Contents(tuple(passages), everything, usage, declare(formulas, claims, usage))

@@ -65,6 +65,7 @@ class Context:
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
         for old, new in pairs:
             variables = general_in(old, new, self.known)
+            is_special_value = old.kind == "symbol" and not names(new)
             subscripts = {
                 index for name in parts([old], "symbol", "function") for index in name.args
             }
@@ -76,7 +77,8 @@ class Context:
                 written.labels,
                 passage.position,
                 holds,
-                self.is_local(passage, chain) or (old.kind == "symbol" and not names(new)),
+                self.is_local(passage, chain)
+                or (is_special_value and not passage.formula.is_comment),
                 passage.is_conclusion,
                 is_stated and old is left and not is_name(left) and not is_name(right),
                 frozenset(v for v in variables & subscripts if v.text not in self.known.indices),
@@ -100,7 +102,8 @@ class Context:
             self.premises[premise.old] = [*earlier, premise]
 
     def add_condition(self, passage: Passage, chain: MeantChain, relation: Node) -> None:
-        is_local = self.is_local(passage, chain) or not chain.written.starts_row
+        is_beside = not chain.written.starts_row and not passage.formula.is_comment
+        is_local = self.is_local(passage, chain) or is_beside
         self.conditions[relation] = Condition(relation, passage.position, is_local)
 
     def has_value(self, name: Node) -> bool:

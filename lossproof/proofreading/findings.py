@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lossproof.checking.verdict import Location
 from lossproof.readers.formulas import Span
 
-UNREAD = "unread"
+UNREAD, SKIPPED = "unread", "skipped"
 STATUSES = ("proved", "refuted", "unknown", UNREAD, "assumed", "definition")
 
 

@@ -9,16 +9,18 @@ from dataclasses import replace
 from lossproof.checking.verdict import Status
 from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call, targets_of
-from lossproof.proofreading.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.context import Context, is_condition
 from lossproof.proofreading.customary import moments
-from lossproof.proofreading.findings import UNREAD, Correction, Excerpt, Finding
+from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
+from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
 from lossproof.proofreading.routes import RANKS_ALIKE, Claim
 from lossproof.proofreading.slips import Slip
 from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
-from lossproof.readers.formulas import Span, Unreadable
+from lossproof.readers.directives import DEFINE, SKIP, places
+from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.layout import references
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
@@ -36,7 +38,9 @@ def findings_in(contents: Contents) -> Iterator[Finding]:
     context = Context(contents)
     for passage in contents.passages:
         if passage.fault:
-            if passage.formula.display:
+            if (mark := passage.marks.get(passage.formula.span)) and mark.verb == SKIP:
+                yield _skipped(passage.formula.span, passage.formula.span, mark)
+            elif passage.formula.display or passage.formula.marks:
                 yield _unread(passage.fault.span, passage.fault.span, passage.fault)
             continue
         previous = None
@@ -58,6 +62,10 @@ def _unread(sign: Span, whole: Span, fault: Unreadable) -> Finding:
     )
 
 
+def _skipped(sign: Span, whole: Span, mark: Mark) -> Finding:
+    return Finding(Excerpt.of(sign), _one_line(whole), SKIPPED, mark.reason)
+
+
 def _one_line(span: Span) -> str:
     return " ".join(span.text[:2000].split())
 
@@ -69,6 +77,7 @@ class _ChainReview:
         self.context, self.passage, self.chain, self.previous = context, passage, chain, previous
         self.links, self.sides = chain.written.links, chain.sides
         self.head = self.sides[0] if isinstance(self.sides[0], Node) else None
+        self.marks = [passage.marks.get(place) for place in places(chain.written)]
         self.holds = True  # whether the head is known to equal the latest side
         self.is_equation = True
         self.doubtful: set[int] = set()  # the sides that an unknown step leads to
@@ -85,10 +94,16 @@ class _ChainReview:
             ):
                 for moment, value in moments(self.head, law):
                     self.context.add(self.passage, self.chain, moment, value, True)
+            if link.sign == "∈" and self.passage.formula.is_comment:
+                self.add_bounds(*self.sides[at : at + 2])
             if link.sign not in STEP_SIGNS:
                 continue
             left, right = self.sides[at : at + 2]
             whole = self.chain.written.sides[at].span.through(self.chain.written.sides[at + 1].span)
+            if (mark := self.marks[at]) and mark.verb == SKIP:
+                self.holds = self.is_equation = False
+                yield at, _skipped(link.span, whole, mark)
+                continue
             if not isinstance(left, Node) or not isinstance(right, Node):
                 fault = right if isinstance(right, Unreadable) else left
                 assert isinstance(fault, Unreadable)
@@ -103,12 +118,30 @@ class _ChainReview:
 
     def guarded(self, at: int, claim: Claim) -> Judgement:
         """A fault of ours at one step must not cost the author the rest of the document."""
+        if stated := self.stated(at, claim):
+            return stated
         try:
             return self.first_link(claim) if at == 0 else self.later_link(at, claim)
         except Exception as error:
             if sys.flags.dev_mode:
                 raise
             return Judgement(Status.UNKNOWN, f"{BUG}: {error!r}"[:MAX_BUG_TEXT])
+
+    def stated(self, at: int, claim: Claim) -> Judgement | None:
+        """What a `lossproof:` comment states, or marks as assumed or as a definition."""
+        mark = None if self.chain.written.lead.endswith("⇒") else self.marks[at]
+        if not mark and not self.passage.formula.is_comment:
+            return None
+        if claim.sign in INEQUALITIES:
+            return self.bound(claim)
+        status = Status.DEFINITION if mark and mark.verb == DEFINE else Status.ASSUMED
+        return Judgement(status, mark.reason if mark else "")
+
+    def add_bounds(self, member: Meaning, space: Meaning) -> None:
+        if isinstance(member, Node) and isinstance(space, Node):
+            said = membership(member, space) or Membership()
+            for left, sign, right in (*said.bounds, *said.sign_of(member)):
+                self.bound(Claim(left, sign, right))
 
     def record(self, at: int, claim: Claim, right: Node, judgement: Judgement) -> None:
         if judgement.status is Status.REFUTED:

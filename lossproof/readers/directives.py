@@ -28,6 +28,7 @@ _NOT_PROSE = re.compile(
 )
 _OPENS_COMMENT = re.compile(r"(%+|<!--|\.\.)?\s*lossproof\s*:\s*$", re.IGNORECASE)
 _OPENS_DISPLAY = re.compile(r"\s*(\\begin\{\w+\*?\}|\\\[|\$\$)(\s*\\(label|tag)\{[^}]*\})*\s*")
+_RANGE = re.compile(r"\w=(\d,)+(…|\.\.\.),[^,]+")
 _SAID_OF_EACH = frozenset("<>≤≥≠∈∼")
 
 
@@ -105,7 +106,7 @@ def _conditions(comment: Comment) -> Iterator[Formula]:
             "`derivation NAME`, or a condition in LaTeX, with any words in \\text{…}",
             span,
         )
-    for own in _one_for_each_subject([token for token in tokens if token.text != "$"]):
+    for own in _one_for_each_subject(_range_as_set([t for t in tokens if t.text != "$"])):
         words = [t.text.removeprefix(WORDS) for t in simplified(own) if t.text.startswith(WORDS)]
         formula = Formula(tuple(own), span, False, "Let", f"{' '.join(words)}.", is_comment=True)
         cut = chains(formula)
@@ -115,6 +116,16 @@ def _conditions(comment: Comment) -> Iterator[Formula]:
         if not cut or not (words or any(chain.links for chain in cut)):
             raise Unreadable("this comment states no condition", span)
         yield formula
+
+
+def _range_as_set(tokens: list[Token]) -> list[Token]:
+    """`i = 1, …, n` is `i ∈ {1, …, n}`."""
+    spelt = "".join(SIGNS.get(token.text, token.text) for token in tokens).replace(" ", "")
+    if not _RANGE.fullmatch(spelt):
+        return tokens
+    at = next(at for at, token in enumerate(tokens) if token.text == "=")
+    opening = (Token(text, tokens[at].span) for text in ("∈", "\\{"))
+    return [*tokens[:at], *opening, *tokens[at + 1 :], Token("\\}", tokens[-1].span)]
 
 
 def _one_for_each_subject(tokens: list[Token]) -> list[list[Token]]:

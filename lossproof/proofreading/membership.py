@@ -6,17 +6,20 @@ import re
 from typing import NamedTuple
 
 from lossproof.proofreading.ellipses import DOTS
-from lossproof.proofreading.terms import ONE, ZERO
+from lossproof.proofreading.terms import INFINITY, ONE, ZERO
 from lossproof.readers.syntax import Node
 
 _NUMBERS = re.compile(r"([ℝ𝐑ℜℤℕ])(?:[_^](\+\+?|>[0#]|≥[0#]))?")
-_INTERVALS = {"(,": "<<", "[,": "≤≤", "(],": "<≤", "[),": "≤<"}
+_INTERVALS = {"(,": ("<", "<"), "[,": ("≤", "≤"), "(],": ("<", "≤"), "[),": ("≤", "<")}
 
 
 class Membership(NamedTuple):
     is_whole: bool = False
     sign: str = ""  # "positive" or "nonnegative"
     bounds: tuple[tuple[Node, str, Node], ...] = ()
+
+    def sign_of(self, member: Node) -> list[tuple[Node, str, Node]]:
+        return [(member, ">" if self.sign == "positive" else "≥", ZERO)] if self.sign else []
 
 
 def membership(member: Node, space: Node) -> Membership | None:
@@ -43,7 +46,7 @@ def membership(member: Node, space: Node) -> Membership | None:
 
 
 def _is_infinite(bound: tuple[Node, str, Node]) -> bool:
-    return any(part.matches("builtin", "∞") for side in bound[::2] for part in side.walk())  # type: ignore[union-attr]
+    return INFINITY in (*bound[0].walk(), *bound[2].walk())
 
 
 def _counts_up(members: list[Node]) -> bool:
