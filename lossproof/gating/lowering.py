@@ -12,12 +12,12 @@ from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters
 from lossproof.language.matrices import PositiveSemidefinite, shape_of
 from lossproof.proofreading.declarations import root
-from lossproof.proofreading.terms import parts
 from lossproof.proofreading.lowering import RELATIONS, Lowering
 from lossproof.proofreading.membership import Membership
 from lossproof.proofreading.models import Model
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.sorts import stem
+from lossproof.proofreading.terms import parts
 from lossproof.readers.syntax import Node
 
 _OPTIMA = {"argmax": language.ArgMax, "argmin": language.ArgMin}
