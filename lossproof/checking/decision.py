@@ -10,12 +10,12 @@ from sympy import false
 from lossproof.checking.matrices import too_large_for_examples
 from lossproof.checking.moments import granted_moments, missing_moment
 from lossproof.checking.premises import declarations, granted
+from lossproof.checking.shortfall import OPPOSITES, left_over, shortfall
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.errors import InternalError
 from lossproof.kernel import KernelError, Theorem, TooLarge, Unsupported, conclude, read
 from lossproof.kernel.logic import Problem, granting
 from lossproof.language import Given, Optimum, Statement
-from lossproof.notation.terms import to_relation, to_sympy
 from lossproof.notation.text import show, show_claim
 from lossproof.prover import Outcome, search, unmet_conditions
 from lossproof.refuter import (
@@ -26,8 +26,8 @@ from lossproof.refuter import (
     has_substance,
     improper_law,
 )
+from lossproof.refuter.api import example_of
 
-MAX_SHOWN = 400  # characters of what is left over
 SHORT_TURN = 30_000  # units of work, enough for most true steps
 GLANCE = SHORT_TURN // 10  # enough to compare normal forms
 TURNS_WITH_DENSITIES = 3
@@ -75,7 +75,27 @@ def decide(statement: Statement, lemmas: Lemmas, work: int | None = None) -> Ver
         return _refuted(statement, counterexample)
     if doubts:
         return replace(_unknown(statement, "it rests on a step that fails"), uses=doubts)
-    return _unknown(statement, _what_is_missing(statement, outcome))
+    if not has_example(statement):
+        return _unknown(statement, _why_no_example(statement))
+    opposite = _by_the_opposite(statement, outcome, work) if outcome.is_contradicted else None
+    return _unknown(statement, shortfall(statement, outcome)) if opposite is None else opposite
+
+
+def _by_the_opposite(statement: Statement, outcome: Outcome, work: int | None) -> Verdict | None:
+    """Where the opposite is proved, any example of the assumptions is a counterexample.
+
+    The sides need not be evaluated, so this refutes steps whose sides the refuter cannot work out.
+    """
+    opposite = decide(replace(statement, relation=OPPOSITES[statement.relation]), Lemmas(), work)
+    if opposite.status is not Status.PROVED:
+        return None
+    reason = f"left - right = {left_over(outcome)}"
+    values = None if opposite.granted else example_of(statement)
+    if values is None:
+        provided = f", if {'; '.join(opposite.granted)}" if opposite.granted else ""
+        return _unknown(statement, f"it seems false: {reason}{provided}")
+    sides = show(statement.lhs), show(statement.rhs)
+    return _refuted(statement, Counterexample(values, *sides, f"It is proved that {reason}."))
 
 
 def _contest(
@@ -158,23 +178,3 @@ def _why_no_example(statement: Statement) -> str:
             "equates a matrix with something else, which needs Eq(a, b, evaluate=False)"
         )
     return too_large_for_examples(statement) or NO_EXAMPLE
-
-
-def _what_is_missing(statement: Statement, outcome: Outcome) -> str:
-    if not has_example(statement):
-        return _why_no_example(statement)
-    if outcome.limit:
-        return outcome.limit
-    if outcome.needs:
-        condition = _short(show(to_relation(outcome.needs)))
-        return f"needs {condition} to show that both sides are defined"
-    if isinstance(statement.lhs, Optimum):
-        reason = "no increasing map was found from one objective to the other"
-    else:
-        reason = f"left over: lhs - rhs = {_short(show(to_sympy(outcome.left_over)))}"
-    missing = [_short(show(to_relation(claim))) for claim in outcome.missing]
-    return reason + (f"; could not show {', '.join(missing)}" if missing else "")
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN else text[:MAX_SHOWN] + " ..."

@@ -40,6 +40,7 @@ from lossproof.prover.polynomials import (
 )
 
 MAX_SPLITS = 8
+MAX_DISTANCE = 2  # from an entry that was asked about, to which a recurrence is followed
 # The effort at finding a sign. Each level adds methods to those below it, and an appeal to a
 # known inequality goes down by one. UTMOST is for the claim itself.
 BY_SHAPE, BY_FACTORS, BY_BOUNDS, BY_CASES, FULL, UTMOST = range(6)
@@ -78,6 +79,7 @@ class Premises:
     independence: Sequence[Assumption] = ()  # the laws, as far as they bear on expectations
     drawn_together: list[Term] = field(default_factory=list)  # what the means now opened are given
     written_means: Sequence[Atom] = ()  # those of the claim, before they are normalised
+    distances: dict[Atom, int] = field(default_factory=dict)  # in steps of a recurrence
     nesting: int = 0
     trials: int = 0  # substitutions in integrals that are now being tried
     consulted: dict[Assumption, None] = field(default_factory=dict)
@@ -252,9 +254,15 @@ class Scope:
             return  # x[i + 1] ≥ x[i] would otherwise lead on for ever
         self.memo["instantiated", atom] = True
         self.following.append(atom.args[0])
+        distance = self.premises.distances.setdefault(atom, 0)
         for schema in list(self.schemas):
             for pattern in schema.fact.claim.gap.atoms:
                 if fact := self.specialise(schema, pattern, atom):
+                    new = [a for a in fact.claim.gap.atoms if a.head == "apply" and a is not atom]
+                    if new and distance >= MAX_DISTANCE:
+                        continue
+                    for entry in new:
+                        self.premises.distances.setdefault(entry, distance + 1)
                     self.learn(fact)
         self.following.pop()
 

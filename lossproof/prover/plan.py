@@ -10,11 +10,22 @@ from lossproof.kernel.expectation import is_value, value_at
 from lossproof.kernel.limits import budget, share, spend
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
 from lossproof.kernel.moment_reading import is_equation
-from lossproof.kernel.terms import NONNEG, NONZERO, POS, ZERO, Atom, Term, is_random
+from lossproof.kernel.terms import (
+    NEG,
+    NONNEG,
+    NONZERO,
+    POS,
+    ZERO,
+    Atom,
+    Term,
+    is_random,
+    make,
+    substitute,
+)
 from lossproof.language import Given, Law, Statement
 from lossproof.prover.bounds import methods as bounds
-from lossproof.prover.context import FULL, UTMOST, Premises, Schema, Scope
-from lossproof.prover.facts import Stuck, infer
+from lossproof.prover.context import BY_BOUNDS, FULL, UTMOST, Premises, Schema, Scope
+from lossproof.prover.facts import Stuck, infer, signs
 from lossproof.prover.polynomials import inside, is_closed
 from lossproof.prover.strategy import STRATEGY
 from lossproof.prover.tactics import decide, moments, ranking
@@ -23,6 +34,7 @@ MAX_WORK = 300_000
 SIGN_WORK = 8_000  # for an inequality's plain proof, before the methods of `bounds` have a turn
 BOUNDS_WORK = 80_000
 MORE_SIGN_WORK = 30_000  # after that, if the plain proof was cut short
+HINT_WORK = 5_000  # for each thing that is said of a claim that is not proved
 MAX_LEMMAS = 8
 MAX_LEFT_OUT = 3  # equations that are done without, one at a time
 MAX_MISSING = 3
@@ -35,6 +47,8 @@ class Outcome(NamedTuple):
     left_over: Term | None = None
     missing: tuple[Claim, ...] = ()  # conditions for simplifying what is left over
     limit: str = ""
+    holds_weakly: bool = False  # the claim is strict, and was shown but for that
+    is_contradicted: bool = False  # what is left over has a sign that the claim rules out
 
 
 def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> Outcome:
@@ -233,7 +247,33 @@ class _Plan:
             if not any(v.is_second for v in a.free)
         )
         missing = [c for c in blocked if not scope.has(c.gap, c.signs)]
-        return Outcome(None, tuple(self.consulted), None, rest, tuple(missing[:MAX_MISSING]))
+        shown = _with_real_logs(scope, rest)
+        outcome = Outcome(None, tuple(self.consulted), None, shown, tuple(missing[:MAX_MISSING]))
+        if ranking.is_ranking(claim):
+            return outcome
+        opposite = Goal(Claim(rest, ~claim.signs))
+        if self.within(HINT_WORK, lambda: _meet(scope, opposite))[0]:
+            return outcome._replace(is_contradicted=True)
+        weak = Goal(Claim(rest, claim.signs | ZERO))
+        if claim.signs in (NEG, POS):
+            found = self.within(HINT_WORK, lambda: bounds.prove([scope], weak))[0]
+            return outcome._replace(holds_weakly=found is not None)
+        return outcome
+
+
+def _with_real_logs(scope: Scope, term: Term) -> Term:
+    """The kernel's log is that of a size, so log(1 - q) may have become log(q - 1)."""
+    logs = (a for a in inside(term) if a.head == "log" and is_closed(a) and a.free)
+    negative = (a for a in logs if scope.has(a.args[0], NEG, BY_BOUNDS))
+    return substitute(term, {a: make("log", -a.args[0]) for a in negative})
+
+
+def _meet(scope: Scope, goal: Goal) -> Fact | None:
+    """By a plain sign; or by any method, if the claim is about numbers alone."""
+    claim = goal.claim
+    if not signs(found := scope.sign(claim.gap, claim.signs, BY_BOUNDS)) & ~claim.signs:
+        return found
+    return None if claim.free or claim.signs == ZERO else bounds.prove([scope], goal)
 
 
 def _is_about_outcomes(assumption: Assumption) -> bool:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import Any
+
+from sympy import Add
 
 from lossproof.language import Optimum, Statement
+from lossproof.language.scoping import Symbols
 from lossproof.refuter.assumptions import components
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.display import describe, describe_dispute
@@ -38,6 +42,15 @@ def has_example(statement: Statement) -> bool:
             return True
     except GAVE_UP:
         return False
+
+
+def example_of(statement: Statement) -> dict[str, Any] | None:
+    """Values that certainly meet the assumptions, found without evaluating the sides."""
+    conditions = (given.condition for given in statement.given if not given.every)
+    symbols = Symbols(statement.lhs, statement.rhs, *conditions).free
+    total = Add(*(symbol for symbol in symbols if symbol.is_Symbol and symbol.is_real))
+    found = find_counterexample(Statement(total, "!=", total, statement.given), thorough=False)
+    return found and found.values
 
 
 def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexample | None:

@@ -83,9 +83,8 @@ def _methods(goal: Inequality) -> Iterator[Method]:
     related = [a for a in unknowns(goal.term) if _may_be_related(goal, a)]
     if not (is_plausible or related) or signs_in_examples(goal.scope, goal.term) & NEG:
         return
-    yield partial(
-        _by_sign, effort=BY_CASES if len(goal.term.parts) <= MAX_PLAIN_TERMS else BY_BOUNDS
-    )
+    is_plain = is_plausible and len(goal.term.parts) <= MAX_PLAIN_TERMS
+    yield partial(_by_sign, effort=BY_CASES if is_plain else BY_BOUNDS)
     if goal.depth <= 0:
         return
     yield from _reductions(goal, is_plausible=is_plausible)
