@@ -21,6 +21,7 @@ from lossproof.prover import Outcome, search, unmet_conditions
 from lossproof.refuter import (
     Counterexample,
     find_counterexample,
+    forced_constant,
     forced_length,
     has_example,
     has_substance,
@@ -143,6 +144,11 @@ def _emptiness(statement: Statement, theorem: Theorem) -> str:
         return (
             f"the assumptions seem to force {show(length)} = {value}, though none says so. "
             "Is an index meant to be one position? A free i, j or k means every position"
+        )
+    if is_assumed and (variable := forced_constant(statement)) is not None:
+        return (
+            f"the assumptions seem to force {show(variable)} to be constant, though none says so. "
+            "A free i and j include i = j: write Implies(Ne(i, j), ...) to leave that out"
         )
     return ""
 

@@ -38,7 +38,10 @@ from lossproof.checking.dependence import (
     is_link,
     names_in,
     require_no_hidden_name,
+    require_no_normaliser,
     require_no_recurrence,
+    require_not_random,
+    require_room_to_vary,
     require_unlinked,
 )
 from lossproof.language import Given, Named, Optimum, Statement, is_whole
@@ -92,15 +95,20 @@ def unfold(statement: Statement) -> Unfolding | None:
     if not any(map(is_link, written)):
         return None
     unfolder = _Unfolder(equations, list(written))
-    optima = (side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum))
+    require_not_random(written)
+    optima = [side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum)]
     parameters = frozenset(carrier_of(u) for optimum in optima for u in optimum.over)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
     active |= unfolder.moving_with(parameters)
-    require_no_hidden_name(equations, parameters.union(active) - _functions(active))
+    moving = parameters.union(active) - _functions(active)
+    require_no_hidden_name(equations, moving)
+    defining = {definition.given: definition for definition in active.values()}
+    for optimum in optima:
+        require_no_normaliser(equations, moving, optimum.objective)
+        require_room_to_vary((each for each in equations if each not in defining), optimum.over)
     unfolder.require_own_subscripts(statement)
     unfolder.used |= {d: None for d in active.values() if not d.is_function}
     lhs, rhs = (unfolder.within(side, active) for side in (statement.lhs, statement.rhs))
-    defining = {definition.given: definition for definition in active.values()}
     given = {}
     for part, whole in written.items():
         condition = _declared(defining[part]) if part in defining else part.condition
@@ -194,6 +202,7 @@ class _Unfolder:
         if not is_bound:
             moving = variables.union(inner) - _functions(inner)
             require_no_hidden_name(self.equations, moving, node.args[0])
+            require_no_normaliser(self.equations, moving, node.args[0])
             require_no_recurrence(self.equations, variables)
         others = (given for given in self.assumptions if given not in defining)
         linked = others if is_bound else self.assumptions

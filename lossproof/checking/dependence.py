@@ -5,7 +5,7 @@ The kernel would hold such a symbol fixed. The author may not mean that, so the 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -57,9 +57,12 @@ def names_in(expression: Basic) -> frozenset[str]:
 
 
 def _unbound_reals(expression: Basic) -> set[str]:
-    """The symbols and entries that an equation could be solved for: those outside its sums."""
+    """What an equation could be solved for: its symbols, and the entries outside its sums."""
     found = parts(expression, stop=Ranged | Indexed | Derivative | AppliedUndef)
-    return {carrier_of(u) for u in found if isinstance(u, Symbol | Indexed) and not u.is_integer}
+    entries = {carrier_of(u) for u in found if isinstance(u, Indexed) and not u.is_integer}
+    free = Symbols(expression).free
+    found = parts(expression, stop=Indexed | Derivative | AppliedUndef)
+    return entries | {u.name for u in found if u in free and not u.is_integer}
 
 
 def _terms(body: Basic | None) -> Iterator[Basic]:
@@ -89,6 +92,46 @@ def require_no_hidden_name(
             loose |= _unbound_reals(other) - moving
             if any(loose & names_in(term) for term in still):
                 raise Doubt(advice(given))
+
+
+def require_no_normaliser(equations: Iterable[Given], moving: frozenset[str], body: Basic) -> None:
+    """Σ exp(w y)/Z = 1 defines Z."""
+    for given in equations:
+        for total, other in both_ways(given):
+            loose = _unbound_reals(total) - moving
+            is_mass = (
+                other == 1
+                and any(isinstance(u, Ranged) for u in parts(total))
+                and moving & names_in(total)
+            )
+            if is_mass and len(loose) == 1 and loose & names_in(body):
+                raise Doubt(advice(given))
+
+
+def require_room_to_vary(constraints: Iterable[Given], over: Sequence[Basic]) -> None:
+    """An optimum among the stationary points, or the roots of an equation, is seldom meant."""
+    names = {carrier_of(parameter) for parameter in over}
+    is_one_real = len(over) == 1 and over[0].is_Symbol and not over[0].is_integer
+    for given in (given for given in constraints if names & names_in(given.condition)):
+        slopes = (u for u in parts(given.condition) if isinstance(u, Derivative))
+        if is_one_real or any(names & names_in(u.args[1][0]) for u in slopes):
+            raise Doubt(
+                f"{show(given.condition)} leaves the optimum only its own solutions to choose "
+                "from: take the optimum above that assumption, or without it"
+            )
+
+
+def require_not_random(assumptions: Iterable[Given]) -> None:
+    """A symbol is not random, so Eq(u, m + s Z) would make Z constant."""
+    for given in assumptions:
+        sides = given.condition.args if isinstance(given.condition, Eq) else ()
+        for name, value in zip(sides, sides[::-1], strict=True):
+            is_real = isinstance(name, Symbol | Indexed) and not name.is_integer
+            if is_real and is_random(value) and not isinstance(sides[0], Random):
+                raise Doubt(
+                    f"{show(name)} is not random, but {show(given.condition)} equates it to "
+                    'something that is: make it a Random, or write Named("name", value)'
+                )
 
 
 def require_no_recurrence(equations: Iterable[Given], variables: frozenset[str]) -> None:

@@ -3,11 +3,12 @@
 from lossproof.refuter.api import find_counterexample, has_example
 from lossproof.refuter.counterexample import Counterexample
 from lossproof.refuter.probability.propriety import improper_law
-from lossproof.refuter.vacuity import forced_length, has_substance
+from lossproof.refuter.vacuity import forced_constant, forced_length, has_substance
 
 __all__ = [
     "Counterexample",
     "find_counterexample",
+    "forced_constant",
     "forced_length",
     "has_example",
     "has_substance",

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from flint import fmpq
-from sympy import Basic, Integral, S, oo
+from sympy import Basic, Eq, Integral, S, oo
 
-from lossproof.language import Given, Statement
+from lossproof.language import Given, Law, Moment, Random, Statement, Variance
 from lossproof.language.scoping import Ranged, Symbols, parts
 from lossproof.refuter.evaluator import compiled
 from lossproof.refuter.hunt import Search, search_for
 from lossproof.refuter.limits import NO_VALUE, budget, meter
+from lossproof.refuter.probability.families import randoms_in
+from lossproof.refuter.probability.structure import is_structural
 from lossproof.refuter.worlds.conditions import all_hold
 from lossproof.refuter.worlds.examples import POOL
 from lossproof.refuter.worlds.repair import repair
@@ -46,6 +48,36 @@ def forced_length(statement: Statement) -> tuple[Basic, int] | None:
         if value is not None and _only_value(length, sizes) is None:
             return length, value
     return None
+
+
+def forced_constant(statement: Statement) -> Random | None:
+    """A random variable that varies in no example, though nothing says that it is constant."""
+    conditions = [given.condition for given in statement.given]
+    narrowing = [c for c in conditions if c.has(Moment) or (c.has(Eq) and not is_structural(c))]
+    ruled = {c.args[0].name for c in conditions if isinstance(c, Law) or _defines(c)}
+    bare = {side for c in narrowing if isinstance(c, Eq) and S.Zero in c.args for side in c.args}
+    ruled |= {getattr(u.values[0], "name", "") for u in bare if isinstance(u, Variance)}
+    variables = {random.name: random for c in narrowing for random in randoms_in(c)}
+    for name, variable in variables.items():
+        if name not in ruled and not _varies(variable, statement.given):
+            return variable
+    return None
+
+
+def _defines(condition: Basic) -> bool:
+    return isinstance(condition, Eq) and isinstance(condition.lhs, Random)
+
+
+@lru_cache(maxsize=1024)
+def _varies(variable: Random, given: tuple[Given, ...]) -> bool:
+    member = Random(variable.name, variable.kind, *[1] * len(variable.indices))
+    try:
+        with budget(_WORK):
+            search = search_for(Statement(Variance(member), "==", S.Zero, given))
+            has_value = search.question.ask(search.draw(0)).is_defined
+            return not has_value or bool(search.run(_WORK // 2, thorough=True))
+    except NO_VALUE:
+        return True  # nothing is known against it
 
 
 def _is_about_sizes(given: Given) -> bool:

@@ -49,7 +49,7 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
         scope.memo.clear()
     zero = forward(fact, place.form(fact.claim.gap))
     if zero.claim.gap.number is not None:
-        scope.learn(zero)
+        place.learn(zero)
         return []
     if variables and zero.claim.free.isdisjoint(variables):
         # E[X[i]] = μ no longer mentions i once the rows are known to be alike.
@@ -60,7 +60,7 @@ def adopt(scope: Scope, source: Schema) -> list[Schema]:
     if rule is None:
         zero = _simplest(place, zero)
         if zero.claim.gap.number is not None:
-            scope.learn(zero)
+            place.learn(zero)
             return []
         rule = _solve(place, zero, preferred, variables)
     if rule is None and _is_safe(zero.claim.gap, head := leading(zero.claim.gap), variables):

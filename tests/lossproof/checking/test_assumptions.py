@@ -3,7 +3,17 @@
 import pytest
 from sympy import Abs, Eq, Function, Idx, Implies, IndexedBase, Integer, Ne, Sum, floor, log, sqrt
 
-from lossproof import Derivation, ForAll, InputError, prove, verify
+from lossproof import (
+    Covariance,
+    Derivation,
+    Expectation,
+    ForAll,
+    InputError,
+    Random,
+    Variance,
+    prove,
+    verify,
+)
 from lossproof.checking.indices import readings
 from lossproof.checking.steps import check
 from lossproof.language import Statement
@@ -133,3 +143,16 @@ def test_being_defined_can_be_granted_and_is_then_listed():
 def test_conditions_that_exclude_each_other_are_not_granted():
     assert where_defined(log(a) + log(-a), Integer(7)).status == "unknown"
     assert where_defined(1 / (a - b), a, Eq(a, b), Ne(a, 0)).status == "unknown"
+
+
+def test_a_variable_that_is_forced_to_be_constant_proves_nothing():
+    X = Random("X")
+    spread, uncorrelated = Sum(Variance(X[i]), rows), Eq(Covariance(X[i], X[j]), 0)
+    verdict = prove(Variance(Sum(X[i], rows)), spread / N, [uncorrelated])
+    assert verdict.status == "unknown" and "constant" in verdict.reason
+    assert prove(Expectation(X**2), Expectation(X) ** 2, [Eq(Variance(X), 0)]).status == "proved"
+
+
+def test_guarded_assumptions_that_contradict_each_other_do_not_crash_the_search():
+    given = [Eq(y[k], 1), Implies(Ne(i, k), Eq(y[i], 0))]
+    assert prove(y[1], 5, given).status == "unknown"

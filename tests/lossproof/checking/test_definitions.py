@@ -3,7 +3,7 @@
 import pytest
 from sympy import Derivative, Eq, IndexedBase, Integral, Product, Subs, Sum, exp, log
 
-from lossproof import ArgMax, ArgMin, Derivation, ForAll, Law, Random, p, prove, verify
+from lossproof import ArgMax, ArgMin, Derivation, ForAll, Law, Random, Variance, p, prove, verify
 from tests.lossproof.checking.symbols import (
     N,
     a,
@@ -82,6 +82,15 @@ HELD_FIXED = {
     "an array declared positive": (
         ArgMin(Sum(c[i], rows), w), ArgMax(w, w), Eq(c[i], abs(y[i] - w)),
     ),
+    "a partition function": (D(exp(w) / q, w), exp(w) / q, Eq(Sum(exp(w * y[i]) / q, rows), 1)),
+    "a partition function in a ranking": (
+        ArgMax(a * w + b - log(q), w, b), ArgMax(a * w + b, w, b),
+        Eq(Sum(exp(w * y[i]) / q, rows), 1),
+    ),
+    "a mean that is given by its residuals": (D(y[1] - u, y[1]), 1, Eq(Sum(y[i] - u, rows), 0)),
+    "a first-order condition": (ArgMin(w**3 - 3 * w, w), 1, Eq(D(w**3 - 3 * w, w), 0)),
+    "one that is written out": (ArgMin(w**3 - 3 * w, w), 1, Eq(w**2, 1)),
+    "a symbol for something random": (Variance(u), 0, Eq(u, a + q * X)),
     "one entry of several": (D(errors, w), 0, Eq(e[1], w)),
 }  # fmt: skip
 
