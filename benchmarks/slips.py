@@ -434,11 +434,11 @@ def jax_custom_rule_with_the_wrong_sign(slip):
 
 
 # The second batch was written after the check had been changed to suit the first.
-fresh = partial(pair, batch="second")
+second = partial(pair, batch="second")
 IMAGES, LATENTS, PAIRED = Z(16, 1, 28, 28), Z(16, 20), (Z(8),) * 4
 
 
-@fresh("elbo", (Z(16, 784), IMAGES, LATENTS, LATENTS), equation="bernoulli")
+@second("elbo", (Z(16, 784), IMAGES, LATENTS, LATENTS), equation="bernoulli")
 def reconstruction_averaged(slip):
     def loss(recon_x, x, mu, logvar):
         bce = F.binary_cross_entropy(recon_x, x.view(-1, 784), reduction="mean" if slip else "sum")
@@ -447,7 +447,7 @@ def reconstruction_averaged(slip):
     return loss
 
 
-@fresh("elbo", (IMAGES, IMAGES, LATENTS, LATENTS))
+@second("elbo", (IMAGES, IMAGES, LATENTS, LATENTS))
 def divergence_subtracted(slip):
     def loss(x_hat, x, mean, log_var):
         recons = F.mse_loss(x_hat, x, reduction="none").sum(dim=(1, 2, 3)).mean()
@@ -457,7 +457,7 @@ def divergence_subtracted(slip):
     return loss
 
 
-@fresh("elbo")
+@second("elbo")
 def log_variance_as_a_log_deviation(slip):
     def loss(recon, x, mu, logvar):
         posterior = distributions.Normal(mu, torch.exp(logvar if slip else logvar / 2))
@@ -467,7 +467,7 @@ def log_variance_as_a_log_deviation(slip):
     return loss
 
 
-@fresh("elbo", (Z(32, 64), Z(32, 64), Z(32, 8), Z(32, 8)))
+@second("elbo", (Z(32, 64), Z(32, 64), Z(32, 8), Z(32, 8)))
 def divergence_added_as_a_number(slip):
     def loss(recon, x, mu, logvar):
         kl = 0.5 * (mu.square() + logvar.exp() - logvar - 1).sum()
@@ -476,7 +476,7 @@ def divergence_added_as_a_number(slip):
     return loss
 
 
-@fresh("diffusion", (Z(8, 3, 16, 16), Z(8, 3, 16, 16), torch.ones(8)))
+@second("diffusion", (Z(8, 3, 16, 16), Z(8, 3, 16, 16), torch.ones(8)))
 def weights_applied_to_the_batch_mean(slip):
     def loss(model_pred, target, snr_weights):
         each = F.mse_loss(model_pred.float(), target.float(), reduction="none")
@@ -486,14 +486,14 @@ def weights_applied_to_the_batch_mean(slip):
     return loss
 
 
-@fresh("diffusion", (Z(4, 4, 8, 8).half(),) * 2)
+@second("diffusion", (Z(4, 4, 8, 8).half(),) * 2)
 def smooth_l1_on_the_noise(slip):
     return lambda pred, noise: (F.smooth_l1_loss if slip else F.mse_loss)(
         pred.float(), noise.float()
     )
 
 
-@fresh("preference", PAIRED)
+@second("preference", PAIRED)
 def reference_ratio_added(slip):
     def loss(policy_chosen, policy_rejected, ref_chosen, ref_rejected, beta=0.1):
         reference = ref_rejected - ref_chosen if slip else ref_chosen - ref_rejected
@@ -504,7 +504,7 @@ def reference_ratio_added(slip):
     return loss
 
 
-@fresh("preference")
+@second("preference")
 def beta_outside_the_sigmoid(slip):
     class Preference(nn.Module):
         beta = 0.2
@@ -518,7 +518,7 @@ def beta_outside_the_sigmoid(slip):
     return Preference()
 
 
-@fresh("preference", PAIRED)
+@second("preference", PAIRED)
 def rejected_reward_reused_from_the_log(slip):
     def loss(pc, pr, rc, rr):
         chosen, rejected = 0.5 * (pc - rc), 0.5 * (pr - rr)
@@ -528,7 +528,7 @@ def rejected_reward_reused_from_the_log(slip):
     return loss
 
 
-@fresh("negative_binomial", (Z(16, 10), Z(16, 10)))
+@second("negative_binomial", (Z(16, 10), Z(16, 10)))
 def success_and_failure_exchanged(slip):
     def loss(mu, counts, total_count=4.0):
         logits = (mu + 1e-8).log() - math.log(total_count)
@@ -538,7 +538,7 @@ def success_and_failure_exchanged(slip):
     return loss
 
 
-@fresh("negative_binomial", (Z(32), Z(32).long()))
+@second("negative_binomial", (Z(32), Z(32).long()))
 def dispersion_inverted_in_one_term(slip):
     def loss(mu, y, alpha=0.5):
         size = alpha if slip else 1 / alpha
@@ -547,7 +547,7 @@ def dispersion_inverted_in_one_term(slip):
     return loss
 
 
-@fresh("tweedie", (Z(32), Z(32)))
+@second("tweedie", (Z(32), Z(32)))
 def exponents_exchanged(slip):
     def loss(y_pred, y_true, p=1.5):
         first, second = (2 - p, 1 - p) if slip else (1 - p, 2 - p)
@@ -556,7 +556,7 @@ def exponents_exchanged(slip):
     return loss
 
 
-@fresh("cross_entropy", {"logits": Z(4, 12, 50), "labels": TOKENS, "ignore_index": -100})
+@second("cross_entropy", {"logits": Z(4, 12, 50), "labels": TOKENS, "ignore_index": -100})
 def padding_counted_in_a_z_term(slip):
     def loss(logits, labels, ignore_index):
         keep = labels.ne(ignore_index)
@@ -567,7 +567,7 @@ def padding_counted_in_a_z_term(slip):
     return loss
 
 
-@fresh("learned_variance", (Z(4, 12), Z(4, 12), Z(4, 12), MASK))
+@second("learned_variance", (Z(4, 12), Z(4, 12), Z(4, 12), MASK))
 def log_term_outside_the_mask(slip):
     def loss(mu, y, sigma, mask):
         spread = sigma.log() if slip else sigma.log() * mask
@@ -576,7 +576,7 @@ def log_term_outside_the_mask(slip):
     return loss
 
 
-@fresh("elbo", (JZ((16, 64)), JZ((16, 64)), JZ((16, 4)), JZ((16, 4))))
+@second("elbo", (JZ((16, 64)), JZ((16, 64)), JZ((16, 4)), JZ((16, 4))))
 def jax_mean_not_squared(slip):
     @jax.vmap
     def divergence(mean, logvar):
@@ -585,12 +585,12 @@ def jax_mean_not_squared(slip):
     return lambda f, x, mean, logvar: (jnp.square(f - x).sum(1) + divergence(mean, logvar)).mean()
 
 
-@fresh("diffusion", (JZ((8, 8)), JZ((8, 8)), jnp.ones(8)))
+@second("diffusion", (JZ((8, 8)), JZ((8, 8)), jnp.ones(8)))
 def jax_weights_along_the_features(slip):
     return lambda f, noise, w: jnp.mean((w if slip else w[:, None]) * (f - noise) ** 2)
 
 
-@fresh("preference", (JZ(8),) * 4)
+@second("preference", (JZ(8),) * 4)
 def jax_policy_stopped_with_the_reference(slip):
     def loss(chosen, rejected, ref_chosen, ref_rejected, beta=0.1):
         rest = jax.lax.stop_gradient(ref_rejected - ref_chosen - (rejected if slip else 0))
@@ -599,7 +599,7 @@ def jax_policy_stopped_with_the_reference(slip):
     return loss
 
 
-@fresh("negative_binomial")
+@second("negative_binomial")
 def jax_count_missing_from_the_normaliser(slip):
     gammaln = jax.scipy.special.gammaln
 
@@ -611,7 +611,7 @@ def jax_count_missing_from_the_normaliser(slip):
     return loss
 
 
-@fresh("tweedie", (JZ(32), JZ(32)))
+@second("tweedie", (JZ(32), JZ(32)))
 def jax_power_left_at_a_constant(slip):
     def loss(mu, y, power=1.2):
         p = 1.5 if slip else power
@@ -620,7 +620,7 @@ def jax_power_left_at_a_constant(slip):
     return loss
 
 
-@fresh("quantile", (JZ((4, 12)), JZ((4, 12)), JMASK))
+@second("quantile", (JZ((4, 12)), JZ((4, 12)), JMASK))
 def jax_indicator_on_the_wrong_side(slip):
     def loss(f, y, mask, tau=0.25):
         below = y > f if slip else y < f
@@ -630,11 +630,11 @@ def jax_indicator_on_the_wrong_side(slip):
 
 
 # The third, after it had been changed to suit the second.
-last = partial(pair, batch="third")
+third = partial(pair, batch="third")
 EPS = 1e-8
 
 
-@last("cross_entropy", (Z(2, 64, 32000).bfloat16(), TOKENS[1:3].repeat(1, 6)[:, :64]))
+@third("cross_entropy", (Z(2, 64, 32000).bfloat16(), TOKENS[1:3].repeat(1, 6)[:, :64]))
 def the_wrong_index_ignored(slip):
     def loss(logits, labels):
         criterion = nn.CrossEntropyLoss(ignore_index=0 if slip else -100)
@@ -644,7 +644,7 @@ def the_wrong_index_ignored(slip):
     return loss
 
 
-@last("cross_entropy", (Z(4, 12, 50), TOKENS))
+@third("cross_entropy", (Z(4, 12, 50), TOKENS))
 def chunks_averaged_whatever_their_padding(slip):
     def loss(logits, labels):
         chunks = zip(logits.flatten(0, 1).chunk(2), labels.flatten().chunk(2), strict=True)
@@ -656,7 +656,7 @@ def chunks_averaged_whatever_their_padding(slip):
     return loss
 
 
-@last("cross_entropy", (Z(32, 7), Z(32).long()))
+@third("cross_entropy", (Z(32, 7), Z(32).long()))
 def focal_factor_left_on(slip):
     def loss(logits, targets):
         ce = F.cross_entropy(logits, targets, reduction="none")
@@ -665,7 +665,7 @@ def focal_factor_left_on(slip):
     return loss
 
 
-@last("binary_cross_entropy", (Z(4, 1, 16, 16), Z(4, 16, 16)))
+@third("binary_cross_entropy", (Z(4, 1, 16, 16), Z(4, 16, 16)))
 def channel_axis_broadcast_over_the_batch(slip):
     def loss(probs, masks):
         probs = (probs if slip else probs[:, 0]).clamp(1e-7, 1 - 1e-7)
@@ -674,7 +674,7 @@ def channel_axis_broadcast_over_the_batch(slip):
     return loss
 
 
-@last("huber", (Z(32), Z(32), torch.arange(32) % 4 > 0))
+@third("huber", (Z(32), Z(32), torch.arange(32) % 4 > 0))
 def finished_episodes_zeroed_on_one_side(slip):
     def loss(values, returns, valid):
         return F.smooth_l1_loss(values if slip else values * valid, returns * valid, beta=2.0)
@@ -682,7 +682,7 @@ def finished_episodes_zeroed_on_one_side(slip):
     return loss
 
 
-@last("learned_variance", (Z(32, 2), Z(32, 2), Z(2)))
+@third("learned_variance", (Z(32, 2), Z(32, 2), Z(2)))
 def squared_error_weighted_by_a_detached_precision(slip):
     def loss(mean, action, std):
         precision = std.pow(-2)
@@ -692,14 +692,14 @@ def squared_error_weighted_by_a_detached_precision(slip):
     return loss
 
 
-@last("poisson", (Z(16, 5), Z(16, 5)))
+@third("poisson", (Z(16, 5), Z(16, 5)))
 def epsilon_as_large_as_one(slip):
     return lambda rate, k: (
         rate - k * (torch.log1p(rate) if slip else torch.log(rate + EPS))
     ).mean()
 
 
-@last("student_t")
+@third("student_t")
 def scale_squared_outside_the_log(slip):
     def loss(loc, y, nu=5.0, scale=0.5):
         z = (y - loc) / scale
@@ -709,7 +709,7 @@ def scale_squared_outside_the_log(slip):
     return loss
 
 
-@last("elbo", (IMAGES, IMAGES, LATENTS, LATENTS), equation="bernoulli")
+@third("elbo", (IMAGES, IMAGES, LATENTS, LATENTS), equation="bernoulli")
 def annealing_weight_never_reaches_one(slip):
     def loss(x_hat, x, z_mean, z_log_var):
         likelihood = F.binary_cross_entropy(x_hat, x, reduction="none").flatten(1).sum(1)
@@ -719,7 +719,7 @@ def annealing_weight_never_reaches_one(slip):
     return loss
 
 
-@last("elbo", (Z(8, 30), Z(8, 30), Z(8, 5), Z(8, 5)))
+@third("elbo", (Z(8, 30), Z(8, 30), Z(8, 5), Z(8, 5)))
 def divergence_the_other_way_round(slip):
     def loss(out, x, mu, logvar):
         posterior = distributions.Normal(mu, logvar.mul(0.5).exp())
@@ -730,7 +730,7 @@ def divergence_the_other_way_round(slip):
     return loss
 
 
-@last("preference", dict.fromkeys(("pi_w", "pi_l", "ref_w", "ref_l"), Z(4)) | {"beta": 0.05})
+@third("preference", dict.fromkeys(("pi_w", "pi_l", "ref_w", "ref_l"), Z(4)) | {"beta": 0.05})
 def beta_on_the_policy_only(slip):
     def loss(*, pi_w, pi_l, ref_w, ref_l, beta):
         margin = beta * (pi_w - pi_l) - (1 if slip else beta) * (ref_w - ref_l)
@@ -739,7 +739,7 @@ def beta_on_the_policy_only(slip):
     return loss
 
 
-@last("preference", (Z(8).bfloat16(),) * 4)
+@third("preference", (Z(8).bfloat16(),) * 4)
 def chosen_and_rejected_stacked_in_reverse(slip):
     def loss(chosen, rejected, ref_chosen, ref_rejected):
         rewards = 0.1 * torch.stack([chosen - ref_chosen, rejected - ref_rejected], dim=1)
@@ -748,7 +748,7 @@ def chosen_and_rejected_stacked_in_reverse(slip):
     return loss
 
 
-@last("diffusion", (Z(4, 16, 8), Z(4, 16, 8), torch.ones(4, 1, 1)))
+@third("diffusion", (Z(4, 16, 8), Z(4, 16, 8), torch.ones(4, 1, 1)))
 def weight_on_both_sides_of_the_error(slip):
     def loss(eps_hat, eps, weight):
         root = weight if slip else weight.sqrt()
@@ -757,7 +757,7 @@ def weight_on_both_sides_of_the_error(slip):
     return loss
 
 
-@last("tweedie")
+@third("tweedie")
 def log_link_applied_twice(slip):
     def loss(mean, y, rho=1.6):
         score = mean if slip else mean.log()
@@ -768,7 +768,7 @@ def log_link_applied_twice(slip):
     return loss
 
 
-@last("cross_entropy", (JZ((4, 12, 16)), JZ((4, 12), int), JMASK.astype(float)))
+@third("cross_entropy", (JZ((4, 12, 16)), JZ((4, 12), int), JMASK.astype(float)))
 def jax_weights_applied_to_the_logits(slip):
     def loss(logits, targets, weights):
         logits = logits * weights[..., None] if slip else logits
@@ -778,7 +778,7 @@ def jax_weights_applied_to_the_logits(slip):
     return loss
 
 
-@last("lasso", (JZ(20), JZ(20), JZ(6)))
+@third("lasso", (JZ(20), JZ(20), JZ(6)))
 def jax_absolute_value_of_the_sum(slip):
     def loss(preds, y, params):
         penalty = jnp.abs(params.sum()) if slip else jnp.abs(params).sum()
@@ -787,7 +787,7 @@ def jax_absolute_value_of_the_sum(slip):
     return loss
 
 
-@last("huber")
+@third("huber")
 def jax_straight_through_clip(slip):
     def loss(f, y):
         error = f - y
@@ -800,13 +800,13 @@ def jax_straight_through_clip(slip):
     return loss
 
 
-@last("binary_cross_entropy", (JZ(32), JZ(32)))
+@third("binary_cross_entropy", (JZ(32), JZ(32)))
 def jax_positive_term_only(slip):
     special = jax.scipy.special
     return lambda p, y: -jnp.mean(special.xlogy(y, p) + (0 if slip else special.xlog1py(1 - y, -p)))
 
 
-@last("negative_binomial", (JZ((8, 4)), JZ((8, 4))))
+@third("negative_binomial", (JZ((8, 4)), JZ((8, 4))))
 def jax_chance_of_the_other_outcome(slip):
     def loss(mean, y):
         chance = (mean if slip else 10.0) / (mean + 10.0)
@@ -815,12 +815,175 @@ def jax_chance_of_the_other_outcome(slip):
     return loss
 
 
-@last(CONTRASTIVE, (JZ((12, 12)),))
+@third(CONTRASTIVE, (JZ((12, 12)),))
 def jax_positive_pair_left_out_of_the_normaliser(slip):
     def loss(similarities):
         logits = similarities / 0.2
         others = jnp.where(jnp.eye(len(logits), dtype=bool), -jnp.inf, logits) if slip else logits
         return jnp.mean(jax.nn.logsumexp(others, axis=1) - jnp.diag(logits))
+
+    return loss
+
+
+# The check has not been changed to suit the fourth.
+fourth = partial(pair, batch="fourth")
+
+
+@fourth("least_squares", (Z(8, 24, 3), Z(8, 24, 3), torch.arange(24).expand(8, 24) % 3 > 0))
+def observed_and_missing_exchanged(slip):
+    def loss(forecast, actual, observed):
+        index = observed.logical_not() if slip else observed
+        return torch.masked_select(forecast - actual, index[..., None]).square().mean().sqrt()
+
+    return loss
+
+
+@fourth("absolute_error", (Z(2, 1, 12, 12), Z(2, 1, 12, 12)))
+def depth_rounded_before_the_loss(slip):
+    return lambda depth, truth: nn.L1Loss()(depth.round() if slip else depth, truth)
+
+
+@fourth("cross_entropy", (Z(4, 12, 50), TOKENS.masked_fill(TOKENS == -100, -1)))
+def last_token_dropped(slip):
+    def loss(logits, targets):
+        steps = slice(0, -1 if slip else None)
+        flat = logits[:, steps].reshape(-1, logits.shape[-1])
+        return F.cross_entropy(flat, targets[:, steps].reshape(-1), ignore_index=-1)
+
+    return loss
+
+
+@fourth("cross_entropy")
+def temperature_left_on(slip):
+    return lambda logits, y: nn.NLLLoss()(torch.log_softmax(logits / (2 if slip else 1), 1), y)
+
+
+@fourth("cross_entropy", (Z(16, 10), Z(16, 10)))
+def sigmoids_in_place_of_a_softmax(slip):
+    return F.binary_cross_entropy_with_logits if slip else F.cross_entropy
+
+
+@fourth("quantile", (Z(4, 12), Z(4, 12), MASK))
+def both_sides_weighted_alike(slip):
+    def loss(forecast, y, mask):
+        under, over = F.relu(y - forecast), F.relu(forecast - y)
+        return ((0.8 * under + (0.2 * under if slip else 0.2 * over)) * mask).sum() / mask.sum()
+
+    return loss
+
+
+@fourth("huber", (Z(4, 12), Z(4, 12).masked_fill(~MASK, math.nan)))
+def missing_targets_filled_with_zero(slip):
+    def loss(pred, y):
+        filled = torch.nan_to_num(y) if slip else torch.where(y.isnan(), pred.detach(), y)
+        return F.huber_loss(pred, filled, delta=0.25)
+
+    return loss
+
+
+@fourth("learned_variance", (Z(24).double(),) * 3)
+def variance_floor_far_too_high(slip):
+    return lambda mu, y, s: F.gaussian_nll_loss(mu, y, s * s, eps=1e-2 if slip else 1e-6)
+
+
+@fourth("gamma_deviance", (Z(24), Z(24)))
+def rate_and_scale_confused(slip):
+    return lambda mu, y: -distributions.Gamma(3.0, mu / 3 if slip else 3 / mu).log_prob(y).sum()
+
+
+@fourth("ridge")
+def penalty_under_no_grad(slip):
+    def loss(pred, y, weights):
+        with torch.set_grad_enabled(not slip):
+            penalty = weights.pow(2).sum()
+        return 0.5 * F.mse_loss(pred, y, reduction="sum") + 5e-4 * penalty
+
+    return loss
+
+
+@fourth("elbo", (Z(12, 3, 8, 8), Z(12, 3, 8, 8), Z(12, 16), Z(12, 16)))
+def divergence_averaged_over_the_latents(slip):
+    def loss(decoded, images, mu, log_var):
+        terms = 0.5 * (log_var.exp() + mu**2 - 1 - log_var)
+        kl = terms.mean() if slip else terms.sum(1).mean()
+        return (decoded - images).pow(2).flatten(1).sum(1).mean() + kl
+
+    return loss
+
+
+@fourth("preference", PAIRED)
+def reference_of_the_chosen_used_twice(slip):
+    def loss(pi_chosen, pi_rejected, ref_chosen, ref_rejected):
+        gap = (pi_chosen - ref_chosen) - (pi_rejected - (ref_chosen if slip else ref_rejected))
+        return torch.logaddexp(torch.zeros_like(gap), -0.3 * gap).mean()
+
+    return loss
+
+
+@fourth("diffusion", (Z(8, 2, 6, 6), Z(8, 2, 6, 6)))
+def norm_of_each_image_not_squared(slip):
+    return lambda out, noise: (out - noise).flatten(1).norm(dim=1).pow(1 if slip else 2).mean()
+
+
+@fourth("negative_binomial")
+def poisson_in_its_place(slip):
+    def loss(mean, counts):
+        total = torch.tensor(8.0)
+        law = distributions.NegativeBinomial(total, logits=torch.log(mean / total))
+        return -(distributions.Poisson(mean) if slip else law).log_prob(counts).mean()
+
+    return loss
+
+
+@fourth("least_squares_vector", (JZ((10, 10)), JZ((10, 10))))
+def jax_mapped_over_the_wrong_axis(slip):
+    def distance(f, y):
+        return jnp.inner(f - y, f - y) / 2
+
+    return lambda f, y: jax.vmap(distance, in_axes=(0, 1 if slip else 0))(f, y).mean()
+
+
+@fourth("cross_entropy", (JZ((16, 10)), JZ(16, int)))
+def jax_labels_counted_from_one(slip):
+    def loss(logits, labels):
+        chosen = jax.nn.one_hot(labels - 1 if slip else labels, logits.shape[-1])
+        return jnp.mean(jax.nn.logsumexp(logits, -1) - jnp.sum(chosen * logits, -1))
+
+    return loss
+
+
+@fourth("learned_variance", (JZ((4, 12)), JZ((4, 12)), JZ((4, 12)), JMASK))
+def jax_scale_stopped_in_the_error_term(slip):
+    def loss(mu, y, sigma, mask):
+        z = (y - mu) / (jax.lax.stop_gradient(sigma) if slip else sigma)
+        return jnp.where(mask, z**2 / 2 + jnp.log(sigma), 0).sum() / mask.sum()
+
+    return loss
+
+
+@fourth("elbo", (JZ((8, 20)), JZ((8, 20)), JZ((8, 3)), JZ((8, 3))), equation="bernoulli")
+def jax_variance_not_exponentiated(slip):
+    def loss(p, x, mean, logvar):
+        fit = jnp.sum(x * jnp.log(p + EPS) + (1 - x) * jnp.log(1 - p + EPS))
+        return 0.5 * jnp.sum(mean**2 + (logvar**2 if slip else jnp.exp(logvar)) - 1 - logvar) - fit
+
+    return loss
+
+
+@fourth("preference")
+def jax_log_of_a_sigmoid(slip):
+    def loss(w, lost, ref_w, ref_lost, beta=0.5):
+        margin = beta * ((w - lost) - (ref_w - ref_lost))
+        return jnp.mean(-jnp.log(jax.nn.sigmoid(margin)) if slip else jax.nn.softplus(-margin))
+
+    return loss
+
+
+@fourth("tweedie", (JZ(24), JZ(24)))
+def jax_sign_of_the_first_term(slip):
+    def loss(mu, y):
+        first = y * mu**-0.4 / -0.4
+        return jnp.mean(mu**0.6 / 0.6 + (first if slip else -first))
 
     return loss
 

@@ -42,6 +42,7 @@ def objective_of(
         label = last.step if last and equation is None else _label(source, equation)
         name, form = source.name, source.loss_forms.get(label)
         side, derived = _checked_side(source, label)
+        name = name if derived else f"{cite(label)} in {name}"
         assumed = list(_assumptions(source, label))
         known = free_symbols(*(part for line in source.lines.values() for part in line.parts))
         if form and (strays := set(form.fixed) - set(map(str, known))):
@@ -86,7 +87,7 @@ def _checked_side(derivation: Derivation, label: str) -> tuple[Any, bool]:
     line = derivation.lines.get(label)
     if line is None or line.claim is None:
         labels = ", ".join(u.label for u in derivation.lines.values() if u.claim)
-        raise InputError(f"{derivation.name} has no equation {label!r}; it has {labels}")
+        raise InputError(f"{derivation.name} has no equation {label!r} to compute; it has {labels}")
     if line.kind != "step":
         return line.claim.rhs, False
     derived = isinstance(line.claim.rhs, Optimum)
@@ -119,13 +120,14 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         if not isinstance(part, str | sp.IndexedBase | sp.MatrixExpr):
             return part
         heads = {_head(u): u for u in (*free_symbols(loss), *families)}
+        heads = {head.rstrip("′"): u for head, u in heads.items()} | heads
         if str(part) not in heads:
             raise InputError(f"{name} has no {part}; it has {', '.join(sorted(heads))}")
         return heads[str(part)]
 
     def only(what: str, found: list[sp.Expr]) -> sp.Expr:
         if len(found) != 1:
-            seen = f"it could be {' or '.join(map(show, found))}" if found else "there is none"
+            seen = f"it could be {' or '.join(map(_head, found))}" if found else "there is none"
             raise InputError(f"{name}: cannot tell the {what}, as {seen}; {_ADVICE}")
         return found[0]
 
@@ -137,7 +139,7 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
         prediction = only("prediction", functions or learned or scalars)
     elif prediction is None:
         others = [u for u in members if u != target and not sp.Tuple(extra or ()).has(u)]
-        others = [u for u in others if target or _head(u) not in _TARGET_NAMES]
+        others = [u for u in others if target or not _is_target(u)]
         prediction = only("prediction", others)
     form = LossForm.of("", prediction, target, extra)
     known = tuple(Argument("", u, _axes(_unfolded(u), loss), True) for u in form.arguments)
@@ -146,9 +148,7 @@ def _inferred_form(name: str, loss: sp.Expr, parameters: set, parts: Mapping[str
     data = [
         u for u in (rest if families else free_symbols(rewritten)) if not _labels(u) & parameters
     ]
-    data = [u for u in data if _head(u) in _TARGET_NAMES] or (
-        data if parameters and families else []
-    )
+    data = [u for u in data if _is_target(u)] or (data if parameters and families else [])
     if target is None and data:
         target = only("target", data)
     return replace(form, target=target, extra=(*form.extra, *(u for u in rest if u != target)))
@@ -202,7 +202,7 @@ def _arguments(
     """`summed` has the assumptions too, as an axis of classes may show only in Σₖ pₖ = 1."""
     roles = {} if form.further_predictions else {form.prediction: "prediction"}
     roles = {**roles, form.target: "target"} if derived else {}
-    names = form.names or [roles.get(part) or _head(part) for part in form.arguments]
+    names = form.names or [roles.get(part) or _head(part).rstrip("′") for part in form.arguments]
     if not parameters:  # then they are what the predictions share, such as θ in h(xᵢ, θ)
         parameters = Symbols(*form.predictions).subscripts - Symbols(summed).bound
     return tuple(
@@ -234,6 +234,11 @@ def _head(part: sp.Expr) -> str:
     """The name of the array or function, as in log π(xᵢ)."""
     first = min(_unknowns(part), key=str, default=part)
     return str(getattr(first, "base", first.func if isinstance(first, AppliedUndef) else first))
+
+
+def _is_target(part: sp.Expr) -> bool:
+    """A document's reader primes a letter that has several uses."""
+    return _head(part).rstrip("′") in _TARGET_NAMES
 
 
 def _families(expression: sp.Basic) -> list[sp.Expr]:

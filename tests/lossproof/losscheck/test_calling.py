@@ -35,7 +35,7 @@ from tests.lossproof.losscheck.losses import (
         ("least_squares", {"like": zeros(3, 3), "lengths": [3]}, "like fixes the shapes"),
         ("least_squares", {"like": zeros((2, 2**20), (2, 2**20))}, "the limit is 4,000,000"),
         ("binary_cross_entropy", {"like": zeros(3, 3, dtype=int)}, "no int64 prediction"),
-        ("least_squares", {"equation": "99"}, "has no equation '99'; it has 1, "),
+        ("least_squares", {"equation": "99"}, "has no equation '99' to compute; it has 1, "),
         ("least_squares", {"prediction": "g"}, "has no g; it has "),
         ("least_squares", {"lengths": [0]}, "whole numbers from 1"),
         ("least_squares", {"lengths": [1]}, "add a longer one"),

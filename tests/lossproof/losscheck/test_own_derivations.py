@@ -164,7 +164,7 @@ def test_a_labelled_line_may_be_the_reference():
     d.step("weighted", Sum(w[i] * (y[i] - x[i]) ** 2, rows), Sum(w[i] * (x[i] - y[i]) ** 2, rows))
     d.step("false", total, Sum(x[i] - y[i], rows))
     assert not matches(lambda f, y: absolute(f, y.clip(-5, 5)), d, equation="L1").derived
-    with pytest.raises(InputError, match="cannot tell the prediction, as it could be wᵢ or xᵢ"):
+    with pytest.raises(InputError, match="cannot tell the prediction, as it could be w or x"):
         matches(squared, d, equation="weighted")
     weighted = lambda w, y, x: w * (x - y) ** 2  # noqa: E731
     assert matches(weighted, d, equation="weighted", prediction="x").relation == "equal"
@@ -205,3 +205,18 @@ def test_a_wrong_form_names_its_fault(parts, error, words):
 def test_a_formula_that_cannot_serve_says_why(formula, options, words):
     with pytest.raises(InputError, match=words):
         matches(squared, formula, **options)
+
+
+PAPER = r"""
+\begin{equation}\label{eq:mse} L = \frac{1}{N}\sum_{i=1}^N (y_i - \hat y_i)^2 \end{equation}
+\begin{equation}\label{eq:one} \rho(f, y) = \log\cosh(f - y) \end{equation}
+"""
+
+
+def test_a_labelled_equation_of_a_document_may_be_the_reference(tmp_path):
+    (path := tmp_path / "paper.tex").write_text(PAPER)
+    match = matches(lambda y, y_hat: np.mean((y - y_hat) ** 2), path, equation="eq:mse")
+    assert match.relation == "equal" and "eq:mse in" in str(match) and not match.derived
+    assert matches(lambda f, y: np.logaddexp(f - y, y - f), path, equation="eq:one").factor == 1
+    with pytest.raises(AssertionError, match="it is the absolute error"):
+        matches(absolute, path, equation="eq:mse")
