@@ -6,7 +6,7 @@ The loss is the KL divergence from the true reverse step to the model's, less a 
 
 from sympy import Eq, Expr, Function, IndexedBase, Sum, Symbol, sqrt, symbols
 
-from lossproof import KL, ArgMin, Derivation, Law, Normal, Random
+from lossproof import KL, ArgMin, Derivation, Law, Named, Normal, Random
 from lossproof import Expectation as E
 from lossproof import Variance as Var
 
@@ -24,7 +24,7 @@ def denoised(x: Expr, noise: Expr, alpha: Expr, kept: Expr) -> Expr:
     return (x - (1 - alpha) / sqrt(1 - kept) * noise) / sqrt(alpha)
 
 
-centre = (sqrt(a) * (1 - alpha) * x0 + sqrt(alpha) * (1 - a) * x) / (1 - alpha * a)
+centre = Named("μ", (sqrt(a) * (1 - alpha) * x0 + sqrt(alpha) * (1 - a) * x) / (1 - alpha * a))
 reverse = Normal(centre, sqrt((1 - alpha) * (1 - a) / (1 - alpha * a)))
 
 d = Derivation("diffusion", "A Gaussian reverse step gives a weighted squared error on the noise")
@@ -32,6 +32,7 @@ d.assume("shares", alpha < 1, a < 1)
 d.assume("forward", Law(U, noised(x0, a)), Law(X, noised(U, alpha)))
 d.step("1", E(X), sqrt(alpha * a) * x0, note="Steps compose: the shares multiply.")
 d.step("2", Var(X), 1 - alpha * a)
+d.define("mean", centre, centre.value)
 d.step(
     "3",
     noised(u, alpha).density(x) * noised(x0, a).density(u) / noised(x0, alpha * a).density(x),

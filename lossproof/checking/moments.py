@@ -27,7 +27,17 @@ from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Assumption, Claim, Granted
 from lossproof.kernel.terms import POS, Atom, Term, bind, fresh, lift, substitute
-from lossproof.language import Entrywise, Exists, Given, Law, MatrixMoment, Statement
+from lossproof.language import (
+    Entrywise,
+    Exists,
+    Given,
+    Law,
+    MatrixMoment,
+    Moment,
+    Random,
+    Statement,
+    Variance,
+)
 from lossproof.language.matrices import shape_of
 from lossproof.language.random_matrices import entry_of
 from lossproof.language.scoping import parts, rebuilt
@@ -118,11 +128,24 @@ def missing_moment(statement: Statement, theorem: Theorem) -> str:
         grants += _own_grants(theorem)
     written = dict.fromkeys(_in_own_names(_an_instance(grant), statement) for grant in grants)
     wanted = tuple(Given(condition) for condition in written if isinstance(condition, Exists))
-    if not wanted or has_example(replace(statement, given=statement.given + wanted)):
+    given = statement.given + _not_constant(statement, wanted)
+    if not wanted or has_example(replace(statement, given=given + wanted)):
         return ""
-    alone = (g for g in wanted if not has_example(replace(statement, given=(*statement.given, g))))
+    alone = (g for g in wanted if not has_example(replace(statement, given=(*given, g))))
     doubtful = next(alone, wanted[0])
     return f"it takes for granted that {show(doubtful.condition)}, and no example was found of that"
+
+
+def _not_constant(statement: Statement, wanted: tuple[Given, ...]) -> tuple[Given, ...]:
+    """E[X U] exists for a Cauchy U if X is always 0. That is no example."""
+    laws = [given.condition for given in statement.given if isinstance(given.condition, Law)]
+    ruled = {law.variable.name for law in laws}
+    values = (given.condition.args[0].values[0] for given in wanted)
+    groups = (
+        [u for u in parts(value, stop=Moment | Random) if type(u) is Random] for value in values
+    )
+    mixed = (u for group in groups if any(u.name in ruled for u in group) for u in group)
+    return tuple(Given(Variance(u) > 0) for u in dict.fromkeys(mixed) if u.name not in ruled)
 
 
 def _own_grants(theorem: Theorem) -> list[Assumption]:

@@ -38,8 +38,11 @@ class Need:
 def needs(result: Result) -> list[Need]:
     lines = result.derivation.lines
     stated = [label for label, line in lines.items() if line.kind == "assumption"]
+    # What a step takes for granted was never written, so it cannot be taken away.
+    granted = {text for step in result.steps if step.verdict for text in step.verdict.granted}
+    uses = (use for step in result.steps for use in step.uses if use not in granted)
     found = []
-    for name in dict.fromkeys([*stated, *(use for step in result.steps for use in step.uses)]):
+    for name in dict.fromkeys([*stated, *uses]):
         users = [step.label for step in result.steps if name in step.uses]
         weaker = verify(_without(result.derivation, name)) if users else result
         found.append(Need(name, tuple(weaker[label] for label in users)))

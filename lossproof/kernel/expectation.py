@@ -330,6 +330,27 @@ def own_density_positive(events: Term, outcome: Term) -> Lemma:
     return distinct(events), Claim(joint(events), POS)
 
 
+@rule
+def mass_at_most_one(event: Atom, others: Term) -> Lemma:
+    """p(A, Z = z) ≤ p(A), for a discrete Z."""
+    require(event.head == "event" and family(event.args[0]).tag == "discrete", "not a mass")
+    return distinct(event.term * others), Claim(joint(others), NONNEG, joint(event.term * others))
+
+
+@rule
+def mutual_information(outcome: Atom, first: Term, second: Term, given: Term) -> Lemma:
+    """E[log p(A, B | C) - log p(A | C) - log p(B | C)] ≥ 0."""
+    require(outcome not in (first * second * given).free, "which variables these are is random")
+    a, b, c = (own_events(variables, outcome.term) for variables in (first, second, given))
+    logs = [make("log", joint(events)) for events in (a * b * c, c, a * c, b * c)]
+    information = Averaging(outcome).mean(logs[0] + logs[1] - logs[2] - logs[3])
+    return distinct(a * b * c), Claim(information, NONNEG)
+
+
+def own_events(variables: Term, outcome: Term) -> Term:
+    return multiply(make("event", v, value_at(v, outcome)) for v in listed(variables))
+
+
 def _takes_values_in(domain: Domain, variable: Term, others: Term) -> tuple[Conditions, Term]:
     """Conditions for the domain to hold all the variable's values, and its density with others."""
     z = domain.variable

@@ -29,6 +29,7 @@ from lossproof.kernel.terms import (
     Term,
     add,
     fresh,
+    is_random,
     lift,
     make,
     multiply,
@@ -128,6 +129,7 @@ def on_each_side_of_a_turn(goal: Inequality) -> Fact | None:
 def _curves(scope: Scope, term: Term) -> Iterator[tuple[Atom, Curve]]:
     """The term as a function of each real unknown, starting with the latest interval's point."""
     atoms = [a for a in inside(term) if estimates.is_independent(a) and is_closed(a)]
+    atoms = [a for a in atoms if not is_random(a.term)]  # in an event, X[i] is not a number
     atoms += [a for a in unknowns(term) if a not in atoms]
     z = new_variable(scope, term)
     curves = [(a, Curve.of(z, substitute(term, {a: z.term}))) for a in atoms if not a.integer]

@@ -60,6 +60,13 @@ def sign(scope: Scope, atom: Atom, effort: int) -> Fact:
     return found
 
 
+def upper_bounds(scope: Scope, atom: Atom) -> list[Fact]:
+    targets, conditions = atom.args
+    events = targets.atoms if conditions == ONE else ()
+    found = (scope.attempt("mass_at_most_one", e, _without(targets, e)) for e in events)
+    return [fact for fact in found if fact]
+
+
 def _without(events: Term, *dropped: Atom) -> Term:
     return multiply(a.term for a in events.atoms if a not in dropped)
 

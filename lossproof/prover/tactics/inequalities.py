@@ -45,7 +45,7 @@ from lossproof.prover.facts import (
 )
 from lossproof.prover.integration import merging
 from lossproof.prover.matrices import squares
-from lossproof.prover.normal import ranges, sums
+from lossproof.prover.normal import densities, ranges, sums
 from lossproof.prover.polynomials import (
     NIL,
     by_factors,
@@ -120,6 +120,8 @@ def bounds_of(scope: Scope, atom: Atom, effort: int) -> list[Fact]:
         found = [scope.sign(atom.term, effort=BY_FACTORS if atom.head == "apply" else BY_BOUNDS)]
         if atom.head in ("pi", "floor", "abs", *BOUNDED):
             found += [known(f"{atom.head} {side}", u) for side in ("above", "below")]
+        if atom.head == "density":
+            found += densities.upper_bounds(scope, atom)
         if atom.head in ("sin", "cos"):
             found += _on_the_circle(atom)
         if atom.head == "exp" and signs(scope.sign(u, effort=BY_BOUNDS)) & NONZERO != NONZERO:

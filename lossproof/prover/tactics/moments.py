@@ -25,6 +25,7 @@ from lossproof.kernel.terms import (
     fresh,
     lift,
     make,
+    multiply,
     substitute,
     unbind,
 )
@@ -49,6 +50,7 @@ from lossproof.prover.normal.expectations import (
 from lossproof.prover.polynomials import NIL, ONE, inside, is_closed, select, term_of
 
 MAX_SQUARES = 4
+MAX_ENTROPIES = 3  # variables among which every information inequality is learnt
 _HALF = lift(Fraction(1, 2))
 
 
@@ -149,6 +151,7 @@ def learn_from(scope: Scope, claim: Claim) -> None:
     """Cauchy-Schwarz for the means of squares in a claim, while they are still squares."""
     means = [a for a in inside(claim.gap) if a.head == "mean" and is_closed(a)]
     scope.premises.written_means = means
+    _learn_information(scope, claim)
     has_roots = any(a.head == "pow" for a in inside(claim.gap) if set(means) & {*inside(*a.args)})
     for at, given in dict.fromkeys(a.args[:2] for a in means):
         e = Averaging(fresh(scope.taken | claim.free, integer=False), at, given)
@@ -161,6 +164,18 @@ def learn_from(scope: Scope, claim: Claim) -> None:
             if has_roots:
                 _learn(scope, rooted := _between_roots(scope, fact))
                 _learn_correlation(scope, rooted.claim.left, e.mean(f * g))
+
+
+def _learn_information(scope: Scope, claim: Claim) -> None:
+    """Each conditional mutual information between the variables of the claim's entropies."""
+    events = (a for a in inside(claim.gap) if a.head == "event" and not is_closed(a.args[1]))
+    variables = list(dict.fromkeys(a.args[0] for a in events if is_closed(a.args[0])))
+    outcome = fresh(scope.taken | claim.free, integer=False)
+    for pair in combinations(variables, 2) if len(variables) <= MAX_ENTROPIES else ():
+        others = [variable for variable in variables if variable not in pair]
+        for given in (u for n in range(len(others) + 1) for u in combinations(others, n)):
+            if fact := scope.attempt("mutual_information", outcome, *pair, multiply(given)):
+                _learn(scope, fact)
 
 
 def _learn(scope: Scope, fact: Fact) -> None:

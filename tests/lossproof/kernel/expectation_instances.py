@@ -118,13 +118,22 @@ def identically_distributed(d):
 
 
 def own_density_positive(d):
-    first, second = at(X, make("test", m, label=POS)), at(X, make("test", n, label=POS))
+    first, second = two_rows()
     return happens(first, value(first, omega)) * happens(second, value(second, omega)), omega
+
+
+def two_rows():
+    return (at(X, make("test", u, label=POS)) for u in (m, n))
+
+
+def mass_at_most_one(d):
+    first, second = two_rows()
+    return happens(first, row(d)).atom, happens(second, row(d))
 
 
 def summed_out(d):
     domain = Domain(j.atom, d.one(NIL, NIL, row(d), -ONE), d.one(ONE, ONE, row(d)))
-    return domain, at(X, make("test", m, label=POS)), at(X, make("test", n, label=POS))
+    return domain, *two_rows()
 
 
 def sum_rule(d):
@@ -153,6 +162,8 @@ GENERATORS = {
     "identically_distributed": identically_distributed,
     "own_density_positive": own_density_positive,
     "mean_by_law": lambda d: (DISTRIBUTION, (row(d),), GIVEN_THETA, j.atom, (j + a) ** 2),
+    "mass_at_most_one": mass_at_most_one,
+    "mutual_information": lambda d: (o.atom, *two_rows(), d.one(ONE, W, Theta)),
     "sum_rule": sum_rule,
     "mean_by_density": mean_by_density,
 }
@@ -255,6 +266,8 @@ MISUSES = [
         by_law(law=replace(DISTRIBUTION, terms=(X0, Theta, j + z, *DISTRIBUTION.terms[3:]))),
     ),
     ("its own value", rule("own_density_positive", happens(W, value(W, other)), omega)),
+    ("not a mass", *(rule("mass_at_most_one", u.atom, ONE) for u in (a, happens(Z, a)))),
+    ("these are is random", rule("mutual_information", o.atom, at(X, value(W)), W, ONE)),
     ("another kind", by_density(variable=Z)),
     ("depends on the value", by_density(happens(W, j))),
     ("range of events", by_density(bind("each", *SPAN, happens(at(Z, i), a)))),

@@ -70,6 +70,8 @@ def is_outcome(variable):
 
 
 class Outcomes(Chance):
+    meaningless = property(lambda self: fmpq(self.seed % 2 * 9 - 1, 4))
+
     def keys(self, variable):
         """The parts of an outcome that a variable, or a whole family, stands for."""
         name, subscripts = family(variable).text, variable.atom.args[1:]
@@ -106,7 +108,7 @@ class Outcomes(Chance):
     def density(self, atom):
         events = [(*self.keys(e.args[0]), self(e.args[1])) for e in atom.args[0].atoms]
         if len(dict(events)) < len(events):
-            return -ONE  # the language gives it no meaning
+            return self.meaningless  # the language gives it no meaning
         pairs = zip(OUTCOMES, chances(self.holds(GUARD)), strict=True)
         return sum((chance for u, chance in pairs if all(u[key] == v for key, v in events)), NIL)
 

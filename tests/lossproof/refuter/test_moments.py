@@ -122,10 +122,17 @@ def test_a_long_attack_leaves_a_true_step_standing(claim):
     [
         (E(2 * U), 2 * E(U), [CAUCHY], "exists"),
         (E(V), 0, [CAUCHY, Law(V, Normal(0, 1 + U**2))], r"E[V] exists"),
+        (E(X * U), 0, [CAUCHY, Independent(X, U), Eq(E(X), 0)], "exists"),
         (E(X, X.at(-1)), 1, [X > 0], "X = -1 can happen"),
         (E(X), 1, [Var(X) < 0], "contradict"),
     ],
-    ids=["Cauchy", "a scale mixture", "an impossible event", "a negative variance"],
+    ids=[
+        "Cauchy",
+        "a scale mixture",
+        "a factor of 0",
+        "an impossible event",
+        "a negative variance",
+    ],
 )
 def test_what_cannot_be_so_proves_nothing(lhs, rhs, given, doubt):
     verdict = prove(lhs, rhs, given)
