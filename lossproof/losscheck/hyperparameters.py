@@ -36,6 +36,8 @@ _REACH = 21.0  # the search runs from e⁻²¹ to e²¹, well past the magnitude
 _GRID, _CROSSINGS = 85, 2  # points, and how many of the gaps between them are searched for a root
 _REFINEMENT = {"xatol": 1e-12, "maxiter": 60}
 _LEAST_SQUARES = {"gtol": 1e-15, "ftol": 1e-12, "xtol": 1e-14, "max_nfev": 60}
+_FURTHER = 2.0  # a value that may as well be e² times nearer to an end stands for that end
+_OUTERMOST = 16.0  # so does one within e⁻¹⁶ of it, where rounding decides the cost
 _EXPLAINED = 8  # the largest miss of a tie, in units of its resolution
 # One set of values fits as well as another if its cost is below factor × the other's + offset.
 _AS_GOOD = {"default": (1, 1), "rounded": (1.02, _TIES / 4), "limit": (1.05, 8)}
@@ -234,9 +236,11 @@ class _Search:
     def is_limit(self, symbol: sp.Symbol, values: Values) -> bool:
         """Squared error is Huber's loss as δ → ∞, which does not make it a Huber loss."""
         interval = self.intervals[symbol]
-        ends = [(-3 * _REACH, interval.has_low), (3 * _REACH, interval.has_high)]
-        limits = [{**values, symbol: interval.at(end)} for end, closed in ends if not closed]
-        return any(self.is_as_good("limit", limit, values) for limit in limits)
+        here, ends = interval.position(values[symbol]), {-1: interval.has_low, 1: interval.has_high}
+        beyond = (here + way * _FURTHER for way, closed in ends.items() if not closed)
+        limits = [{**values, symbol: interval.at(position)} for position in beyond]
+        outermost = bool(limits) and abs(here) > _OUTERMOST
+        return outermost or any(self.is_as_good("limit", u, values) for u in limits)
 
     def rounded(self, best: Values, spare: int) -> Values:
         """To the fewest digits that fit about as well, and `spare` more."""

@@ -21,7 +21,7 @@ from lossproof.losscheck.result import settings
 from lossproof.notation.text import show
 
 _MILD = 0.1, 3.0  # magnitudes at which a mistaken loss neither overflows nor saturates
-_LARGE_GUARD = 1e-3
+_LARGE_GUARD = 1e-4
 _CLEAR_RATIO = 0.1  # of two lengths: too far from 1 to match a hyperparameter by chance
 _MIXED = "a term is a mean where it should be a sum, so its weight depends on the shapes"
 _CLEAR_PAIRS = 20  # that a case must rank, to tell one mistake from another

@@ -1,13 +1,6 @@
-"""Training losses with one slip each, and their correct twins: python -m benchmarks.slips
-
-Each function takes `slip`, and returns the loss with or without it. They are model-written.
-"""
+"""Model-written pairs that the check has been changed to suit."""
 
 import math
-import statistics
-import sys
-import time
-from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -16,25 +9,26 @@ import torch
 import torch.nn.functional as F
 from torch import distributions, nn
 
-from benchmarks.timing import duration, print_table
-from lossproof import assert_loss_matches, load, logsumexp, softplus, verify
-
-PAIRS = []
-Z, JZ = torch.zeros, jnp.zeros
-MASK = torch.arange(12) < torch.tensor([[12], [9], [5], [7]])
-TOKENS = (torch.arange(48).reshape(4, 12) % 50).masked_fill(~MASK, -100)
-JMASK, LABELS = jnp.asarray(MASK.numpy()), torch.arange(16) % 10
-
-i, j, k, N, D = sp.symbols("i j k N D", integer=True, positive=True)
-a, b, c, n, s, y = (sp.IndexedBase(name, real=True) for name in "abcnsy")
-rows, features, tau = (i, 1, N), (k, 1, D), sp.Symbol("tau", positive=True)
-
-
-def pair(derivation, like=None, batch="first", **options):
-    def register(make):
-        PAIRS.append((batch, make, derivation, like, options))
-
-    return register
+from benchmarks.slips.pairs import (
+    CONTRASTIVE,
+    JMASK,
+    JZ,
+    LABELS,
+    MASK,
+    TOKENS,
+    N,
+    Z,
+    a,
+    b,
+    features,
+    i,
+    j,
+    k,
+    n,
+    pair,
+    rows,
+)
+from lossproof import logsumexp, softplus
 
 
 @pair("least_squares", (Z(32, 1), Z(32)))
@@ -282,7 +276,6 @@ def log_of_the_prediction_only(slip):
     return lambda f, y: torch.sqrt(F.mse_loss(f.log(), y if slip else y.log()) + 1e-8)
 
 
-CONTRASTIVE = sp.Sum(logsumexp(s[i, j] / tau, (j, 1, N)) - s[i, i] / tau, rows)
 DOT = sp.Sum(a[i, k] * b[j, k], features)
 
 
@@ -433,12 +426,10 @@ def jax_custom_rule_with_the_wrong_sign(slip):
     return lambda f, y: jnp.mean(jax.vmap(distance)(f, y))
 
 
-# The second batch was written after the check had been changed to suit the first.
-second = partial(pair, batch="second")
 IMAGES, LATENTS, PAIRED = Z(16, 1, 28, 28), Z(16, 20), (Z(8),) * 4
 
 
-@second("elbo", (Z(16, 784), IMAGES, LATENTS, LATENTS), equation="bernoulli")
+@pair("elbo", (Z(16, 784), IMAGES, LATENTS, LATENTS), equation="bernoulli")
 def reconstruction_averaged(slip):
     def loss(recon_x, x, mu, logvar):
         bce = F.binary_cross_entropy(recon_x, x.view(-1, 784), reduction="mean" if slip else "sum")
@@ -447,7 +438,7 @@ def reconstruction_averaged(slip):
     return loss
 
 
-@second("elbo", (IMAGES, IMAGES, LATENTS, LATENTS))
+@pair("elbo", (IMAGES, IMAGES, LATENTS, LATENTS))
 def divergence_subtracted(slip):
     def loss(x_hat, x, mean, log_var):
         recons = F.mse_loss(x_hat, x, reduction="none").sum(dim=(1, 2, 3)).mean()
@@ -457,7 +448,7 @@ def divergence_subtracted(slip):
     return loss
 
 
-@second("elbo")
+@pair("elbo")
 def log_variance_as_a_log_deviation(slip):
     def loss(recon, x, mu, logvar):
         posterior = distributions.Normal(mu, torch.exp(logvar if slip else logvar / 2))
@@ -467,7 +458,7 @@ def log_variance_as_a_log_deviation(slip):
     return loss
 
 
-@second("elbo", (Z(32, 64), Z(32, 64), Z(32, 8), Z(32, 8)))
+@pair("elbo", (Z(32, 64), Z(32, 64), Z(32, 8), Z(32, 8)))
 def divergence_added_as_a_number(slip):
     def loss(recon, x, mu, logvar):
         kl = 0.5 * (mu.square() + logvar.exp() - logvar - 1).sum()
@@ -476,7 +467,7 @@ def divergence_added_as_a_number(slip):
     return loss
 
 
-@second("diffusion", (Z(8, 3, 16, 16), Z(8, 3, 16, 16), torch.ones(8)))
+@pair("diffusion", (Z(8, 3, 16, 16), Z(8, 3, 16, 16), torch.ones(8)))
 def weights_applied_to_the_batch_mean(slip):
     def loss(model_pred, target, snr_weights):
         each = F.mse_loss(model_pred.float(), target.float(), reduction="none")
@@ -486,14 +477,14 @@ def weights_applied_to_the_batch_mean(slip):
     return loss
 
 
-@second("diffusion", (Z(4, 4, 8, 8).half(),) * 2)
+@pair("diffusion", (Z(4, 4, 8, 8).half(),) * 2)
 def smooth_l1_on_the_noise(slip):
     return lambda pred, noise: (F.smooth_l1_loss if slip else F.mse_loss)(
         pred.float(), noise.float()
     )
 
 
-@second("preference", PAIRED)
+@pair("preference", PAIRED)
 def reference_ratio_added(slip):
     def loss(policy_chosen, policy_rejected, ref_chosen, ref_rejected, beta=0.1):
         reference = ref_rejected - ref_chosen if slip else ref_chosen - ref_rejected
@@ -504,7 +495,7 @@ def reference_ratio_added(slip):
     return loss
 
 
-@second("preference")
+@pair("preference")
 def beta_outside_the_sigmoid(slip):
     class Preference(nn.Module):
         beta = 0.2
@@ -518,7 +509,7 @@ def beta_outside_the_sigmoid(slip):
     return Preference()
 
 
-@second("preference", PAIRED)
+@pair("preference", PAIRED)
 def rejected_reward_reused_from_the_log(slip):
     def loss(pc, pr, rc, rr):
         chosen, rejected = 0.5 * (pc - rc), 0.5 * (pr - rr)
@@ -528,7 +519,7 @@ def rejected_reward_reused_from_the_log(slip):
     return loss
 
 
-@second("negative_binomial", (Z(16, 10), Z(16, 10)))
+@pair("negative_binomial", (Z(16, 10), Z(16, 10)))
 def success_and_failure_exchanged(slip):
     def loss(mu, counts, total_count=4.0):
         logits = (mu + 1e-8).log() - math.log(total_count)
@@ -538,7 +529,7 @@ def success_and_failure_exchanged(slip):
     return loss
 
 
-@second("negative_binomial", (Z(32), Z(32).long()))
+@pair("negative_binomial", (Z(32), Z(32).long()))
 def dispersion_inverted_in_one_term(slip):
     def loss(mu, y, alpha=0.5):
         size = alpha if slip else 1 / alpha
@@ -547,7 +538,7 @@ def dispersion_inverted_in_one_term(slip):
     return loss
 
 
-@second("tweedie", (Z(32), Z(32)))
+@pair("tweedie", (Z(32), Z(32)))
 def exponents_exchanged(slip):
     def loss(y_pred, y_true, p=1.5):
         first, second = (2 - p, 1 - p) if slip else (1 - p, 2 - p)
@@ -556,7 +547,7 @@ def exponents_exchanged(slip):
     return loss
 
 
-@second("cross_entropy", {"logits": Z(4, 12, 50), "labels": TOKENS, "ignore_index": -100})
+@pair("cross_entropy", {"logits": Z(4, 12, 50), "labels": TOKENS, "ignore_index": -100})
 def padding_counted_in_a_z_term(slip):
     def loss(logits, labels, ignore_index):
         keep = labels.ne(ignore_index)
@@ -567,7 +558,7 @@ def padding_counted_in_a_z_term(slip):
     return loss
 
 
-@second("learned_variance", (Z(4, 12), Z(4, 12), Z(4, 12), MASK))
+@pair("learned_variance", (Z(4, 12), Z(4, 12), Z(4, 12), MASK))
 def log_term_outside_the_mask(slip):
     def loss(mu, y, sigma, mask):
         spread = sigma.log() if slip else sigma.log() * mask
@@ -576,7 +567,7 @@ def log_term_outside_the_mask(slip):
     return loss
 
 
-@second("elbo", (JZ((16, 64)), JZ((16, 64)), JZ((16, 4)), JZ((16, 4))))
+@pair("elbo", (JZ((16, 64)), JZ((16, 64)), JZ((16, 4)), JZ((16, 4))))
 def jax_mean_not_squared(slip):
     @jax.vmap
     def divergence(mean, logvar):
@@ -585,12 +576,12 @@ def jax_mean_not_squared(slip):
     return lambda f, x, mean, logvar: (jnp.square(f - x).sum(1) + divergence(mean, logvar)).mean()
 
 
-@second("diffusion", (JZ((8, 8)), JZ((8, 8)), jnp.ones(8)))
+@pair("diffusion", (JZ((8, 8)), JZ((8, 8)), jnp.ones(8)))
 def jax_weights_along_the_features(slip):
     return lambda f, noise, w: jnp.mean((w if slip else w[:, None]) * (f - noise) ** 2)
 
 
-@second("preference", (JZ(8),) * 4)
+@pair("preference", (JZ(8),) * 4)
 def jax_policy_stopped_with_the_reference(slip):
     def loss(chosen, rejected, ref_chosen, ref_rejected, beta=0.1):
         rest = jax.lax.stop_gradient(ref_rejected - ref_chosen - (rejected if slip else 0))
@@ -599,7 +590,7 @@ def jax_policy_stopped_with_the_reference(slip):
     return loss
 
 
-@second("negative_binomial")
+@pair("negative_binomial")
 def jax_count_missing_from_the_normaliser(slip):
     gammaln = jax.scipy.special.gammaln
 
@@ -611,7 +602,7 @@ def jax_count_missing_from_the_normaliser(slip):
     return loss
 
 
-@second("tweedie", (JZ(32), JZ(32)))
+@pair("tweedie", (JZ(32), JZ(32)))
 def jax_power_left_at_a_constant(slip):
     def loss(mu, y, power=1.2):
         p = 1.5 if slip else power
@@ -620,7 +611,7 @@ def jax_power_left_at_a_constant(slip):
     return loss
 
 
-@second("quantile", (JZ((4, 12)), JZ((4, 12)), JMASK))
+@pair("quantile", (JZ((4, 12)), JZ((4, 12)), JMASK))
 def jax_indicator_on_the_wrong_side(slip):
     def loss(f, y, mask, tau=0.25):
         below = y > f if slip else y < f
@@ -629,12 +620,10 @@ def jax_indicator_on_the_wrong_side(slip):
     return loss
 
 
-# The third, after it had been changed to suit the second.
-third = partial(pair, batch="third")
 EPS = 1e-8
 
 
-@third("cross_entropy", (Z(2, 64, 32000).bfloat16(), TOKENS[1:3].repeat(1, 6)[:, :64]))
+@pair("cross_entropy", (Z(2, 64, 32000).bfloat16(), TOKENS[1:3].repeat(1, 6)[:, :64]))
 def the_wrong_index_ignored(slip):
     def loss(logits, labels):
         criterion = nn.CrossEntropyLoss(ignore_index=0 if slip else -100)
@@ -644,7 +633,7 @@ def the_wrong_index_ignored(slip):
     return loss
 
 
-@third("cross_entropy", (Z(4, 12, 50), TOKENS))
+@pair("cross_entropy", (Z(4, 12, 50), TOKENS))
 def chunks_averaged_whatever_their_padding(slip):
     def loss(logits, labels):
         chunks = zip(logits.flatten(0, 1).chunk(2), labels.flatten().chunk(2), strict=True)
@@ -656,7 +645,7 @@ def chunks_averaged_whatever_their_padding(slip):
     return loss
 
 
-@third("cross_entropy", (Z(32, 7), Z(32).long()))
+@pair("cross_entropy", (Z(32, 7), Z(32).long()))
 def focal_factor_left_on(slip):
     def loss(logits, targets):
         ce = F.cross_entropy(logits, targets, reduction="none")
@@ -665,7 +654,7 @@ def focal_factor_left_on(slip):
     return loss
 
 
-@third("binary_cross_entropy", (Z(4, 1, 16, 16), Z(4, 16, 16)))
+@pair("binary_cross_entropy", (Z(4, 1, 16, 16), Z(4, 16, 16)))
 def channel_axis_broadcast_over_the_batch(slip):
     def loss(probs, masks):
         probs = (probs if slip else probs[:, 0]).clamp(1e-7, 1 - 1e-7)
@@ -674,7 +663,7 @@ def channel_axis_broadcast_over_the_batch(slip):
     return loss
 
 
-@third("huber", (Z(32), Z(32), torch.arange(32) % 4 > 0))
+@pair("huber", (Z(32), Z(32), torch.arange(32) % 4 > 0))
 def finished_episodes_zeroed_on_one_side(slip):
     def loss(values, returns, valid):
         return F.smooth_l1_loss(values if slip else values * valid, returns * valid, beta=2.0)
@@ -682,7 +671,7 @@ def finished_episodes_zeroed_on_one_side(slip):
     return loss
 
 
-@third("learned_variance", (Z(32, 2), Z(32, 2), Z(2)))
+@pair("learned_variance", (Z(32, 2), Z(32, 2), Z(2)))
 def squared_error_weighted_by_a_detached_precision(slip):
     def loss(mean, action, std):
         precision = std.pow(-2)
@@ -692,14 +681,14 @@ def squared_error_weighted_by_a_detached_precision(slip):
     return loss
 
 
-@third("poisson", (Z(16, 5), Z(16, 5)))
+@pair("poisson", (Z(16, 5), Z(16, 5)))
 def epsilon_as_large_as_one(slip):
     return lambda rate, k: (
         rate - k * (torch.log1p(rate) if slip else torch.log(rate + EPS))
     ).mean()
 
 
-@third("student_t")
+@pair("student_t")
 def scale_squared_outside_the_log(slip):
     def loss(loc, y, nu=5.0, scale=0.5):
         z = (y - loc) / scale
@@ -709,7 +698,7 @@ def scale_squared_outside_the_log(slip):
     return loss
 
 
-@third("elbo", (IMAGES, IMAGES, LATENTS, LATENTS), equation="bernoulli")
+@pair("elbo", (IMAGES, IMAGES, LATENTS, LATENTS), equation="bernoulli")
 def annealing_weight_never_reaches_one(slip):
     def loss(x_hat, x, z_mean, z_log_var):
         likelihood = F.binary_cross_entropy(x_hat, x, reduction="none").flatten(1).sum(1)
@@ -719,7 +708,7 @@ def annealing_weight_never_reaches_one(slip):
     return loss
 
 
-@third("elbo", (Z(8, 30), Z(8, 30), Z(8, 5), Z(8, 5)))
+@pair("elbo", (Z(8, 30), Z(8, 30), Z(8, 5), Z(8, 5)))
 def divergence_the_other_way_round(slip):
     def loss(out, x, mu, logvar):
         posterior = distributions.Normal(mu, logvar.mul(0.5).exp())
@@ -730,7 +719,7 @@ def divergence_the_other_way_round(slip):
     return loss
 
 
-@third("preference", dict.fromkeys(("pi_w", "pi_l", "ref_w", "ref_l"), Z(4)) | {"beta": 0.05})
+@pair("preference", dict.fromkeys(("pi_w", "pi_l", "ref_w", "ref_l"), Z(4)) | {"beta": 0.05})
 def beta_on_the_policy_only(slip):
     def loss(*, pi_w, pi_l, ref_w, ref_l, beta):
         margin = beta * (pi_w - pi_l) - (1 if slip else beta) * (ref_w - ref_l)
@@ -739,7 +728,7 @@ def beta_on_the_policy_only(slip):
     return loss
 
 
-@third("preference", (Z(8).bfloat16(),) * 4)
+@pair("preference", (Z(8).bfloat16(),) * 4)
 def chosen_and_rejected_stacked_in_reverse(slip):
     def loss(chosen, rejected, ref_chosen, ref_rejected):
         rewards = 0.1 * torch.stack([chosen - ref_chosen, rejected - ref_rejected], dim=1)
@@ -748,7 +737,7 @@ def chosen_and_rejected_stacked_in_reverse(slip):
     return loss
 
 
-@third("diffusion", (Z(4, 16, 8), Z(4, 16, 8), torch.ones(4, 1, 1)))
+@pair("diffusion", (Z(4, 16, 8), Z(4, 16, 8), torch.ones(4, 1, 1)))
 def weight_on_both_sides_of_the_error(slip):
     def loss(eps_hat, eps, weight):
         root = weight if slip else weight.sqrt()
@@ -757,7 +746,7 @@ def weight_on_both_sides_of_the_error(slip):
     return loss
 
 
-@third("tweedie")
+@pair("tweedie")
 def log_link_applied_twice(slip):
     def loss(mean, y, rho=1.6):
         score = mean if slip else mean.log()
@@ -768,7 +757,7 @@ def log_link_applied_twice(slip):
     return loss
 
 
-@third("cross_entropy", (JZ((4, 12, 16)), JZ((4, 12), int), JMASK.astype(float)))
+@pair("cross_entropy", (JZ((4, 12, 16)), JZ((4, 12), int), JMASK.astype(float)))
 def jax_weights_applied_to_the_logits(slip):
     def loss(logits, targets, weights):
         logits = logits * weights[..., None] if slip else logits
@@ -778,7 +767,7 @@ def jax_weights_applied_to_the_logits(slip):
     return loss
 
 
-@third("lasso", (JZ(20), JZ(20), JZ(6)))
+@pair("lasso", (JZ(20), JZ(20), JZ(6)))
 def jax_absolute_value_of_the_sum(slip):
     def loss(preds, y, params):
         penalty = jnp.abs(params.sum()) if slip else jnp.abs(params).sum()
@@ -787,7 +776,7 @@ def jax_absolute_value_of_the_sum(slip):
     return loss
 
 
-@third("huber")
+@pair("huber")
 def jax_straight_through_clip(slip):
     def loss(f, y):
         error = f - y
@@ -800,13 +789,13 @@ def jax_straight_through_clip(slip):
     return loss
 
 
-@third("binary_cross_entropy", (JZ(32), JZ(32)))
+@pair("binary_cross_entropy", (JZ(32), JZ(32)))
 def jax_positive_term_only(slip):
     special = jax.scipy.special
     return lambda p, y: -jnp.mean(special.xlogy(y, p) + (0 if slip else special.xlog1py(1 - y, -p)))
 
 
-@third("negative_binomial", (JZ((8, 4)), JZ((8, 4))))
+@pair("negative_binomial", (JZ((8, 4)), JZ((8, 4))))
 def jax_chance_of_the_other_outcome(slip):
     def loss(mean, y):
         chance = (mean if slip else 10.0) / (mean + 10.0)
@@ -815,7 +804,7 @@ def jax_chance_of_the_other_outcome(slip):
     return loss
 
 
-@third(CONTRASTIVE, (JZ((12, 12)),))
+@pair(CONTRASTIVE, (JZ((12, 12)),))
 def jax_positive_pair_left_out_of_the_normaliser(slip):
     def loss(similarities):
         logits = similarities / 0.2
@@ -825,11 +814,7 @@ def jax_positive_pair_left_out_of_the_normaliser(slip):
     return loss
 
 
-# The check has not been changed to suit the fourth.
-fourth = partial(pair, batch="fourth")
-
-
-@fourth("least_squares", (Z(8, 24, 3), Z(8, 24, 3), torch.arange(24).expand(8, 24) % 3 > 0))
+@pair("least_squares", (Z(8, 24, 3), Z(8, 24, 3), torch.arange(24).expand(8, 24) % 3 > 0))
 def observed_and_missing_exchanged(slip):
     def loss(forecast, actual, observed):
         index = observed.logical_not() if slip else observed
@@ -838,12 +823,12 @@ def observed_and_missing_exchanged(slip):
     return loss
 
 
-@fourth("absolute_error", (Z(2, 1, 12, 12), Z(2, 1, 12, 12)))
+@pair("absolute_error", (Z(2, 1, 12, 12), Z(2, 1, 12, 12)))
 def depth_rounded_before_the_loss(slip):
     return lambda depth, truth: nn.L1Loss()(depth.round() if slip else depth, truth)
 
 
-@fourth("cross_entropy", (Z(4, 12, 50), TOKENS.masked_fill(TOKENS == -100, -1)))
+@pair("cross_entropy", (Z(4, 12, 50), TOKENS.masked_fill(TOKENS == -100, -1)))
 def last_token_dropped(slip):
     def loss(logits, targets):
         steps = slice(0, -1 if slip else None)
@@ -853,17 +838,17 @@ def last_token_dropped(slip):
     return loss
 
 
-@fourth("cross_entropy")
+@pair("cross_entropy")
 def temperature_left_on(slip):
     return lambda logits, y: nn.NLLLoss()(torch.log_softmax(logits / (2 if slip else 1), 1), y)
 
 
-@fourth("cross_entropy", (Z(16, 10), Z(16, 10)))
+@pair("cross_entropy", (Z(16, 10), Z(16, 10)))
 def sigmoids_in_place_of_a_softmax(slip):
     return F.binary_cross_entropy_with_logits if slip else F.cross_entropy
 
 
-@fourth("quantile", (Z(4, 12), Z(4, 12), MASK))
+@pair("quantile", (Z(4, 12), Z(4, 12), MASK))
 def both_sides_weighted_alike(slip):
     def loss(forecast, y, mask):
         under, over = F.relu(y - forecast), F.relu(forecast - y)
@@ -872,7 +857,7 @@ def both_sides_weighted_alike(slip):
     return loss
 
 
-@fourth("huber", (Z(4, 12), Z(4, 12).masked_fill(~MASK, math.nan)))
+@pair("huber", (Z(4, 12), Z(4, 12).masked_fill(~MASK, math.nan)))
 def missing_targets_filled_with_zero(slip):
     def loss(pred, y):
         filled = torch.nan_to_num(y) if slip else torch.where(y.isnan(), pred.detach(), y)
@@ -881,17 +866,17 @@ def missing_targets_filled_with_zero(slip):
     return loss
 
 
-@fourth("learned_variance", (Z(24).double(),) * 3)
+@pair("learned_variance", (Z(24).double(),) * 3)
 def variance_floor_far_too_high(slip):
     return lambda mu, y, s: F.gaussian_nll_loss(mu, y, s * s, eps=1e-2 if slip else 1e-6)
 
 
-@fourth("gamma_deviance", (Z(24), Z(24)))
+@pair("gamma_deviance", (Z(24), Z(24)))
 def rate_and_scale_confused(slip):
     return lambda mu, y: -distributions.Gamma(3.0, mu / 3 if slip else 3 / mu).log_prob(y).sum()
 
 
-@fourth("ridge")
+@pair("ridge")
 def penalty_under_no_grad(slip):
     def loss(pred, y, weights):
         with torch.set_grad_enabled(not slip):
@@ -901,7 +886,7 @@ def penalty_under_no_grad(slip):
     return loss
 
 
-@fourth("elbo", (Z(12, 3, 8, 8), Z(12, 3, 8, 8), Z(12, 16), Z(12, 16)))
+@pair("elbo", (Z(12, 3, 8, 8), Z(12, 3, 8, 8), Z(12, 16), Z(12, 16)))
 def divergence_averaged_over_the_latents(slip):
     def loss(decoded, images, mu, log_var):
         terms = 0.5 * (log_var.exp() + mu**2 - 1 - log_var)
@@ -911,7 +896,7 @@ def divergence_averaged_over_the_latents(slip):
     return loss
 
 
-@fourth("preference", PAIRED)
+@pair("preference", PAIRED)
 def reference_of_the_chosen_used_twice(slip):
     def loss(pi_chosen, pi_rejected, ref_chosen, ref_rejected):
         gap = (pi_chosen - ref_chosen) - (pi_rejected - (ref_chosen if slip else ref_rejected))
@@ -920,12 +905,12 @@ def reference_of_the_chosen_used_twice(slip):
     return loss
 
 
-@fourth("diffusion", (Z(8, 2, 6, 6), Z(8, 2, 6, 6)))
+@pair("diffusion", (Z(8, 2, 6, 6), Z(8, 2, 6, 6)))
 def norm_of_each_image_not_squared(slip):
     return lambda out, noise: (out - noise).flatten(1).norm(dim=1).pow(1 if slip else 2).mean()
 
 
-@fourth("negative_binomial")
+@pair("negative_binomial")
 def poisson_in_its_place(slip):
     def loss(mean, counts):
         total = torch.tensor(8.0)
@@ -935,7 +920,7 @@ def poisson_in_its_place(slip):
     return loss
 
 
-@fourth("least_squares_vector", (JZ((10, 10)), JZ((10, 10))))
+@pair("least_squares_vector", (JZ((10, 10)), JZ((10, 10))))
 def jax_mapped_over_the_wrong_axis(slip):
     def distance(f, y):
         return jnp.inner(f - y, f - y) / 2
@@ -943,7 +928,7 @@ def jax_mapped_over_the_wrong_axis(slip):
     return lambda f, y: jax.vmap(distance, in_axes=(0, 1 if slip else 0))(f, y).mean()
 
 
-@fourth("cross_entropy", (JZ((16, 10)), JZ(16, int)))
+@pair("cross_entropy", (JZ((16, 10)), JZ(16, int)))
 def jax_labels_counted_from_one(slip):
     def loss(logits, labels):
         chosen = jax.nn.one_hot(labels - 1 if slip else labels, logits.shape[-1])
@@ -952,7 +937,7 @@ def jax_labels_counted_from_one(slip):
     return loss
 
 
-@fourth("learned_variance", (JZ((4, 12)), JZ((4, 12)), JZ((4, 12)), JMASK))
+@pair("learned_variance", (JZ((4, 12)), JZ((4, 12)), JZ((4, 12)), JMASK))
 def jax_scale_stopped_in_the_error_term(slip):
     def loss(mu, y, sigma, mask):
         z = (y - mu) / (jax.lax.stop_gradient(sigma) if slip else sigma)
@@ -961,7 +946,7 @@ def jax_scale_stopped_in_the_error_term(slip):
     return loss
 
 
-@fourth("elbo", (JZ((8, 20)), JZ((8, 20)), JZ((8, 3)), JZ((8, 3))), equation="bernoulli")
+@pair("elbo", (JZ((8, 20)), JZ((8, 20)), JZ((8, 3)), JZ((8, 3))), equation="bernoulli")
 def jax_variance_not_exponentiated(slip):
     def loss(p, x, mean, logvar):
         fit = jnp.sum(x * jnp.log(p + EPS) + (1 - x) * jnp.log(1 - p + EPS))
@@ -970,7 +955,7 @@ def jax_variance_not_exponentiated(slip):
     return loss
 
 
-@fourth("preference")
+@pair("preference")
 def jax_log_of_a_sigmoid(slip):
     def loss(w, lost, ref_w, ref_lost, beta=0.5):
         margin = beta * ((w - lost) - (ref_w - ref_lost))
@@ -979,49 +964,10 @@ def jax_log_of_a_sigmoid(slip):
     return loss
 
 
-@fourth("tweedie", (JZ(24), JZ(24)))
+@pair("tweedie", (JZ(24), JZ(24)))
 def jax_sign_of_the_first_term(slip):
     def loss(mu, y):
         first = y * mu**-0.4 / -0.4
         return jnp.mean(mu**0.6 / 0.6 + (first if slip else -first))
 
     return loss
-
-
-def outcome(loss, derivation, like, options):
-    """The message if it fails, and the CPU time."""
-    start = time.process_time()
-    try:
-        assert_loss_matches(loss, derivation, like, **options)
-    except AssertionError as error:
-        return str(error), time.process_time() - start
-    return "", time.process_time() - start
-
-
-def main(words):
-    torch.set_num_threads(1)
-    jax.grad(jnp.sin)(0.0)  # the library's own start is not timed
-    batches = {}
-    for batch, make, source, like, options in PAIRS:
-        if words and not any(word in f"{batch} {make.__name__}" for word in words):
-            continue
-        if isinstance(source, str):
-            verify(source := load(source))  # a process proves each derivation once
-        wrong, right = (outcome(make(slip), source, like, options) for slip in (True, False))
-        library = "JAX" if make.__name__.startswith("jax") else "PyTorch"
-        batches.setdefault((batch, library), []).append((wrong, right))
-        if words or right[0] or not wrong[0]:
-            said = f"REJECTED {right[0]}" if right[0] else wrong[0].split("\n  der")[0] or "MISSED"
-            print(f"{make.__name__} ({wrong[1]:.1f} s, {right[1]:.1f} s): {said}")
-    table = []
-    for (batch, library), results in batches.items():
-        caught, rejected = (sum(bool(u[side][0]) for u in results) for side in (0, 1))
-        seconds = [seconds for both in results for _, seconds in both]
-        times = duration(statistics.median(seconds)), duration(max(seconds))
-        table.append((batch, library, len(results), caught, rejected, *times))
-    header = "Batch", "Library", "Pairs", "Slips caught", "Twins rejected", "Median", "Longest"
-    print_table(header, table)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

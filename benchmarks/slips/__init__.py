@@ -1,0 +1,1 @@
+"""Training losses with one slip each, and their correct twins."""
