@@ -51,7 +51,9 @@ def law_table(family: Family, point: Point, member: Member, coin: Value | None) 
         if coin is not None:
             above = add([chance for chance, _ in table[1:]])
             table = [(chance * _tilt(coin, x != low, above), x) for chance, x in table]
-        return [(chance, x) for chance, x in table if side(chance)]
+        if not (table := [(chance, x) for chance, x in table if side(chance)]):
+            raise Abstain("a law without any mass")
+        return table
     if not family.is_continuous and low is None:
         raise Abstain("a sum over all the integers")
 

@@ -171,6 +171,8 @@ def _over(point: Point, values: Continuum, at: Callable[[Value], list[Value]]) -
         return counted[0]
 
     means = [values.total(first)]
+    if not counted:
+        raise Abstain("a law without any mass")
     return means + [values.total(lambda x, k=k: at(x)[k]) for k in range(1, len(counted))]  # type: ignore[misc]
 
 

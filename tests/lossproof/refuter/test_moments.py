@@ -34,6 +34,7 @@ from tests.lossproof.kernel.alone import statement
 
 X, Y, Z = map(Random, "XYZ")
 U, V, C = Random("U", "continuous"), Random("V", "continuous"), Random("C", "discrete")
+n = sp.Symbol("n", integer=True)
 CAUCHY = Law(U, 1 / (pi * (1 + U**2)))
 FAMILIES = [
     (Normal(-1, 2), stats.norm(-1, 2)),
@@ -137,6 +138,11 @@ def test_a_long_attack_leaves_a_true_step_standing(claim):
 def test_what_cannot_be_so_proves_nothing(lhs, rhs, given, doubt):
     verdict = prove(lhs, rhs, given)
     assert verdict.status == "unknown" and doubt in verdict.reason
+
+
+def test_a_law_without_mass_has_no_mean():
+    stated = statement(E(C), 1, Law(C, 1, where=(C >= 1) & (C <= n)), Eq(n, 0))
+    assert find_counterexample(stated, thorough=False) is None and not has_example(stated)
 
 
 def test_a_bounded_function_of_a_cauchy_variable_has_a_mean():
