@@ -32,7 +32,6 @@ d.assume("shares", alpha < 1, a < 1)
 d.assume("forward", Law(U, noised(x0, a)), Law(X, noised(U, alpha)))
 d.step("1", E(X), sqrt(alpha * a) * x0, note="Steps compose: the shares multiply.")
 d.step("2", Var(X), 1 - alpha * a)
-d.define("mean", centre, centre.value)
 d.step(
     "3",
     noised(u, alpha).density(x) * noised(x0, a).density(u) / noised(x0, alpha * a).density(x),
@@ -63,12 +62,13 @@ y, z = (IndexedBase(name, real=True)[i, j] for name in "yz")  # the noisy point,
 f = Function("f", real=True)(i, j, theta)
 ranges = (j, 1, D), (i, 1, N)
 
-gap = denoised(y, z, alphas, shares) - denoised(y, f, alphas, shares)
+true_mean = Named("mu_ij", denoised(y, z, alphas, shares))
+model_mean = Named("m_ij", denoised(y, f, alphas, shares))
 d.assume("steps", alphas < 1, shares < 1)
 d.assume("weights", Eq(w, (1 - alphas) ** 2 / (2 * sd**2 * alphas * (1 - shares))))
 d.step(
     "theorem",
-    ArgMin(Sum(gap**2 / (2 * sd**2), *ranges), theta),
+    ArgMin(Sum((true_mean - model_mean) ** 2 / (2 * sd**2), *ranges), theta),
     ArgMin(Sum(w * (z - f) ** 2, *ranges), theta),
 )
 # Most code trains on the simplified loss, in which every weight is 1.
