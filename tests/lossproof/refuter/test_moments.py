@@ -141,7 +141,7 @@ def test_what_cannot_be_so_proves_nothing(lhs, rhs, given, doubt):
 
 
 def test_a_law_without_mass_has_no_mean():
-    stated = statement(E(C), 1, Law(C, 1, where=(C >= 1) & (C <= n)), Eq(n, 0))
+    stated = statement(E(C), 1, Law(C, 1, where=(C >= 1) & (n >= C)), Eq(n, 0))
     assert find_counterexample(stated, thorough=False) is None and not has_example(stated)
 
 
