@@ -60,7 +60,7 @@ class Context:
         written = chain.written
         span = written.links[0].span
         place = f"line {span.line}" + (f" of cell {span.source.cell}" if span.source.cell else "")
-        pairs = list(orientations(left, right))
+        pairs = [p for p in orientations(left, right) if p[0] is left or not passage.is_conclusion]
         if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
         for old, new in pairs:

@@ -90,7 +90,8 @@ def _in_binders(node: Node, known: Declarations, fixed: set[str]) -> Node:
             if node.matches("over", "mean") and body.kind == "mul":
                 # In E_{τ ~ π}[R_t], R_t is part of τ. What also stands outside is not.
                 own = fixed | known.indices | known.counts | {s.text for s in free(body.args[0])}
-                also = [s for s in free(body) if s.text not in own]
+                shows = any(variable in free(factor) for factor in body.args[1:])
+                also = [s for s in free(body) if s.text not in own and (s.args or not shows)]
             elif node.kind != "sum" and node.kind != "prod" and variable.text not in known.indices:
                 also = _if_silent(body, variable, known)
             depends = _dependent_on(variable, known, {stem(s.text) for s in also})

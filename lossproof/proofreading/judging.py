@@ -178,10 +178,30 @@ def _concluded(route: Route, verdict: Verdict) -> Judgement:
     elif not route.keeps_integrals and _exchanges_limits(route.claim):
         reason = "it holds if the derivative may be taken inside the integral, mean or series"
     elif not (reason := next(filter(None, doubts), "")):
-        if not route.keeps_integrals and any(map(_is_limit, parts(route.claim.sides, *_LIMITS))):
-            verdict = replace(verdict, granted=(*verdict.granted, CONVERGES))
-        return Judgement(Status.PROVED, "", route, verdict)
+        return Judgement(
+            Status.PROVED, "", route, replace(verdict, granted=_granted(route, verdict))
+        )
     return Judgement(Status.UNKNOWN, reason, route, is_plausible=True)
+
+
+def _granted(route: Route, verdict: Verdict) -> tuple[str, ...]:
+    """Conditions that the checker states of our finite sums are put in the author's terms."""
+    sides, found = route.claim.sides, verdict.granted
+    if found and any(parts(sides, "over", "expect", "event", "opaque")):
+        found = tuple(dict.fromkeys(_conditions(sides)))
+    if not route.keeps_integrals and any(map(_is_limit, parts(sides, *_LIMITS))):
+        found += (CONVERGES,)
+    return found
+
+
+def _conditions(sides: Sequence[Node]) -> Iterator[str]:
+    for node in parts(sides, "div", "builtin", "pow"):
+        if node.kind == "div" and names(node.args[1]):
+            yield f"{show(node.args[1])} ≠ 0"
+        elif node.matches("builtin", "log", "gamma") and names(node.args[0]):
+            yield f"{show(node.args[0])} > 0"
+        elif node.kind == "pow" and names(node.args[0]) and not node.args[1].text.isdigit():
+            yield f"{show(node)} is defined"
 
 
 def _is_limit(node: Node) -> bool:

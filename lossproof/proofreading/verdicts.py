@@ -146,7 +146,7 @@ class _ChainReview:
     def record(self, at: int, claim: Claim, right: Node, judgement: Judgement) -> None:
         if judgement.status is Status.REFUTED:
             self.is_equation = False
-        elif judgement.status is not Status.PROVED and not judgement.is_plausible:
+        elif judgement.status is Status.UNKNOWN and not judgement.is_plausible:
             self.doubtful.add(at + 1)
         is_end = at == len(self.links) - 1
         if (

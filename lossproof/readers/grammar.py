@@ -341,7 +341,7 @@ def _is_operator(node: Node) -> bool:
 
 
 def _is_label(items: Sequence[Item]) -> bool:
-    return all(isinstance(item, Token) and item.text[0] != "\\" for item in items)
+    return bool(items) and all(isinstance(item, Token) and item.text[0] != "\\" for item in items)
 
 
 def _split(items: Sequence[Item], separator: str) -> list[list[Item]]:

@@ -192,7 +192,7 @@ def _directive_body(body: Span, collector: Collector) -> None:
 
 _REST = re.compile(
     r"""^(?P<indent>[ \t]*)(?:\.\.[ ]+(?:(?P<directive>[\w:-]+)::|(?P<comment>))|\.\.$)
-      | (?P<literal>::[ ]*$) | :math:`(?P<role>[^`]+)` | ``[^`]+``""",
+      | (?P<literal>::[ ]*$) | :math:`(?P<role>[^`]+)` | ``[^\n]+?``(?!`)""",
     re.VERBOSE | re.MULTILINE,
 )
 _REST_CODE = re.compile(
