@@ -3,24 +3,28 @@
 import gc
 import json
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from lossproof.checking.verdict import Location
 from lossproof.cli import diagnostics
 from lossproof.errors import InputError
 from lossproof.notation.terminal import plain
 from lossproof.proofreading.contents import contents_of
-from lossproof.proofreading.findings import Finding
+from lossproof.proofreading.findings import UNREAD, Excerpt, Finding
 from lossproof.proofreading.verdicts import findings_in
 from lossproof.readers.directives import derivations_in
-from lossproof.readers.documents import SUFFIXES, documents_in, read_document
+from lossproof.readers.documents import documents_in, macros_from, read_document, require_document
+from lossproof.readers.formulas import SUFFIXES, read_source
 
-INCLUDING = (b"\\input", b"\\include{", b"\\subfile")
+INCLUDES = re.compile(r"\\(input|include|subfile)\b")
 
 
 class Reviewed(NamedTuple):
@@ -53,6 +57,7 @@ def run(arguments: Namespace) -> int:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {arguments.jobs}")
     gc.freeze()  # SymPy's many objects are here to stay, so need not be scanned again
+    macros_from(arguments.macros)  # a fault here is the command's, and no document's
     paths = _documents(arguments.paths, arguments.macros)
     reviewed = []
     for document in _reviews(paths, arguments.macros, arguments.jobs or _cores()):
@@ -83,16 +88,17 @@ def _documents(names: Sequence[str], macro_files: Sequence[Path]) -> list[Path]:
     for path in map(Path, names):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        listed = list(documents_in(path)) if path.is_dir() else [path]
+        listed = list(documents_in(path)) if path.is_dir() else [require_document(path)]
         if not listed:
             raise InputError(f"{path} holds no document ({', '.join(SUFFIXES)})")
         for document in listed:
             found.setdefault(document.resolve(), document)
     latex = [path for path in found.values() if path.suffix.lower() == ".tex"]
     for path in latex if len(latex) > 1 else ():
-        if path.resolve() in found and any(word in path.read_bytes() for word in INCLUDING):
-            for included in read_document(path, macro_files).included:
-                found.pop(included, None)
+        with suppress(InputError, OSError):  # it is reported when its turn comes
+            if path.resolve() in found and INCLUDES.search(read_source(path).text):
+                for included in read_document(path, macro_files).included:
+                    found.pop(included, None)
     return list(found.values())
 
 
@@ -100,30 +106,36 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _review(path: Path, macro_files: Sequence[Path], progress: bool = False) -> Reviewed:
+def _review(path: Path, macro_files: Sequence[Path], is_alone: bool = False) -> Reviewed:
+    """Among several documents, one that cannot be opened is unread, and the others go on."""
+    try:
+        document = read_document(path, macro_files)
+    except (InputError, OSError) as error:
+        if is_alone:
+            raise
+        place = Excerpt(Location(str(path), 1, 1), "", 0)
+        return Reviewed(str(path), [Finding(place, "", UNREAD, str(error))])
     findings = []
-    stretches = (own for _, own in derivations_in(read_document(path, macro_files)))
+    stretches = (own for _, own in derivations_in(document))
     for finding in (found for own in stretches for found in findings_in(contents_of(own))):
         findings.append(finding)
-        if progress:
+        if is_alone:
             _show_progress(finding.place.location.nearby)
     return Reviewed(str(path), findings)
 
 
 def _reviews(paths: Sequence[Path], macro_files: Sequence[Path], jobs: int) -> Iterator[Reviewed]:
     """In the order of the paths, however many processes there are."""
-    if min(jobs, len(paths)) == 1:
-        yield from (_review(path, macro_files, progress=True) for path in paths)
-        return
-    pool = ProcessPoolExecutor(min(jobs, len(paths)))
-    try:
-        for done, document in enumerate(
-            pool.map(partial(_review, macro_files=macro_files), paths), 1
-        ):
+    review = partial(_review, macro_files=macro_files, is_alone=len(paths) == 1)
+    with ExitStack() as stack:
+        each: Callable[..., Iterator[Reviewed]] = map
+        if min(jobs, len(paths)) > 1:
+            pool = ProcessPoolExecutor(min(jobs, len(paths)))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            each = pool.map
+        for done, document in enumerate(each(review, paths), 1):
             yield document
             _show_progress(f"{done} of {len(paths)} documents")
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _show_progress(text: str) -> None:

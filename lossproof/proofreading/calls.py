@@ -17,6 +17,7 @@ PREFIX_FUNCTIONS = {
 EXPECTATIONS = ("E", "𝔼", "𝐄")
 ENTROPIES = ("H", "h", "ℍ", "ℋ")
 DENSITIES = {"p": "p", "q": "q", "P": "P", "Pr": "P", "ℙ": "P", "Prob": "P"}
+DENSITIES_IF_CONDITIONAL = words("f g r π ρ μ ξ")
 _ALIASES = {
     **dict.fromkeys(("var", "𝕍", "𝕍𝕒𝕣"), "Var"),
     **dict.fromkeys(("D_KL", "𝒟_KL", "𝔻_KL", "𝕂𝕃", "𝒦ℒ"), "KL"),
@@ -57,7 +58,7 @@ def _information(name: str, arguments: Sequence[Node], separators: str) -> Node 
     if not all(map(is_density_call, arguments)):
         return None
     if name == "KL" and separators in ("∥", ","):
-        found = expectation(arguments[0], builtin("log", quotient(*arguments)))
+        found = expectation(arguments[0], builtin("log", quotient(arguments[0], arguments[1])))
         return found if found.kind == "over" else None
     if name in ENTROPIES and not separators:
         found = expectation(arguments[0], builtin("log", arguments[0]))

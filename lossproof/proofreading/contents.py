@@ -51,6 +51,7 @@ def contents_of(document: Document) -> Contents:
     cut = list(map(_cut, formulas))
     trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
     usage = survey(tree for own in trees for tree in own)
+    usage.has_probability |= prose.speaks_of_probability(formulas)
     concluded, passages = prose.conclusions(formulas), []
     for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
         fault, nearby = own if isinstance(own, Unreadable) else None, survey(trees[at])

@@ -51,7 +51,7 @@ def statement_of(model: Model, sign: str = "=", conditions: Sequence[Node] = ())
 def ranking_of(model: Model, variables: Sequence[Node], conditions: Sequence[Node]) -> Statement:
     """Each side of the model is an objective, less its value at another point."""
     objectives = replace(model, left=model.left.args[0], right=model.right.args[0])
-    lowering, over = Lowering(objectives), {}
+    lowering, over = Lowering(objectives), dict[Node, Any]()
     for node in parts([objectives.left, objectives.right], "symbol", "shaped"):
         inner = node.args[0] if node.kind == "shaped" else node
         if inner in [model.renamed.get(variable, variable) for variable in variables]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -31,23 +32,38 @@ MAX_PARTS = 5_000  # of one side, counting both of two readings
 _BRACKET_FUNCTIONS = {"⌊": "floor", "⌈": "ceiling", "|": "abs", "‖": "norm"}
 
 
-class Interpreter:
-    """Everything but a row of factors, which `rows.RowInterpreter` adds."""
+Factors = Sequence[Node]
+Parsed = tuple[Node, Factors]  # a meaning, and the factors that are left
+
+
+class Interpreter(ABC):
+    """Everything but a row of factors, which `operators` and `rows` add."""
 
     def __init__(self, usage: Usage, nearby: Usage, span: Span) -> None:
         self.usage, self.nearby, self.span = usage, nearby, span
         self.work = 0
 
-    def row(self, factors: Sequence[Node]) -> Node:
-        raise NotImplementedError
+    @abstractmethod
+    def row(self, factors: Factors) -> Node: ...
+
+    @abstractmethod
+    def factor(self, factors: Factors) -> Parsed:
+        """The first factor, with all that it acts on."""
+
+    def then(self, first: Node, rest: Factors) -> Node:
+        """A row whose first factor has been read already."""
+        return self.row([Node("meant", "", [first], first.span), *rest]) if rest else first
+
+    def spend(self) -> None:
+        self.work += 1
+        if self.work > MAX_PARTS:
+            raise Unreadable(f"it has more parts than the limit of {MAX_PARTS:,}", self.span)
 
     def refuse(self, cause: str, node: Node) -> Unreadable:
         return Unreadable(cause, node.span or self.span)
 
     def meaning(self, node: Node) -> Node:
-        self.work += 1
-        if self.work > MAX_PARTS:
-            raise Unreadable(f"it has more parts than the limit of {MAX_PARTS:,}", self.span)
+        self.spend()
         args, span = node.args, node.span
         match node.kind:
             case "number":
@@ -213,7 +229,7 @@ class Interpreter:
             if not operand:
                 raise self.refuse("this derivative has nothing to act on", node)
             return self.derivative(self.meaning(row_of(operand)), variables)
-        return quotient(*map(self.meaning, node.args), span=node.span)
+        return Node("div", "", map(self.meaning, node.args), node.span)
 
     def differentials(self, first: Node, bottom: Sequence[Node]) -> list[Node]:
         """The variables of d²/dx dy, the innermost first, or none if this is a plain fraction."""
@@ -248,7 +264,9 @@ class Interpreter:
                 body = Node("derivative", "", (variable, body))
             elif variable.kind == "pow" and variable.args[0].kind == "symbol":
                 base = variable.args[0]  # by σ², through σ
-                body = quotient(*(Node("derivative", "", (base, f)) for f in (body, variable)))
+                body = Node(
+                    "div", "", [Node("derivative", "", (base, f)) for f in (body, variable)]
+                )
             else:
                 body = binding("∂", variable, body)
         return body

@@ -75,6 +75,8 @@ def _label(
 ) -> tuple[str, tuple[Node, ...]]:
     """The script as text, with a # for each index in it, and those indices."""
     whole = usage.indices | usage.counts
+    if script.kind == "number" and len(script.text) > 1 and script.text[0] == "0":
+        return script.text, ()  # x₀₁ is not x₁
     if script.kind == "number" or (script.kind == "letter" and script.text in whole):
         return "#", (meaning(script),)
     own = letters(script)

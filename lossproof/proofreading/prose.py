@@ -28,6 +28,7 @@ _STIPULATES = re.compile(
     r"|constraints?|subject to|conditions?|sett?(ing)?|hypothesis|defin\w+|want|equat(e|ing))\b",
     re.IGNORECASE,
 )
+_PROBABILITY = re.compile("probab|densit|distribut|likelihood|random|prior|entropy", re.I)
 _SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
     r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
@@ -96,6 +97,10 @@ def denies(formula: Formula) -> bool:
     """Whether the author may be showing this as something that is not so."""
     clause = re.split(r"[,;]", _sentence(formula.before))[-1]
     return bool(_DENIES.search(clause) or _DENIES_AFTER.match(formula.after))
+
+
+def speaks_of_probability(formulas: Sequence[Formula]) -> bool:
+    return any(_PROBABILITY.search(formula.before + formula.after) for formula in formulas)
 
 
 def explains(before: str) -> bool:

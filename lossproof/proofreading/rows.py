@@ -2,35 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from lossproof.proofreading import calls
-from lossproof.proofreading.ellipses import DOTS, with_ranges
-from lossproof.proofreading.meaning import Interpreter, binding
+from lossproof.proofreading.ellipses import with_ranges
+from lossproof.proofreading.meaning import Factors, Parsed
 from lossproof.proofreading.naming import Name
+from lossproof.proofreading.operators import OPTIMA, OperatorInterpreter
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.scopes import (
     INTEGRALS,
     RANGES,
-    differential_of,
     factors_of,
     mentions,
     operator_of,
-    running_letters,
     scripts_of,
+    without_space,
 )
 from lossproof.proofreading.terms import (
-    INFINITY,
     MINUS_ONE,
-    ONE,
-    ZERO,
     builtin,
-    free,
-    number,
+    either,
     product,
     quotient,
-    substitute,
-    symbol,
 )
 from lossproof.proofreading.usage import (
     Usage,
@@ -38,7 +30,6 @@ from lossproof.proofreading.usage import (
     is_plain_argument,
     is_transposition,
     key_of,
-    letters,
 )
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.grammar import SPACE
@@ -47,11 +38,8 @@ from lossproof.readers.vocabulary import is_bold, plain_letter
 
 MAX_FACTORS = 100
 HABIT = 4  # a letter that has a bracket after it this often, and never stands alone, is a function
-Factors = Sequence[Node]
-Step = tuple[Node, Factors]  # a meaning, and the factors that are left
 _TIMES = ("·", "×", "*", SPACE)
 _FUNCTION_LETTERS = "fghpqFGHJLPQΓΦφϕψℓ"
-_OPTIMA = ("argmax", "argmin")
 _LIMITS = ("max", "min", "sup", "inf", "lim", "limsup", "liminf")
 
 
@@ -60,21 +48,7 @@ def interpret(tree: Node, usage: Usage, nearby: Usage, span: Span) -> Node:
     return RowInterpreter(usage, nearby, span).meaning(tree)
 
 
-def _either(doubt: str, first: Node, second: Node) -> Node:
-    return first if first == second else Node("either", doubt, (first, second))
-
-
-def _without_space(factors: Factors) -> Factors:
-    return factors[1:] if factors and factors[0].matches("operator", SPACE) else factors
-
-
-def _until(factors: Factors, *operators: str) -> int:
-    return next(
-        (at for at, f in enumerate(factors) if at and operator_of(f) in operators), len(factors)
-    )
-
-
-class RowInterpreter(Interpreter):
+class RowInterpreter(OperatorInterpreter):
     def row(self, factors: Factors) -> Node:
         if len(factors) > MAX_FACTORS:
             raise self.refuse(f"a product is longer than the limit of {MAX_FACTORS}", factors[0])
@@ -82,7 +56,7 @@ class RowInterpreter(Interpreter):
         while factors:
             sign = factors[0].text if factors[0].kind == "operator" else ""
             if sign == "·" and found and _is_vector(found[-1]) and factors[1:]:
-                factor, factors = self.factor(_without_space(factors[1:]))
+                factor, factors = self.factor(without_space(factors[1:]))
                 is_dot = _is_vector(factor)
                 found[-1:] = (
                     [builtin("inner", found[-1], factor)] if is_dot else [found[-1], factor]
@@ -100,19 +74,15 @@ class RowInterpreter(Interpreter):
             raise Unreadable("an operator has nothing to act on", span or self.span)
         return product(with_ranges("prod", found) if len(found) > 1 else found, span)
 
-    def then(self, first: Node, rest: Factors) -> Node:
-        """A row whose first factor has been read already."""
-        return self.row([Node("meant", "", [first], first.span), *rest]) if rest else first
-
     def divided(self, top: Node, factors: Factors) -> Node:
-        factors = _without_space(factors)
+        factors = without_space(factors)
         bottom, rest = self.factor(factors)
         short = self.then(quotient(top, bottom), rest)
         run = self.run(rest)
         if not run or core_of(factors[0]).kind == "bracket":
             return short
         long = quotient(top, self.then(bottom, rest[:run]))
-        return _either("how far / reaches", self.then(long, rest[run:]), short)
+        return either("how far / reaches", self.then(long, rest[run:]), short)
 
     def run(self, factors: Factors) -> int:
         """How many of these follow on with nothing between, before any function or operator."""
@@ -125,10 +95,10 @@ class RowInterpreter(Interpreter):
                 return at
         return len(factors)
 
-    def factor(self, factors: Factors) -> Step:
+    def factor(self, factors: Factors) -> Parsed:
         if not factors:
             raise Unreadable("an operator has nothing to act on", self.span)
-        self.meaning(Node("number", "0"))  # counts the work
+        self.spend()
         first, rest = factors[0], factors[1:]
         if first.kind == "meant":
             return first.args[0], rest
@@ -151,13 +121,13 @@ class RowInterpreter(Interpreter):
             return self.factor([Node("word", "KL", (), first.span), *rest[1:]])
         if first.matches("letter", "Δ") and rest and key_of(rest[0]):
             return self.factor([_prefixed(first, rest[0]), *rest[1:]])
-        if core.kind == "word" and rest and (step := self.word(first, _without_space(rest))):
+        if core.kind == "word" and rest and (step := self.word(first, without_space(rest))):
             return step
         if core.kind in ("letter", "word") and first.kind != "factorial" and rest:
             return self.named(first, rest)
         return self.meaning(first), rest
 
-    def word(self, first: Node, rest: Factors) -> Step | None:
+    def word(self, first: Node, rest: Factors) -> Parsed | None:
         text, (below, above) = (
             core_of(first).text.replace("\\,", "").replace(" ", ""),
             scripts_of(first),
@@ -168,7 +138,7 @@ class RowInterpreter(Interpreter):
                 rest[1:],
                 scripts_of(rest[0])[0] if below == EMPTY else below,
             )
-        if text in _OPTIMA or (text in _LIMITS and below != EMPTY):
+        if text in OPTIMA or (text in _LIMITS and below != EMPTY):
             return self.optimum(text, below, self.row(rest)), ()
         if text not in calls.PREFIX_FUNCTIONS:
             return None
@@ -190,7 +160,7 @@ class RowInterpreter(Interpreter):
             outside = self.outer_scripts(finished(self.meaning(bracket)), rest[0])
             if rest[0] is bracket or text not in ("log", "ln"):
                 return outside, rest[1:]
-            return _either(doubt, finished(self.meaning(rest[0])), outside), rest[1:]
+            return either(doubt, finished(self.meaning(rest[0])), outside), rest[1:]
         argument, left = self.factor(rest)
         run = self.run(left)
         if rest[0].kind == "number" and run:  # as in log 2πσ²
@@ -203,11 +173,11 @@ class RowInterpreter(Interpreter):
         if not run or (bracket.kind in ("bracket", "frac") and not is_followed):
             return finished(argument), left
         if calls.is_density_call(argument) and operator_of(left[0]) != "/":
-            following = self.factor(_without_space(left))[0]
+            following = self.factor(without_space(left))[0]
             if not calls.is_density_call(following):  # as in log p(x) f(x)
                 return finished(argument), left
         long = self.then(finished(self.then(argument, left[:run])), left[run:])
-        return _either(doubt, self.then(finished(argument), left), long), ()
+        return either(doubt, self.then(finished(argument), left), long), ()
 
     def outer_scripts(self, inner: Node, written: Node) -> Node:
         """In f(x)², the script on the bracket acts on the whole call."""
@@ -215,12 +185,26 @@ class RowInterpreter(Interpreter):
             return inner
         return self.with_scripts(self.outer_scripts(inner, written.args[0]), written)
 
-    def named(self, first: Node, rest: Factors) -> Step:
-        key, following = key_of(first), _without_space(rest)
+    def named(self, first: Node, rest: Factors) -> Parsed:
+        key, following = key_of(first), without_space(rest)
         bracket = core_of(following[0])
         has_bracket = bracket.matches("bracket", "(", "[", "\\{")
         if key and key[0] in calls.EXPECTATIONS and self.is_expectation(first, has_bracket):
             return self.expectation(first, following, has_bracket)
+        if (
+            core_of(first).kind == "word"
+            and key
+            and len(key[0]) > 1
+            and not has_bracket
+            and not operator_of(following[0])
+        ):
+            operand, name_alone = self.row(following), self.meaning(first)
+            acting = Node("opaque", "acts on", (name_alone, operand))
+            return either(
+                f"whether {key[0]} is a factor or acts on what follows",
+                product([name_alone, operand]),
+                acting,
+            ), ()
         if not key or not has_bracket or not (name := self.name(first)):
             return self.meaning(first), rest
         is_call = self.is_call(first, name, bracket, spaced=following is not rest)
@@ -231,7 +215,7 @@ class RowInterpreter(Interpreter):
             return called, following[1:]
         multiplied = product([self.meaning(first), self.meaning(following[0])])
         doubt = f"whether {key[0]}(…) is a product or a call"
-        return _either(doubt, multiplied, called), following[1:]
+        return either(doubt, multiplied, called), following[1:]
 
     def is_call(self, first: Node, name: Name, bracket: Node, spaced: bool) -> bool | None:
         """None if the document does not say."""
@@ -274,10 +258,9 @@ class RowInterpreter(Interpreter):
                 powers.append(exponent)
             else:
                 text += "^" + show(self.meaning(exponent))
-        is_density = letter in calls.DENSITIES or letter in self.usage.conditional
-        is_density &= ("∥" not in separators and len(letter) < 3) or letter in calls.DENSITIES
-        is_density &= plain_letter(letter) not in "NH" and "^-1" not in text
-        is_density &= letter != "q" or not separators or letter in self.usage.conditional
+        is_density = (
+            "∥" not in separators and "^-1" not in text and self.is_density(letter, separators)
+        )
         is_of_laws = "∥" in separators or letter in calls.ENTROPIES
         arguments = list(map(self.distribution if is_of_laws else self.meaning, written))
         if letter in ("O", "o", "𝒪", "Θ", "Ω") and first.span:  # two such terms need not be equal
@@ -290,13 +273,20 @@ class RowInterpreter(Interpreter):
             found = self.raised(found, exponent, None)
         return found
 
+    def is_density(self, letter: str, separators: str) -> bool:
+        if letter == "q" and separators:  # q(s, a) is as likely a value function
+            return letter in self.usage.conditional
+        if letter in calls.DENSITIES:
+            return self.usage.has_probability or len(letter) > 1
+        return letter in self.nearby.conditional and letter in calls.DENSITIES_IF_CONDITIONAL
+
     def is_expectation(self, first: Node, has_bracket: bool) -> bool:
         core = core_of(first)
         if core.text == "𝔼" or core.kind == "word":
             return True
         return has_bracket and key_of(first) not in self.usage.values
 
-    def expectation(self, first: Node, rest: Factors, has_bracket: bool) -> Step:
+    def expectation(self, first: Node, rest: Factors, has_bracket: bool) -> Parsed:
         below, above = scripts_of(first)
         measure = EMPTY if below == EMPTY else self.distribution(below)
         if not has_bracket:
@@ -315,145 +305,8 @@ class RowInterpreter(Interpreter):
             and rest[0].args[1] == EMPTY
         ):
             within = calls.expectation(measure, self.meaning(rest[0]))
-            outside = _either("whether the power is inside the expectation", within, outside)
+            outside = either("whether the power is inside the expectation", within, outside)
         return outside, rest[1:]
-
-    def optimum(self, text: str, below: Node, body: Node) -> Node:
-        over = self.measure(below) if below != EMPTY else EMPTY
-        listed = over.args if below.kind == "list" else (over,)
-        variables = [v.args[0] if v.matches("relation", "∈") else v for v in listed]
-        if any(variable.kind != "symbol" for variable in variables):
-            return binding(text, over, body)
-        domains = [show(v.args[1]) for v in listed if v.kind == "relation"]
-        if any(free(v.args[1]) & free(body) for v in listed if v.kind == "relation"):
-            return binding(text, over, body)
-        text += "".join(f" in {domain}" for domain in domains)
-        return Node("optimum", text, (Node("cells", "", variables), body))
-
-    def gradient(self, first: Node, rest: Factors) -> Step:
-        below, above = scripts_of(first)
-        if below != EMPTY and above == EMPTY:
-            return self.differentiated([self.measure(below)], rest)
-        body, rest = self.factor(_without_space(rest))
-        if below == above == EMPTY and body.kind == "apply" and len(body.args) == 2:
-            point = body.args[1].args[0] if body.args[1].kind == "event" else body.args[1]
-            if (
-                point.kind == "symbol"
-                and operator_of(first) == "∇"
-                and "_" not in body.args[0].text
-            ):
-                return self.derivative(body, [point]), rest
-        scripts = [self.measure(script) for script in (below, above) if script != EMPTY]
-        return binding(operator_of(first), *scripts, body), rest
-
-    def differentiated(self, variables: Sequence[Node], rest: Factors) -> Step:
-        rest = _without_space(rest)
-        operand, left = self.factor(rest)
-        end = 0 if left and operator_of(left[0]) in ("·", "×") else _until(left, "·", "×")
-        end = next((at for at, f in enumerate(left[:end]) if self.starts_derivative(f)), end)
-        varying = {letter for variable in variables for letter in map(_stem, free(variable))}
-        if not any(mentions(factor, varying) for factor in left[:end]):
-            return self.derivative(operand, variables), left
-        long = self.then(self.derivative(self.then(operand, left[:end]), variables), left[end:])
-        if operand.kind in ("symbol", "pow", "number", "transpose", "div"):
-            return long, ()
-        short = self.then(self.derivative(operand, variables), left)
-        return _either("how far the derivative reaches", long, short), ()
-
-    def starts_derivative(self, factor: Node) -> bool:
-        if factor.kind != "frac":
-            return operator_of(factor) in ("∇", "∂")
-        return bool(self.differentials(factors_of(factor.args[0])[0], factors_of(factor.args[1])))
-
-    def ranged(self, first: Node, rest: Factors) -> Step:
-        operator, index = operator_of(first), running_letters(first)
-        rest = _without_space(rest)
-        end = next(
-            (
-                at
-                for at, f in enumerate(rest)
-                if at and operator_of(f) and running_letters(f) & index
-            ),
-            len(rest),
-        )
-        while end > 1 and rest[end - 1].kind == "operator":
-            end -= 1
-        if operator != "∏":
-            return self.over(first, self.row(rest[:end])), rest[end:]
-        used = max((at for at in range(end) if mentions(rest[at], index)), default=end - 1) + 1
-        while used < end and core_of(rest[used]).kind == "bracket" and key_of(rest[used - 1]):
-            used += 1
-        if any(operator_of(f) in RANGES for f in rest[:used]):
-            used = end
-        cut = next((at for at in range(used, end) if operator_of(rest[at]) in ("·", "×")), end)
-        long = self.over(first, self.row(rest[:cut]))
-        if cut == used:
-            return long, rest[cut:]
-        short = self.then(self.over(first, self.row(rest[:used])), rest[used:cut])
-        enclosed = used == 1 and core_of(rest[0]).kind == "bracket"
-        return short if enclosed else _either("how far ∏ reaches", long, short), rest[cut:]
-
-    def over(self, first: Node, body: Node) -> Node:
-        kind = {"∑": "sum", "∏": "prod"}.get(operator_of(first))
-        below, above = scripts_of(first)
-        listed = below.args if below.kind == "list" else (below,)
-        conditions = [self.measure(part) for part in listed if not part.matches("relation", "∼")]
-        high = None if above == EMPTY else self.meaning(above)
-        if below == EMPTY:
-            candidates = [s for s in free(body) if s.text in self.usage.indices and not s.args]
-            conditions = candidates if len(candidates) == 1 else [EMPTY]
-        if (
-            len(conditions) == 1
-            and below.kind == "row"
-            and set(letters(below)) <= self.usage.indices
-        ):
-            conditions = list(conditions[0].args)
-        last = conditions[-1] if conditions else EMPTY
-        found = body
-        for condition in reversed(conditions):
-            if condition.kind == "symbol" and last.matches("relation", "=", "∈"):
-                condition = last.with_args([condition, last.args[1]])
-            variable = condition.args[0] if condition.kind == "relation" else condition
-            if not kind or variable.kind != "symbol" or _repeats(variable, conditions):
-                return binding(operator_of(first), *conditions, high or EMPTY, body)
-            found = _over_one(kind, variable, condition, high, found).at(covering([first, body]))
-        return found if conditions else binding(operator_of(first), self.measure(below), body)
-
-    def integral(self, first: Node, rest: Factors) -> Step:
-        below, above = scripts_of(first)
-        if (times := INTEGRALS[operator_of(first)]) > 1:
-            plain = Node("operator", "∫", (), first.span)
-            signs = [first.with_args([plain, below, above]) if first.args else plain] * times
-            return self.factor([*signs, *rest])
-        at = differential_of(rest)
-        low, high = (EMPTY if s == EMPTY else self.measure(s) for s in (below, above))
-        if at is None:
-            body = self.row(rest)
-            if low.kind == "symbol" and high == EMPTY and low in free(body):
-                return Node("over", "integral", (low, EMPTY, body)), ()
-            return binding("∫", low, high, body), ()
-        variable, left = self.factor(rest[at + 1 : at + 2])[0], rest[at + 2 :]
-        inside = list(rest[:at])
-        while inside and inside[-1].kind == "operator":
-            inside.pop()
-        if not inside and left:  # ∫ dx f(x)
-            inside, left = list(left), ()
-        body = self.row(inside) if inside else ONE
-        if left and core_of(left[0]).matches("bracket", "("):  # dP(x)
-            return binding("∫", low, high, body, self.row(rest[at + 1 : at + 3])), left[1:]
-        if variable.kind != "symbol":
-            return binding("∫", low, high, body, variable), left
-        span = covering([first, rest[at + 1]])
-        if low.matches("relation", "="):
-            low = low.args[1]
-        if low == variable:
-            low = EMPTY
-        if low.matches("symbol", "ℝ"):
-            low, high = Node("neg", "", [INFINITY]), INFINITY
-        if high != EMPTY and low != EMPTY:
-            return Node("integral", "", (variable, low, high, body), span), left
-        domain = low if high == EMPTY else Node("opaque", "up to", [high])
-        return Node("over", "integral", (variable, domain, body), span), left
 
 
 def _is_vector(node: Node) -> bool:
@@ -468,40 +321,3 @@ def _prefixed(prefix: Node, name: Node) -> Node:
     if name.kind == "script":
         return name.with_args([_prefixed(prefix, name.args[0]), *name.args[1:]]).at(span)
     return Node(name.kind, prefix.text + name.text, (), span)
-
-
-def _stem(symbol: Node) -> str:
-    return symbol.text.partition("_")[0].partition("^")[0]
-
-
-def _repeats(variable: Node, conditions: Sequence[Node]) -> bool:
-    return sum(variable in (c, *c.args[:1]) for c in conditions) > 1
-
-
-def _over_one(kind: str, variable: Node, condition: Node, high: Node | None, body: Node) -> Node:
-    if condition.kind == "symbol":
-        if high:
-            return Node(kind, "", (variable, ONE, high, body))
-        return Node("over", kind, (variable, EMPTY, body))
-    bound = condition.args[1]
-    if condition.text == "=" and high:
-        return Node(kind, "", (variable, bound, high, body))
-    if condition.text in "≥>" and not high and bound in (ZERO, ONE):
-        low = number(int(bound.text) + (condition.text == ">"))
-        return Node(kind, "", (variable, low, symbol(f"last {variable.text}"), body))
-    members = bound.args if condition.text == "∈" and bound.text.startswith("\\{") else ()
-    if members and set(bound.text[2:]) <= {","} and not high:
-        if all(member.kind == "number" for member in members) and len({*members}) == len(members):
-            each = [substitute(body, {variable: member.at(None)}) for member in members]
-            return Node("add" if kind == "sum" else "mul", "over a set", each)
-        if members[0] in (ZERO, ONE) and members[1:-1] in (
-            (DOTS,),
-            (ONE, DOTS)[members[0] == ONE :],
-        ):
-            return Node(kind, "", (variable, members[0], members[-1], body))
-    domain = bound if condition.text == "∈" and not high else None
-    return Node(
-        "over",
-        kind,
-        (variable, domain or Node("opaque", condition.text, (bound, high or EMPTY)), body),
-    )

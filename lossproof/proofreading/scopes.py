@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from lossproof.proofreading.usage import core_of, key_of
+from lossproof.readers.grammar import SPACE
 from lossproof.readers.syntax import EMPTY, Node, covering
 
 INTEGRALS = {"∫": 1, "∬": 2, "∭": 3}
@@ -14,6 +15,10 @@ RANGES = ("∑", "∏", "⋃", "⋂")
 
 def factors_of(node: Node) -> tuple[Node, ...]:
     return node.args if node.kind == "row" else (node,)
+
+
+def without_space(factors: Sequence[Node]) -> Sequence[Node]:
+    return factors[1:] if factors and factors[0].matches("operator", SPACE) else factors
 
 
 def row_of(factors: Sequence[Node]) -> Node:
@@ -82,40 +87,47 @@ def _is_optimum(factor: Node) -> bool:
 
 
 def _reaching(term: Node, later: Sequence[Node]) -> tuple[Node, int]:
+    """The term with as many later ones as an operator in it takes in, and their number."""
     if term.kind == "signed":
-        inner, taken = _reaching(term.args[0], later)
-        return term.with_args([inner]), taken
+        inner, count = _reaching(term.args[0], later)
+        return term.with_args([inner]), count
     factors = factors_of(term)
     for at, factor in enumerate(factors[:-1] if later else ()):
-        rest, tail, taken = factors[at + 1 :], list[Node](), []
+        rest: Sequence[Node] = factors[at + 1 :]
+        taken, tail = list[Node](), list[Node]()
         if operator_of(factor) == "∑":
-            index = running_letters(factor)
-            for other in later:
-                opens_own = any(
-                    running_letters(f) & index for f in factors_of(other.args[0]) if operator_of(f)
-                )
-                if opens_own:
-                    break
-                taken.append(other)
-            while taken and not mentions(taken[-1], index):
-                taken.pop()
+            taken = _summed_too(running_letters(factor), later)
         elif _is_optimum(factor):
             taken = list(
                 takewhile(lambda t: not any(map(_is_optimum, factors_of(t.args[0]))), later)
             )
-            if core_of(factor).text == "arg":
-                at, rest = at + 1 + (rest[0].text == " "), rest[1 + (rest[0].text == " ") :]
+            rest = without_space(rest)[1:] if core_of(factor).text == "arg" else rest
         elif operator_of(factor) == "∫" and differential_of(rest) is None:
-            for count, other in enumerate(later):
-                own = factors_of(other.args[0])
-                if end := differential_of(own):
-                    taken = [*later[:count], other.with_args([row_of(own[:end])])]
-                    tail = list(own[end:])
-                    break
+            taken, tail = _integrated_too(later)
         if taken and rest:
             inside = [row_of(rest), *taken]
             body = Node(
                 "bracket", "{", [Node("terms", "", inside, covering(inside))], covering(inside)
             )
-            return row_of([*factors[: at + 1], body, *tail]), len(taken)
+            return row_of([*factors[: -len(rest)], body, *tail]), len(taken)
     return term, 0
+
+
+def _summed_too(index: set[str], later: Sequence[Node]) -> list[Node]:
+    def has_no_sum_of_its_own(term: Node) -> bool:
+        operators = filter(operator_of, factors_of(term.args[0]))
+        return not any(running_letters(operator) & index for operator in operators)
+
+    taken = list(takewhile(has_no_sum_of_its_own, later))
+    while taken and not mentions(taken[-1], index):
+        taken.pop()
+    return taken
+
+
+def _integrated_too(later: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """The terms up to the differential, and the factors from it on."""
+    for count, term in enumerate(later):
+        own = factors_of(term.args[0])
+        if end := differential_of(own):
+            return [*later[:count], term.with_args([row_of(own[:end])])], list(own[end:])
+    return [], []

@@ -130,8 +130,8 @@ class _Inference:
             if is_firm and self.is_single(size) and not str(name).isdigit():
                 raise Misfit(f"the shapes fit only if {name} is a number")
         left_open = dict.fromkeys(self.find(n) for size in self.sizes.values() for n in size)
-        for at, size in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
-            self.same[size] = symbol(f"d{'′' * at}")
+        for at, length in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
+            self.same[length] = symbol(f"d{'′' * at}")
         found = [bottom_up(side, "shaped", self.finished) for sides in typed for side in sides]
         if all(ONE in map(self.find, size) for size in self.normed):
             return Shaped(found)
@@ -228,8 +228,7 @@ class _Inference:
                     self.unify([self.ranges.get(index, length)], [length])
                 return node.with_args([inner, *args[1:], ONE][:3]), SINGLE
             case "cases":
-                rows = [row.with_args(map(self.number, row.args)) for row in args]
-                return node.with_args(rows), SINGLE
+                return node.map(lambda row: row.map(self.number)), SINGLE
             case "opaque" if (
                 self.matrices & set(map(stem, names(node))) and "list" not in node.text
             ):

@@ -13,7 +13,16 @@ from lossproof.proofreading.models import Model, has_stand_ins
 from lossproof.proofreading.proving import prove_model, prove_route
 from lossproof.proofreading.routes import Claim, Route
 from lossproof.proofreading.screening import FAILURES, World, world_of
-from lossproof.proofreading.terms import HALF, ZERO, bottom_up, name_of, parts, product
+from lossproof.proofreading.terms import (
+    HALF,
+    ZERO,
+    bottom_up,
+    free,
+    name_of,
+    parts,
+    product,
+    symbol,
+)
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
@@ -37,6 +46,10 @@ def is_false_however_read(route: Route) -> bool:
         return False
     first = route.worlds[0]
     assert isinstance(first, World)
+    if symbol("i") in free(first.model.left) | free(first.model.right) and not first.model.is_whole(
+        "i"
+    ):
+        return False  # it may be the imaginary unit
     return not first.model.matrices or not route.holds_in(route.world(0, cautious=False))
 
 

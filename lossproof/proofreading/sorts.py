@@ -147,7 +147,7 @@ class Sorting:
     def form(self, node: Node) -> str:
         kind, args = node.kind, node.args
         if name := stem(name_of(node)):
-            if name in ("Var", "Cov"):
+            if name in ("Var", "Cov") and kind == "apply":
                 return NUMBER if self.form(args[1]) == NUMBER else MATRIX
             if name not in self.matrices:
                 return NUMBER
@@ -162,7 +162,7 @@ class Sorting:
                 return NUMBER if forms[-1] == COLUMN else ROW
             return COLUMN if forms[-1] == COLUMN else MATRIX
         if kind == "add":
-            forms = set(map(self.form, args))
+            forms = list(map(self.form, args))
             return next((form for form in (COLUMN, ROW, MATRIX) if form in forms), NUMBER)
         if kind in ("div", "pow"):
             return self.form(args[0])

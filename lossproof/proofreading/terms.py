@@ -32,7 +32,7 @@ def number(value: int | Fraction, span: Span | None = None) -> Node:
     return Node("number", str(value), (), span)
 
 
-ZERO, ONE, TWO, HALF = map(number, (0, 1, 2, Fraction(1, 2)))
+ZERO, ONE, TWO, HALF = number(0), number(1), number(2), number(Fraction(1, 2))
 MINUS_ONE = Node("neg", "", [ONE])
 FROBENIUS = Node("number", "2")  # as the second argument of a norm
 INFINITY = Node("builtin", "∞")
@@ -65,6 +65,10 @@ def quotient(top: Node, bottom: Node, span: Span | None = None) -> Node:
 
 def power(base: Node, exponent: Node, span: Span | None = None) -> Node:
     return Node("pow", "", (base, exponent), span)
+
+
+def either(doubt: str, first: Node, second: Node) -> Node:
+    return first if first == second else Node("either", doubt, (first, second))
 
 
 def name_of(node: Node) -> str:

@@ -24,6 +24,7 @@ class Usage:
     conditional: set[str] = field(default_factory=set)  # called with a bar, as densities are
     transposed: set[str] = field(default_factory=set)
     has_primed_matrices: bool = False
+    has_probability: bool = False
 
     @property
     def prime_transposes(self) -> bool:
@@ -38,6 +39,8 @@ def survey(trees: Iterable[Node]) -> Usage:
                 _note_operands(node, usage)
             elif node.kind == "script":
                 _note_script(node, usage)
+            elif node.text in ("𝔼", "E", "KL") or "∣" in node.text:
+                usage.has_probability = True
     return usage
 
 

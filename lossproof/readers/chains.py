@@ -217,12 +217,20 @@ class _Cutter:
             return False
         if text == ".":
             return not following.isdigit()
+        after_digit = at > 0 and row[at - 1].text.isdigit()
+        if (
+            text == ","
+            and after_digit
+            and following.isdigit()
+            and row[at + 1].span.start == row[at].span.end
+        ):
+            return False  # 1,000 is not 1, whatever else it is
         inside = draft is not None and draft.last in _JOINS
         if text.startswith(WORDS):
             if inside or (draft is None and following in _JOINS) or following in ("_", "^"):
                 return False
             spaced = text != WORDS + text[len(WORDS) :].strip() and following not in ("(", "[")
-            return spaced or bool(_REMARK.fullmatch(text[len(WORDS) :]))
+            return (spaced and not after_digit) or bool(_REMARK.fullmatch(text[len(WORDS) :]))
         if text in ("&", "\\quad"):
             between = not inside and following not in _JOINS and draft is not None
             begun = any(token.text not in _GAPS for token in row[:at])
@@ -243,8 +251,8 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
 def _is_range(draft: _Draft) -> bool:
     """The start of `i = 1, ..., n`, which says nothing of i alone."""
     texts = [[token.text for token in side if token.text not in _GAPS] for side in draft.sides]
-    is_short = len(texts) == 2 and len(texts[0]) == 1 and len(texts[1]) == 2
-    return is_short and texts[0][0] in "ijklmnst" and texts[1][0].isdigit() and texts[1][1] == ","
+    is_of_index = len(texts) == 2 and len(texts[0]) == 1 and texts[0][0] in "ijklmnst"
+    return is_of_index and bool(re.fullmatch(r"(\d,)+", "".join(texts[1])))
 
 
 def _finished(draft: _Draft, shared: list[str], whole: Span) -> Chain:

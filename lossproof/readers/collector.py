@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
+from lossproof.errors import InputError
 from lossproof.readers.formulas import Comment, Formula, Span, Token, Unreadable
 from lossproof.readers.macros import Macros
-from lossproof.readers.tokens import DIRECTIVE, tokenise
+from lossproof.readers.tokens import DIRECTIVE, MAX_TOKENS, tokenise
 
-MAX_FORMULA = 20_000  # tokens
+MAX_FORMULAS, MAX_FAULTS = 20_000, 100
 DISPLAYS = (
     "equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath"
     "|aligned|gathered|split"
@@ -19,7 +20,7 @@ DISPLAYS = (
 
 class Collector:
     def __init__(self, macros: Macros) -> None:
-        self.macros = macros
+        self.macros, self._faults = macros, 0
         self._parts: list[Formula | Comment] = []
         self._prose: list[list[str]] = [[]]  # before each formula, and after the last
 
@@ -41,8 +42,8 @@ class Collector:
     def formula(self, tokens: Iterable[Token], span: Span, display: bool, label: str = "") -> None:
         try:
             written = [token for token in tokens if not self.latex_comment(token)]
-            if len(written) > MAX_FORMULA:
-                raise Unreadable(f"it is longer than the limit of {MAX_FORMULA:,} tokens", span)
+            if len(written) > MAX_TOKENS:
+                raise Unreadable(f"it is longer than the limit of {MAX_TOKENS:,} tokens", span)
             self._add(Formula(self.macros.expanded(written), span, display, label=label))
         except Unreadable as fault:
             self._add(Formula((), span, display, fault=fault))
@@ -51,15 +52,19 @@ class Collector:
         self._add(Formula((), fault.span, True, fault=fault))
 
     def _add(self, formula: Formula) -> None:
+        self._faults += formula.fault is not None
+        if len(self._parts) > MAX_FORMULAS or self._faults > MAX_FAULTS:
+            limits = f"{MAX_FORMULAS:,} formulas, of which {MAX_FAULTS} may be broken"
+            raise InputError(f"{formula.span.source.file} is past the limit of {limits}")
         self._parts.append(formula)
         self._prose.append([])
 
     def parts(self) -> tuple[Formula | Comment, ...]:
         prose = [" ".join("".join(pieces).split()) for pieces in self._prose]
-        around = pairwise(prose)
-        return tuple(
-            replace(part, **dict(zip(("before", "after"), next(around), strict=True)))
-            if isinstance(part, Formula)
-            else part
-            for part in self._parts
-        )
+        around, found = pairwise(prose), []
+        for part in self._parts:
+            if isinstance(part, Formula):
+                before, after = next(around)
+                part = replace(part, before=before, after=after)
+            found.append(part)
+        return tuple(found)

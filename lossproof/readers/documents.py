@@ -21,16 +21,24 @@ from lossproof.readers.macros import Macros
 from lossproof.readers.markup import read_markdown, read_notebook, read_restructured_text
 
 
-def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
+def require_document(path: Path) -> Path:
+    if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path} is not a document: expected one of {', '.join(SUFFIXES)}")
-    collector = Collector(Macros.customary())
-    for file in macro_files:
+    return path
+
+
+def macros_from(files: Iterable[Path]) -> Macros:
+    macros = Macros.customary()
+    for file in files:
         try:
-            collector.macros.learn(read_source(file))
+            macros.learn(read_source(file))
         except Unreadable as fault:
             raise InputError(f"{file}:{fault.span.line}: {fault.cause}") from None
+    return macros
+
+
+def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
+    suffix, collector = require_document(path).suffix.lower(), Collector(macros_from(macro_files))
     if suffix == ".tex":
         (reader := LatexReader(path, collector)).read(read_source(path))
         return Document(str(path), collector.parts(), frozenset(reader.seen - {path.resolve()}))

@@ -12,7 +12,7 @@ from lossproof.errors import InputError
 
 SUFFIXES = (".tex", ".md", ".markdown", ".qmd", ".rmd", ".ipynb", ".rst")
 NOT_THE_AUTHORS = ("node_modules", "site-packages", "_build", "_site")  # folders
-MAX_BYTES = 5_000_000
+MAX_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # most of a notebook is its pictures
 
 

@@ -167,6 +167,8 @@ class _Parser:
                     raise self.unexpected()
                 factors.append(Node("operator", *self.leaf()))
             else:
+                if text.isdigit() and factors and factors[-1].kind == "number":
+                    raise Unreadable("two numbers stand side by side", self.items[self.at].span)
                 if not expects and self.items[self.at - 1].text in _GAPS:
                     factors.append(Node("operator", SPACE, (), self.items[self.at - 1].span))
                 factors.append(self.scripts(self.atom()))

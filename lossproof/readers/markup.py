@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from lossproof.errors import InputError
 from lossproof.readers.collector import DISPLAYS, Collector
 from lossproof.readers.formulas import Source, Span, Token, Unreadable
-from lossproof.readers.tokens import PARAGRAPH, tokenise
+from lossproof.readers.tokens import MAX_TOKENS, PARAGRAPH, tokenise
 
 MAX_NESTED_FENCES = 8
 _OPENER = re.compile(
@@ -108,9 +108,9 @@ def _text(span: Span, limit: int, collector: Collector) -> int:
             collector.prose(f" {opener}")
             _macros_in(Span(source, *match.span()), collector)
             continue
-        end = -1 if closer in unclosed else text.find(closer, position, limit)
-        if end < 0:
-            unclosed.add(closer)
+        reach = limit if opener[0] in "<{" else min(limit, position + 2 * MAX_TOKENS)
+        if (end := -1 if closer in unclosed else text.find(closer, position, reach)) < 0:
+            unclosed |= {closer} if reach == limit else set()
             if opener == "$$" or opener.startswith("\\begin"):
                 cause = f"this formula has no closing {closer}"
                 collector.fault(Unreadable(cause, Span(source, *match.span())))

@@ -17,7 +17,7 @@ class Node:
         self, kind: str, text: str = "", args: Iterable[Node] = (), span: Span | None = None
     ) -> None:
         self.kind, self.text, self.args, self.span = kind, text, tuple(args), span
-        self._hash = hash((kind, text, *[arg._hash for arg in self.args]))
+        self._hash: int = hash((kind, text, *[arg._hash for arg in self.args]))
         self._likeness = object()  # shared by nodes that have been found equal
         self.size: int = 1 + sum([arg.size for arg in self.args])
 

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 DIRECTIVE = re.compile(r"%+\s*lossproof\s*:\s*", re.IGNORECASE)
+MAX_TOKENS = 20_000  # of one formula, or one argument
 PARAGRAPH = "\\par"
 
 
@@ -81,7 +82,7 @@ class Stream:
         """The tokens before `closer`, which is taken too. Braces hide it."""
         opener, depth = self.last, 0
         found: list[Token] = []
-        while self._reversed:
+        while self._reversed and len(found) < MAX_TOKENS:
             token = self.pop()
             if token.text == closer and depth == 0:
                 return found

@@ -64,6 +64,15 @@ def test_a_folder_gives_the_same_output_on_any_number_of_cores(proofread):
     assert [d["path"] for d in json.loads(output)["documents"]] == ["n/a.md", "n/d.md", "n/b/c.md"]
 
 
+def test_a_file_that_cannot_be_opened_is_unread_and_the_others_go_on(proofread):
+    write({"n/a.ipynb": "{", "n/b.md": TRUE})
+    status, out, _ = proofread("n", "--jobs", "1")
+    assert (
+        status == 0 and "not a Jupyter notebook" in out and "1 proved" in out and "1 unread" in out
+    )
+    assert proofread("n/a.ipynb").status == 2
+
+
 def test_an_included_file_is_read_once_and_with_its_macros(proofread):
     write({"p/main.tex": r"\def\two{2} \input{body}", "p/body.tex": r"\[ x + x = \two x \]"})
     assert proofread("p").out.startswith("1 step in 1 document: 1 proved")

@@ -183,8 +183,8 @@ def test_a_huge_value_is_not_worked_out(huge):
 
 
 def test_a_huge_or_binary_file_is_refused():
-    with pytest.raises(InputError, match="limit of 5,000,000 bytes"):
-        read("a.tex", "x" * 5_000_001)
+    with pytest.raises(InputError, match="limit of 2,000,000 bytes"):
+        read("a.tex", "x" * 2_000_001)
     Path("b.tex").write_bytes("text".encode("utf-16"))
     with pytest.raises(InputError, match="not UTF-8"):
         findings("b.tex")

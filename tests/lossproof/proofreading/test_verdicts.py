@@ -10,7 +10,7 @@ TRUE = r"""
 Let $x > 0$. ⟦f = \sqrt{x^2} = x⟧
 ⟦f = \frac{a}{a} = 1⟧
 ⟦f = p(x | y) = \frac{p(y | x) p(x)}{p(y)}⟧
-⟦f = \int p(x) dx = 1⟧
+For a density $p$, ⟦f = \int p(x) dx = 1⟧
 Let $A$ be a symmetric matrix. ⟦f = \nabla_x (x^T A x) = 2 A x⟧
 ⟦f = \arg\min_x (x-1)^2 = \arg\max_x -3(x-1)^2 + 2⟧
 ⟦p(x) \propto e^{-(x-m)^2} \propto e^{-x^2 + 2 x m}⟧
@@ -33,7 +33,7 @@ Here $\sum_j y_j = 1$. ⟦f = \sum_{j} y_j \log Z - \sum_j y_j o_j = \log Z - \s
 ⟦\hat{w} = \arg\min_w (w - a)^2 = a⟧
 ⟦f = \mathrm{KL}(q(z) \| p(z|x)) = \log p(x) - \E_{q(z)}[\log p(x,z) - \log q(z)]⟧
 ⟦\mathrm{KL}(q(z) \| p(z|x)) \ge 0⟧
-⟦f = \log \sum_z q(z) \frac{p(x,z)}{q(z)} \ge \sum_z q(z) \log \frac{p(x,z)}{q(z)}⟧
+⟦f = \log \sum_z q(z) \frac{p(x|z)}{q(z)} \ge \sum_z q(z) \log \frac{p(x|z)}{q(z)}⟧
 ⟦f = \frac{\partial}{\partial o_j} \log \sum_k e^{o_k} = \frac{e^{o_j}}{\sum_k e^{o_k}}⟧
 ⟦f = \E[\mathrm{Var}(X | Z)] + \mathrm{Var}(\E[X | Z]) = \mathrm{Var}(X)⟧
 ⟦f = \sum_{i=1}^n (x_i - \bar{x}) = 0⟧
@@ -146,6 +146,13 @@ We will show that $f = b^2$. Indeed ⟦f = a + 1 = b^2⟧
 ⟦f = (x^a)^{b} = x^{a+b}⟧
 ⟦f = \left((-x)^2\right)^{a} = (-x)^{2a} + \sqrt{x^2} - x⟧
 ⟦f = \mathrm{KL}(q(z) \| p(z)) = \mathrm{KL}(p(z) \| q(z))⟧
+⟦f = \int p(x) dx = 1⟧
+⟦f = \int L(\theta | x) d\theta = 1⟧
+⟦f = \int \tilde{p}(x | y) dx = 1⟧
+⟦f = \operatorname{Var} aX = a \operatorname{Var} X⟧
+⟦f = x_{01} = x_1⟧
+⟦f = 2 - 1 = 1,000⟧
+⟦f = 1 \text{ m} = 1 \text{ km}⟧
 ⟦f = \|A\|^2 = \mathrm{tr}(A^T A)⟧
 ⟦f = \frac{d}{dt} \int g(x, t) dx = \int \frac{d}{dt} g(x, t) dx⟧
 """
