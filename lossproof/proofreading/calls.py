@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.terms import HALF, builtin, free, power, product, quotient
+from lossproof.proofreading.terms import HALF, builtin, free, names, power, product, quotient
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import ACCENTS, plain_letter, words
 
@@ -25,13 +26,18 @@ _ALIASES = {
 }
 # Functions whose meaning is fixed by custom, so that a counterexample may not choose them freely.
 _STANDARD = words(
-    "KL H h Corr rank rk vec diag dim span median mode Φ ψ softmax arcsin arccos cot sec csc lg "
-    "gcd deg ker Re Im 𝟙 𝟏 𝕀 I δ ReLU relu"
+    "KL Corr rank rk vec diag dim span median mode Φ ψ softmax arcsin arccos cot sec csc lg "
+    "gcd deg ker Re Im 𝟙 𝟏 𝕀 δ ReLU relu"
 )
 
 
-def is_standard(name: str) -> bool:
-    return name.partition("_")[0].partition("^")[0] in _STANDARD or name.endswith(("′", "^-1"))
+def is_standard(call: Node) -> bool:
+    name = call.args[0].text
+    letters = re.split("[_^]", name)[0]
+    is_information = letters in (*ENTROPIES, "I") and any(
+        n[0].isupper() for n in names(call) - {name}
+    )
+    return letters in _STANDARD or is_information or name.endswith(("′", "^-1"))
 
 
 def applied(function: Node, arguments: Sequence[Node], separators: str, is_density: bool) -> Node:

@@ -6,7 +6,7 @@ Nothing is judged here.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.declarations import Declarations, declare
@@ -24,6 +24,9 @@ Meaning = Node | Unreadable
 class MeantChain:
     written: Chain
     sides: tuple[Meaning, ...]
+    continues: bool = (
+        False  # it opens with a relation, so its first side is the last display's last
+    )
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,21 @@ def contents_of(document: Document) -> Contents:
             MeantChain(chain, tuple(_meaning(side, usage, nearby) for side in chain.sides))
             for chain in (() if isinstance(own, Unreadable) else own)
         )
+        if meant and passages and formula.display and passages[-1].formula.display:
+            meant = (_continued(meant[0], passages[-1]), *meant[1:])
         passages.append(Passage(at, formula, meant, fault, at in concluded, marks))
     claims = [[node for chain in passage.chains for node in _claims(chain)] for passage in passages]
     everything = tuple(node for own in claims for node in own)
     return Contents(tuple(passages), everything, usage, declare(formulas, claims, usage))
+
+
+def _continued(chain: MeantChain, before: Passage) -> MeantChain:
+    written = chain.written
+    earlier = [other for other in before.chains if other.written.starts_row][-1:]
+    if not earlier or not written.links or written.sides[0].span != written.links[0].span:
+        return chain
+    sides = (earlier[0].written.sides[-1], *written.sides[1:])
+    return MeantChain(replace(written, sides=sides), (earlier[0].sides[-1], *chain.sides[1:]), True)
 
 
 def _cut(formula: Formula) -> list[Chain] | Unreadable:

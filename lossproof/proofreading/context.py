@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from lossproof.proofreading import prose
@@ -12,6 +13,7 @@ from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
 from lossproof.proofreading.terms import free, kinds, name_of, names, parts
 from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import CONNECTIVES
 
 VALUES_KEPT = 3  # of one name: the latest ones, beside the first
 MAX_EXPLAINED = 8  # formulas after a display that may define its letters
@@ -29,6 +31,16 @@ def is_condition(left: Node, right: Node) -> bool:
     """Whether an inequality between these is a bound on a letter, such as 0 < p or k ≤ n - 1."""
     is_simple = kinds(left) | kinds(right) <= _SIMPLE and left.size + right.size <= 7
     return is_simple and "symbol" in (left.kind, right.kind) and not free(left) & free(right)
+
+
+def bounds_in(chain: MeantChain) -> list[Node]:
+    """The links of a chain such as 0 < p < 1, and nothing of any other."""
+    found = []
+    for link, (left, right) in zip(chain.written.links, pairwise(chain.sides), strict=True):
+        if not (isinstance(left, Node) and isinstance(right, Node) and link.sign in "<≤>≥≠"):
+            return []
+        found.append(Node("relation", link.sign, (left, right)))
+    return found if all(is_condition(*bound.args) for bound in found) else []
 
 
 class Context:
@@ -82,6 +94,8 @@ class Context:
                 passage.is_conclusion,
                 is_stated and old is left and not is_name(left) and not is_name(right),
                 frozenset(v for v in variables & subscripts if v.text not in self.known.indices),
+                old.kind == "symbol" and any(map(self.known.is_random, names(new))),
+                left,
             )
 
     def add(
@@ -109,9 +123,15 @@ class Context:
     def has_value(self, name: Node) -> bool:
         return any(not premise.is_goal for premise in self.premises.get(name, ()))
 
-    def conditions_here(self) -> list[Node]:
-        conditions = self.conditions.values()
-        return [c.relation for c in conditions if not c.is_local or c.position >= self.last_display]
+    def conditions_at(self, passage: Passage, chain: MeantChain) -> list[Node]:
+        """Those stated before, and those that follow the chain in its row: "for t ≥ 0"."""
+        stated = self.conditions.values()
+        found = [c.relation for c in stated if not c.is_local or c.position >= self.last_display]
+        later = passage.chains[passage.chains.index(chain) + 1 :]
+        for clause in takewhile(lambda other: not other.written.starts_row, later):
+            if not set(clause.written.lead) & CONNECTIVES:
+                found += bounds_in(clause)
+        return found
 
     def explanations(self, passage: Passage, chain: MeantChain) -> list[Premise]:
         """Definitions that come just after their use: "..., where r = y - Xβ"."""

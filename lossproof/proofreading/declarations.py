@@ -28,6 +28,7 @@ _COVARIANCES = {**dict.fromkeys(NORMAL, (-1,)), "ℳ𝒩": (-2, -1), "𝒲": (-2
 _NEGATED = re.compile(r"\b(not|non|skew|anti)\b(?!-?(random|negative|singular))")
 _WORDS = {
     "matrices": r"\b(matri(x|ces)|vectors?)\b",
+    "vectors": r"\bvectors?\b",
     "numbers": r"\b(scalars?|numbers?|random variables?)\b",
     "symmetric": r"(?<![\w-])(symmetric\b|(covariance|precision|correlation) (matri|struct))",
     "definite": r"positive[- ]definite",
@@ -41,6 +42,7 @@ _WORDS = {
 class Declarations:
     matrices: set[str] = field(default_factory=set)  # vectors too
     declared_matrices: set[str] = field(default_factory=set)
+    vectors: set[str] = field(default_factory=set)
     numbers: set[str] = field(default_factory=set)
     sizes: dict[str, Size] = field(default_factory=dict)
     symmetric: set[str] = field(default_factory=set)
@@ -114,14 +116,14 @@ def _from_words(
             continue
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
         if _NEGATED.search(words):
-            said &= {"matrices", "random"}
+            said &= {"matrices", "vectors", "random"}
         name, size = subject.text, sizes.get(prose.size_in(words) or -1)
         if "matrices" in said or size:
             found.declared_matrices.add(name)
             said -= {"numbers", "positive"}
         if size:
             found.sizes.setdefault(name, size)
-        for key in said & {"numbers", "symmetric", "definite", "constant"}:
+        for key in said & {"vectors", "numbers", "symmetric", "definite", "constant"}:
             getattr(found, key).add(name)
         if "random" in said and "constant" not in said:
             found.random.add(root(name))
@@ -154,6 +156,9 @@ def _from_membership(found: Declarations, member: Node, space: Node) -> None:
 
 def _share_size(found: Declarations, variable: Node, law: Node) -> None:
     """In x ∼ 𝒩(μ, Σ), the length of x settles the others."""
+    if name_of(law) in NORMAL and law.text == "," and any(map(is_capital, names(law.args[2]))):
+        found.declared_matrices.update({name_of(variable), name_of(law.args[1])} - {""})
+        found.vectors.add(name_of(variable))
     if name_of(law) in NORMAL and law.text == "," and (size := found.sizes.get(name_of(variable))):
         for parameter, own in zip(law.args[1:], (size, (size[0], size[0])), strict=True):
             if parameter.kind == "symbol":

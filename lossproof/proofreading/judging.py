@@ -75,6 +75,9 @@ class Judge:
         result, failures = Judgement(Status.UNKNOWN, NOT_FOUND), 0
         for route in self._routes(claim):
             result.tried.append(route)
+            if isinstance(result.tried[0].worlds[0], Misfit) and not route.used:
+                result.reason = _doubt(route) or str(route.worlds[0])
+                return result  # putting equations in could only hide that the shapes do not fit
             if not all(route.looks_true):
                 if not result.is_plausible and (doubt := _doubt(route)):
                     result.reason, result.is_plausible = doubt, True
@@ -90,8 +93,8 @@ class Judge:
         if result.is_plausible:
             return result
         first = result.tried[0].worlds[0]
-        if misfit := str(first) if isinstance(first, Misfit) else first and first.model.misfit:
-            result.reason = misfit
+        if isinstance(first, World) and first.model.misfit:
+            result.reason = first.model.misfit
         return self._under_constraints(result) or result
 
     def _routes(self, claim: Claim) -> Iterator[Route]:
@@ -149,7 +152,7 @@ class Judge:
     def _lacking(self, route: Route, verdict: Verdict) -> str:
         if verdict.counterexample and (signs := missing_signs(route, self.conditions)):
             needed = " and ".join(map(show_sympy, signs))
-            return f"it holds if {needed}, which no formula says"
+            return f"it holds if {needed}, which no formula or `lossproof:` comment says"
         if verdict.status is Status.REFUTED:
             return "it holds for some values and not for others, so it may need a condition"
         return f"no proof was found: {verdict.reason}"

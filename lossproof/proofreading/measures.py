@@ -171,7 +171,7 @@ class _Measures:
         if node.kind == "apply" and not name_of(node).startswith(DENSITY):
             name = name_of(node)
             is_family = len(name) > 1 or not name.isascii()
-            definite = is_standard(name) or (is_family and node.text[:1] in (";", "∣"))
+            definite = is_standard(node) or (is_family and node.text[:1] in (";", "∣"))
             function = Node(
                 "function", STAND_IN * definite + name + node.text.strip(","), node.args[0].args
             )
@@ -237,6 +237,13 @@ class _Measures:
             outer = set(map(_unshaped, self.outer))
             return self.average(inner, "", [], lambda part: part in outer)
         fixed = {*self.bound, *map(_unshaped, given)}
+        subscripts = (
+            i
+            for n in parts([body], "symbol", "function")
+            for i in n.args[: stem(n.text).count("#")]
+        )
+        sizes = (size for matrix in parts([body], "shaped") for size in matrix.args[1:])
+        whole = self.known.counts.union(*map(names, [*subscripts, *sizes]))
         exclusive = bool(drawn) and all(is_capital(n) and n in names(body) for n in drawn)
 
         def is_random(part: Node, constant: set[str] = self.known.constant) -> bool:
@@ -247,10 +254,11 @@ class _Measures:
                 return ACCENTS["\\hat"] in name or self.known.is_random(name)
             if exclusive or (stem(name) in drawn and "∼" in measure.text):
                 return stem(name) in drawn
-            whole = self.known.indices | self.known.counts
             if name in whole or any(name == other.text and not other.args for other in self.bound):
                 return False
-            return self.known.is_random(name) or stem(name) not in constant
+            is_a_value = self.known.is_random(name.upper()) and name.islower()  # x, of X
+            known = self.known.declared_constant if is_a_value else constant
+            return self.known.is_random(name) or stem(name) not in known
 
         depends_on = [*measure.args[1:], *given]
         if not any(map(is_random, [*free(body), *parts([body], "function")])):

@@ -38,11 +38,17 @@ class Premise:
     is_goal: bool = False  # what a theorem claims
     is_constraint: bool = False  # stipulated, and not the value of a name
     counts: frozenset[Node] = frozenset()  # variables that may only shift: μ₀ is not μₙ at n = 0
+    has_noise: bool = False  # as y = μ + ε has: it does not make the data y a function of μ
+    subject: Node | None = None  # the left side as written: two values of it may be two cases
     accepts: Callable[[Values], bool] | None = None  # which values the variables may take
 
     @cached_property
     def needs(self) -> frozenset[str]:
         return names(self.old) - {variable.text for variable in self.variables}
+
+    def excludes(self, other: Premise) -> bool:
+        """From x = a and x = b, which may be two cases, nothing concludes a = b."""
+        return self is other or (self.subject is not None and self.subject == other.subject)
 
     def applied(self, node: Node, bound: frozenset[Node] = frozenset()) -> Node:
         """The node with `new` for every `old`. `bound` are the variables that run around it."""
@@ -81,6 +87,8 @@ class Premise:
         """An equation such as f(x) = 0 is about one x, and not about an x that runs."""
         particular = (free(self.old) - self.variables) & bound
         if self.old in bound or not particular <= free(self.new):
+            return False
+        if self.has_noise and {v.text for v in bound} & (names(self.new) - names(self.old)):
             return False
         if any(count not in free(values[count]) for count in self.counts):
             return False

@@ -19,13 +19,14 @@ _LINK = re.compile(
 )
 _LIST_BEFORE = re.compile(r"(?:⟦\d+⟧ ?(?:,? and|,) ?)+$")
 _CONDITIONAL = re.compile(
-    r"\b(if|iff|when|whenever|unless|whether|not|until|case|otherwise|only|for|at|sett?(ing)?"
+    r"\b(if|iff|when|whenever|unless|whether|not|until|case|otherwise|only|for|at|setting|we set"
     r"|hypothesis|suppose|example|e\.g\.)\b[^.]{0,40}$",
     re.IGNORECASE,
 )
 _STIPULATES = re.compile(
     r"\b(let|assum\w+|suppos\w+|where|with|if|iff|when|given|such that|satisf\w+|requir\w+|solv\w+"
-    r"|constraints?|subject to|conditions?|sett?(ing)?|hypothesis|defin\w+|want|equat(e|ing))\b",
+    r"|constraints?|subject to|conditions?|setting|(we|and) set"
+    r"|hypothesis|defin\w+|want|equat(e|ing))\b",
     re.IGNORECASE,
 )
 _PROBABILITY = re.compile("probab|densit|distribut|likelihood|random|prior|entropy", re.I)

@@ -58,7 +58,7 @@ class Route:
     def choices(self) -> range:
         return range(1 + any("either" in kinds(side) for side in self.claim.sides))
 
-    def model(self, choice: int = 0, **options: bool) -> Model:
+    def model(self, choice: int = 0, cautious: bool = True) -> Model:
         left, right, *given = (reading(side, choice) for side in self.claim.sides)
         if self.claim.sign == OPTIMISED_BY:
             left = right = at_two_points(left, self.claim.varying, self.known)[0]
@@ -71,7 +71,9 @@ class Route:
             else:
                 left, right = difference(left, left_too), difference(right, right_too)
         equations = [(left, right), *zip(given[::2], given[1::2], strict=True)]
-        return model_of(equations, self.known, **{"keep_integrals": self.keeps_integrals} | options)
+        return model_of(
+            equations, self.known, cautious=cautious, keep_integrals=self.keeps_integrals
+        )
 
     @cached_property
     def worlds(self) -> list[World | Misfit | None]:
@@ -79,9 +81,9 @@ class Route:
         is_screened = self.claim.sign != OPTIMISED_BY
         return [self.world(choice) if is_screened else None for choice in self.choices]
 
-    def world(self, choice: int, **options: bool) -> World | Misfit | None:
+    def world(self, choice: int, cautious: bool = True) -> World | Misfit | None:
         try:
-            return world_of(self.model(choice, **options))
+            return world_of(self.model(choice, cautious))
         except Misfit as misfit:
             return misfit
 
@@ -137,7 +139,7 @@ def routes(
         sides = route.claim.sides
         present = frozenset().union(*map(names, sides))
         for premise in premises:
-            if premise in route.used or not premise.needs <= present:
+            if not premise.needs <= present or any(map(premise.excludes, route.used)):
                 continue
             new = tuple(premise.applied(side, frozenset(claim.varying)) for side in sides)
             if new in seen or sum(side.size for side in new) > MAX_SIZE:

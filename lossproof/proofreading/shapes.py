@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from lossproof.proofreading.declarations import Declarations, Size
+from lossproof.proofreading.declarations import Declarations, Size, root
 from lossproof.proofreading.ellipses import DOTS
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.sorts import (
@@ -125,17 +125,35 @@ class _Inference:
     def run(self, equations: Sequence[Sequence[Node]]) -> Shaped:
         firm = plainly_matrices([side for sides in equations for side in sides])
         typed = [self.alike(sides)[0] for sides in equations]
-        for name, size in self.sizes.items():
-            is_firm = name in firm or name in self.known.declared_matrices
-            if is_firm and self.is_single(size) and not str(name).isdigit():
-                raise Misfit(f"the shapes fit only if {name} is a number")
+        letters = {stem(node.text) for sides in equations for node in parts(sides, "symbol")}
+        named = {name: size for name, size in self.sizes.items() if name in letters | firm}
+        # A letter that is only thought to be a matrix may be a number in a step with no other.
+        firm |= letters & self.matrices & self.known.declared_matrices
+        for name, size in named.items():
+            if self.is_single(size) and firm and name in firm | self.known.matrices:
+                raise Misfit(f"the shapes fit only if {_plain(name)} is a number")
         left_open = dict.fromkeys(self.find(n) for size in self.sizes.values() for n in size)
         for at, length in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
             self.same[length] = symbol(f"d{'′' * at}")
         found = [bottom_up(side, "shaped", self.finished) for sides in typed for side in sides]
-        if all(ONE in map(self.find, size) for size in self.normed):
-            return Shaped(found)
-        return Shaped(found, "it holds if the norm of a matrix is the Frobenius norm")
+        return Shaped(found, next(self.doubts(named), ""))
+
+    def doubts(self, sizes: dict[str | Node, Size]) -> Iterator[str]:
+        if not all(ONE in map(self.find, size) for size in self.normed):
+            yield "it holds if the norm of a matrix is the Frobenius norm"
+        for name, size in sizes.items():
+            rows, columns = map(self.find, size)
+            if (
+                not is_capital(str(name))
+                or name not in self.matrices
+                or (rows == ONE) == (columns == ONE)
+            ):
+                continue
+            declared = self.known.sizes.get(str(name))
+            is_vector = name in self.known.vectors or self.known.is_random(str(name))
+            if not (ONE in declared if declared else is_vector and columns == ONE):
+                form = "row" if rows == ONE else "column"
+                yield f"it holds if {_plain(name)} is a {form}, which nothing says"
 
     def finished(self, node: Node) -> Node:
         inner, *size = node.args
@@ -370,6 +388,10 @@ def _by_unit_vectors(cells: Sequence[Node], side_by_side: bool) -> Node:
             Node("mul", "", (cell, Node("transpose", "", [unit])) if side_by_side else (unit, cell))
         )
     return Node("add", "", terms)
+
+
+def _plain(name: str | Node) -> str:
+    return root(str(name))
 
 
 def _is_zero(node: Node) -> bool:

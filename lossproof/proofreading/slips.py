@@ -61,7 +61,7 @@ def counterexample_to(
     model = world.model
     if has_stand_ins(model.everything):
         narrowed = mended and _without_stand_ins(model, mended.model())
-        model = narrowed or route.model(keep_integrals=True)
+        model = narrowed or replace(route, keeps_integrals=True).model()
     if has_stand_ins([model.left, model.right]):
         return None
     return prove_model(model, route.claim, conditions).counterexample

@@ -87,10 +87,12 @@ class Sorting:
         self.matrices, self.numbers = matrices, numbers
 
     def spread(self, nodes: Sequence[Node]) -> set[str]:
-        telling = list(parts(nodes, "transpose", "builtin", "mul", "add", "relation"))
+        # A sum is looked at only once its products are known, since wᵀx is a row until x is known.
+        products = list(parts(nodes, "transpose", "builtin", "mul"))[::-1]
+        sums = list(parts(nodes, "add", "relation"))[::-1]
         for _ in range(ROUNDS):
             before = len(self.matrices)
-            for node in telling:
+            for node in products + products + sums:
                 self._learn(node)
             if len(self.matrices) == before:
                 break
@@ -113,7 +115,7 @@ class Sorting:
                     form = self.form(factor)
                     is_open = is_open if form == NUMBER else form in (ROW, MATRIX)
         elif (node.kind == "add" or node.matches("relation", "=")) and any(
-            self.form(part) != NUMBER for part in node.args
+            self.form(part) not in (NUMBER, ROW) for part in node.args
         ):
             for part in node.args:
                 self._mark(part)
@@ -165,7 +167,8 @@ class Sorting:
             forms = list(map(self.form, args))
             return next((form for form in (COLUMN, ROW, MATRIX) if form in forms), NUMBER)
         if kind in ("div", "pow"):
-            return self.form(args[0])
+            form = self.form(args[0])
+            return form if kind == "div" or form == MATRIX else NUMBER
         if kind == "derivative":
             return self.form(args[0] if self.form(args[1]) == NUMBER else args[1])
         if kind == "expect":

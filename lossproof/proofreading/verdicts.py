@@ -10,7 +10,7 @@ from lossproof.checking.verdict import Status
 from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
-from lossproof.proofreading.context import Context, is_condition
+from lossproof.proofreading.context import Context, bounds_in
 from lossproof.proofreading.customary import moments
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
@@ -121,7 +121,8 @@ class _ChainReview:
         if stated := self.stated(at, claim):
             return stated
         try:
-            return self.first_link(claim) if at == 0 else self.later_link(at, claim)
+            is_first = at == 0 and not self.chain.continues
+            return self.first_link(claim) if is_first else self.later_link(at, claim)
         except Exception as error:
             if sys.flags.dev_mode:
                 raise
@@ -165,19 +166,14 @@ class _ChainReview:
             p for p in context.explanations(self.passage, self.chain) if p.old != self.head
         ]
         premises = explained + context.in_force(self.head, self.passage.position, at == 0, cited)
-        return Judge(premises, cited, context.conditions_here(), context.known)
+        return Judge(
+            premises, cited, context.conditions_at(self.passage, self.chain), context.known
+        )
 
     def spans(self, at: int) -> list[Span]:
         """Of the two sides: the later one first, unless the earlier one is in doubt."""
         spans = [side.span for side in self.chain.written.sides[at : at + 2]]
         return spans if at in self.doubtful else spans[::-1]
-
-    def is_bound(self) -> bool:
-        """Whether the chain is one such as 0 < p < 1."""
-        pairs = zip(self.sides, self.sides[1:], strict=False)
-        return all(link.sign in INEQUALITIES for link in self.links) and all(
-            isinstance(a, Node) and isinstance(b, Node) and is_condition(a, b) for a, b in pairs
-        )
 
     def bound(self, claim: Claim) -> Judgement:
         relation = Node("relation", claim.sign, (claim.left, claim.right))
@@ -186,7 +182,7 @@ class _ChainReview:
         return Judgement(Status.ASSUMED, "a condition")
 
     def later_link(self, at: int, claim: Claim) -> Judgement:
-        if self.is_bound():
+        if bounds_in(self.chain):
             return self.bound(claim)
         if (
             self.links[at].sign in DEFINITIONS
@@ -225,7 +221,7 @@ class _ChainReview:
 
     def first_link(self, claim: Claim) -> Judgement:
         context, formula, written = self.context, self.passage.formula, self.chain.written
-        if self.is_bound():
+        if bounds_in(self.chain):
             return self.bound(claim)
         named = is_name(claim.left)
         is_fresh = named and not context.has_value(claim.left)

@@ -37,6 +37,7 @@ Here $\sum_j y_j = 1$. ⟦f = \sum_{j} y_j \log Z - \sum_j y_j o_j = \log Z - \s
 ⟦f = \frac{\partial}{\partial o_j} \log \sum_k e^{o_k} = \frac{e^{o_j}}{\sum_k e^{o_k}}⟧
 ⟦f = \E[\mathrm{Var}(X | Z)] + \mathrm{Var}(\E[X | Z]) = \mathrm{Var}(X)⟧
 ⟦f = \sum_{i=1}^n (x_i - \bar{x}) = 0⟧
+⟦f = (a + 1)^2⟧ and so ⟦= a^2 + 2 a + 1⟧
 ⟦f = \sum_{i=1}^n a_i + b_i = \sum_{i=1}^n a_i + \sum_{i=1}^n b_i⟧
 ⟦f = \log 2\pi\sigma^2 = \log(2\pi) + \log(\sigma^2)⟧
 ⟦f = (a + b)^2 = r^2⟧ where $r = a + b$.
@@ -153,6 +154,13 @@ We will show that $f = b^2$. Indeed ⟦f = a + 1 = b^2⟧
 ⟦f = x_{01} = x_1⟧
 ⟦f = 2 - 1 = 1,000⟧
 ⟦f = 1 \text{ m} = 1 \text{ km}⟧
+⟦x = a⟧ Or else ⟦x = b⟧ ⟦f = a + 1 = b + 1⟧
+⟦P: X \sim \mathcal{N}(a, v) \\ Q: X \sim \mathcal{N}(b, v)⟧ ⟦f = a^2 = a b⟧
+⟦y = m + u, u \sim \mathcal{N}(0, 1)⟧ ⟦f = \frac{d}{dm} (y - m)^2 = \frac{d}{dm} (y - m)⟧
+⟦f = (y - X b)^T (y - X b) = (y - X b) (y - X b)⟧
+⟦f = \mathrm{tr}(W^T W) = W W^T⟧
+⟦x \sim \mathcal{N}(m, S)⟧ ⟦f = \E[(x - m)^T S (x - m)] = (x - m)^T S (x - m)⟧
+⟦g = \sum_{x=0}^n x⟧ ⟦f = \E[n - x] = n - x⟧
 ⟦f = \|A\|^2 = \mathrm{tr}(A^T A)⟧
 ⟦f = \frac{d}{dt} \int g(x, t) dx = \int \frac{d}{dt} g(x, t) dx⟧
 """
@@ -235,6 +243,11 @@ def test_a_step_that_is_not_proved_supports_no_other(tmp_path):
     found = review(tmp_path, r"⟦f = a + 1 = b⟧ ⟦g = 2 f = 2 b⟧ ⟦h = 2 f = 2 a + 2⟧")
     assert statuses(found)[1::2] == ["unknown", "unknown", "proved"]
     assert "line 4, which is not proved" in found[3].reason
+
+
+def test_a_condition_beside_a_step_holds_for_it(tmp_path):
+    found = review(tmp_path, r"⟦\sqrt{t^2} = t \quad \text{for } t \ge 0⟧")
+    assert statuses(found) == ["proved", "assumed"] and found[0].uses == ("t ≥ 0",)
 
 
 def test_a_proof_may_not_use_its_own_theorem(tmp_path):
