@@ -16,7 +16,6 @@ from sympy import (
     Derivative,
     Eq,
     Implies,
-    Indexed,
     IndexedBase,
     Integral,
     MatrixSymbol,
@@ -30,14 +29,18 @@ from sympy.core.function import AppliedUndef
 
 from lossproof.checking.dependence import (
     Doubt,
+    Member,
     Name,
     advice,
     both_ways,
     carrier_of,
     equation_in,
     is_link,
+    is_variable,
     names_in,
+    require_distinct_indices,
     require_no_hidden_name,
+    require_no_model,
     require_no_normaliser,
     require_no_recurrence,
     require_not_random,
@@ -73,7 +76,7 @@ class Definition(NamedTuple):
     def may_be_a_point(self) -> bool:
         """Eq(a, θ) and Eq(f(θ), g(θ)) are as likely to say where θ is."""
         is_call = isinstance(self.name, AppliedUndef) and not self.is_function
-        return is_call or isinstance(self.value, Symbol | Indexed)
+        return is_call or isinstance(self.value, Symbol | Member | MatrixSymbol)
 
 
 class Unfolding(NamedTuple):
@@ -96,6 +99,7 @@ def unfold(statement: Statement) -> Unfolding | None:
         return None
     unfolder = _Unfolder(equations, list(written))
     require_not_random(written)
+    require_distinct_indices(written)
     optima = [side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum)]
     parameters = frozenset(carrier_of(u) for optimum in optima for u in optimum.over)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
@@ -105,6 +109,8 @@ def unfold(statement: Statement) -> Unfolding | None:
     defining = {definition.given: definition for definition in active.values()}
     for optimum in optima:
         require_no_normaliser(equations, moving, optimum.objective)
+        for definition in active.values():
+            require_no_model(*definition, moving, optimum.objective)
         require_room_to_vary((each for each in equations if each not in defining), optimum.over)
     unfolder.require_own_subscripts(statement)
     unfolder.used |= {d: None for d in active.values() if not d.is_function}
@@ -172,7 +178,7 @@ class _Unfolder:
         summed = {name for node in sums for name in names_in(node.args[0])}
         for given, name, value in self.candidates:
             lacking = Symbols(value).free.keys() & set(given.every) - Symbols(name).free.keys()
-            if lacking and carrier_of(name) in summed and not isinstance(value, Indexed):
+            if lacking and carrier_of(name) in summed and not isinstance(value, Member):
                 raise Doubt(
                     f"{show(given)} gives {show(name)} one value at every index: add the "
                     "subscript, or write Eq(a - b, 0) if that is meant"
@@ -193,7 +199,7 @@ class _Unfolder:
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic]
     ) -> Any:
         own = node.variables if isinstance(node, Subs) else [u[0] for u in node.args[1:]]
-        variables = frozenset(carrier_of(u) for u in own if isinstance(u, Name))
+        variables = frozenset(carrier_of(u) for u in own if is_variable(u))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
         inner = self.moving_with(variables) | active
@@ -203,6 +209,8 @@ class _Unfolder:
             moving = variables.union(inner) - _functions(inner)
             require_no_hidden_name(self.equations, moving, node.args[0])
             require_no_normaliser(self.equations, moving, node.args[0])
+            for definition in inner.values():
+                require_no_model(*definition, moving, node.args[0])
             require_no_recurrence(self.equations, variables)
         others = (given for given in self.assumptions if given not in defining)
         linked = others if is_bound else self.assumptions
@@ -223,11 +231,11 @@ class _Unfolder:
         if carrier_of(name) in names_in(value):
             raise Doubt(advice(given))  # defined in a circle
         value = substituted(value, values)
-        return value if isinstance(name, MatrixSymbol) else Named(show(use), value)
+        return value if name.is_Matrix else Named(show(use), value)
 
 
 def _arguments(name: Any) -> tuple[Basic, ...]:
-    if isinstance(name, Indexed):
+    if isinstance(name, Member):
         return tuple(name.indices)
     return tuple(name.args) if isinstance(name, AppliedUndef) else ()
 

@@ -9,14 +9,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Derivative, Eq, Implies, Indexed, IndexedBase, MatrixSymbol, Symbol
+from sympy import Add, Basic, Derivative, Eq, Implies, Indexed, IndexedBase, MatrixSymbol, S, Symbol
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.language import Given, Law, Moment, Random, is_random
+from lossproof.language.matrices import IndexedMatrix, MatrixVariable
 from lossproof.language.scoping import Ranged, Symbols, parts
 from lossproof.notation.text import show
 
-Name = Symbol | Indexed | AppliedUndef | MatrixSymbol
+Name = Symbol | Indexed | AppliedUndef | MatrixVariable
+Member = Indexed | IndexedMatrix
 
 
 class Doubt(Exception):
@@ -46,12 +49,20 @@ def both_ways(given: Given) -> tuple[Any, ...]:
 
 
 def carrier_of(name: Any) -> str:
+    """The name of a symbol, or of the array, matrix or function that this is a part of."""
+    if isinstance(name, MatrixElement):
+        return carrier_of(name.parent)
     return str(name.base.name if isinstance(name, Indexed) else name.name)
+
+
+def is_variable(node: Basic) -> bool:
+    """A name, or an entry of a matrix that has one."""
+    return isinstance(node.parent if isinstance(node, MatrixElement) else node, Name)
 
 
 @lru_cache(maxsize=4096)
 def names_in(expression: Basic) -> frozenset[str]:
-    kinds = IndexedBase | AppliedUndef | MatrixSymbol
+    kinds = IndexedBase | AppliedUndef | MatrixVariable
     carriers = (node for node in parts(expression) if isinstance(node, kinds))
     return frozenset(map(carrier_of, (*Symbols(expression).free, *carriers)))
 
@@ -59,7 +70,9 @@ def names_in(expression: Basic) -> frozenset[str]:
 def _unbound_reals(expression: Basic) -> set[str]:
     """What an equation could be solved for: its symbols, and the entries outside its sums."""
     found = parts(expression, stop=Ranged | Indexed | Derivative | AppliedUndef)
-    entries = {carrier_of(u) for u in found if isinstance(u, Indexed) and not u.is_integer}
+    entries = {
+        carrier_of(u) for u in found if isinstance(u, Member | MatrixSymbol) and not u.is_integer
+    }
     free = Symbols(expression).free
     found = parts(expression, stop=Indexed | Derivative | AppliedUndef)
     return entries | {u.name for u in found if u in free and not u.is_integer}
@@ -83,7 +96,7 @@ def require_no_hidden_name(
         for side, other in both_ways(given):
             if moving.isdisjoint(names_in(other)):
                 continue
-            loose, is_point = _unbound_reals(side) - moving, isinstance(other, Name)
+            loose, is_point = _unbound_reals(side) - moving, is_variable(other)
             is_sole = len(loose) == 1 and moving.isdisjoint(names_in(side))
             if is_sole and not is_point and (body is None or loose & names_in(body)):
                 raise Doubt(advice(given))
@@ -124,13 +137,51 @@ def require_room_to_vary(constraints: Iterable[Given], over: Sequence[Basic]) ->
 def require_not_random(assumptions: Iterable[Given]) -> None:
     """A symbol is not random, so Eq(u, m + s Z) would make Z constant."""
     for given in assumptions:
-        sides = given.condition.args if isinstance(given.condition, Eq) else ()
+        condition = given.condition
+        condition = condition.args[1] if isinstance(condition, Implies) else condition
+        sides = condition.args if isinstance(condition, Eq) else ()
         for name, value in zip(sides, sides[::-1], strict=True):
-            is_real = isinstance(name, Symbol | Indexed) and not name.is_integer
+            is_real = is_variable(name) and not name.is_integer and not name.has(Random)
             if is_real and is_random(value) and not isinstance(sides[0], Random):
                 raise Doubt(
-                    f"{show(name)} is not random, but {show(given.condition)} equates it to "
+                    f"{show(carrier_of(name))} is not random, but an assumption equates it to "
                     'something that is: make it a Random, or write Named("name", value)'
+                )
+
+
+def require_no_model(
+    given: Given, name: Any, value: Basic, moving: frozenset[str], body: Basic
+) -> None:
+    """Eq(y, X w + r) has the form of a definition of y, but in a fit of y it is r that moves."""
+    terms = Add.make_args(value)
+    spare = {carrier_of(term) for term in terms if is_variable(term)} - moving
+    fitted = [term for term in terms if moving & names_in(term)]
+    if not spare or any(term.could_extract_minus_sign() for term in fitted):
+        return
+    inside = names_in(body)
+    if carrier_of(name) in inside:
+        is_model = all(_linkable(term) <= inside for term in fitted)
+    else:
+        is_model = any(spare & names_in(u) and moving.isdisjoint(names_in(u)) for u in _terms(body))
+    if is_model:
+        raise Doubt(advice(given))
+
+
+def require_distinct_indices(assumptions: Iterable[Given]) -> None:
+    """That x[i] and x[j] are orthogonal for every i and j makes each of them 0."""
+    for given in assumptions:
+        condition = given.condition
+        if not isinstance(condition, Eq) or S.Zero not in condition.args or condition.has(Random):
+            continue
+        for term in (u for u in parts(condition) if u.is_Mul or u.is_MatMul):
+            members = [u for u in parts(term) if isinstance(u, Member)]
+            rows = [{(carrier_of(u), k) for k in given.every if k in u.indices} for u in members]
+            single = {row.pop() for row in rows if len(row) == 1}
+            is_all = len(Add.make_args(max(condition.args, key=lambda u: u != 0))) == 1
+            if is_all and len(dict(single)) < len(single):
+                raise Doubt(
+                    f"{show(given)} includes the case in which the indices are equal: write "
+                    "Implies(Ne(i, j), ...) to leave that out"
                 )
 
 
@@ -138,7 +189,8 @@ def require_no_recurrence(equations: Iterable[Given], variables: frozenset[str])
     """By Eq(x[2], tanh(x[1])), one entry moves with another that a derivative is taken by."""
     for given in equations:
         for side, other in both_ways(given):
-            if isinstance(side, Indexed) and carrier_of(side) in variables & names_in(other):
+            is_part = isinstance(side, Member | MatrixElement) and is_variable(side)
+            if is_part and carrier_of(side) in variables & names_in(other):
                 raise Doubt(advice(given))
 
 

@@ -179,7 +179,8 @@ class _Lowering:
         law, own = self.law, self.law.variable
         variable = Symbol(own.name, **_kind(own))
         body = sp.Tuple(law.formula, law.where)
-        if own.name not in self.vectors:
+        is_vector = own.name in self.vectors and not own.indices
+        if not is_vector:
             body = body.xreplace({own: variable})
             if any(random.name == own.name for random in randoms_in(body)):
                 return
@@ -198,7 +199,7 @@ class _Lowering:
                 density,
                 self.related(density, given),
                 is_reached,
-                own.name in self.vectors,
+                is_vector,
             )
 
     def without_equations(self, node: Basic, seen: tuple[str, ...] = ()) -> Any:

@@ -36,7 +36,9 @@ def tails(condition: Condition, name: str, rank: int, point: Point) -> Iterator[
                 for shift in (0,) if condition.is_equation else (1, -1):
                     frozen = world.copy()
                     frozen.sampler = Sampler(0, "simplest")
-                    yield _tail(other + shift, entry.indices, {}, frozen)
+                    yield _tail(
+                        sympy.Add(other, shift) if shift else other, entry.indices, {}, frozen
+                    )
     if rank > len(_INDICES):
         return
     indices, frozen = _INDICES[:rank], World({}, frozenset(), world.sampler)

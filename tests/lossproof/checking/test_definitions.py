@@ -1,9 +1,39 @@
 """A name that an equation gives to an expression moves with it, or the step is unknown."""
 
 import pytest
-from sympy import Derivative, Eq, IndexedBase, Integral, Product, Subs, Sum, exp, log
+from sympy import (
+    Derivative,
+    Eq,
+    IndexedBase,
+    Integral,
+    MatrixSymbol,
+    Product,
+    Q,
+    Rational,
+    Subs,
+    Sum,
+    Trace,
+    ZeroMatrix,
+    exp,
+    log,
+)
 
-from lossproof import ArgMax, ArgMin, Derivation, ForAll, Law, Random, Variance, p, prove, verify
+from lossproof import (
+    ArgMax,
+    ArgMin,
+    AsMatrix,
+    Derivation,
+    ForAll,
+    Law,
+    MatrixFamily,
+    Norm,
+    Random,
+    RandomMatrix,
+    Variance,
+    p,
+    prove,
+    verify,
+)
 from tests.lossproof.checking.symbols import (
     N,
     a,
@@ -31,6 +61,8 @@ residual = Eq(e[i], y[i] - w * x[i])
 errors = Sum(e[i] ** 2, rows)
 D, X = Derivative, Random("X", "continuous")
 c = IndexedBase("c", positive=True)
+M, (z, r, s) = MatrixSymbol("M", N, N), (MatrixSymbol(name, N, 1) for name in "zrs")
+inputs, misses = MatrixFamily("x", N, 1), MatrixFamily("m", N, 1)
 
 MOVES = {
     "residuals in a ranking": (
@@ -44,6 +76,11 @@ MOVES = {
     "at another index, uncaptured": (
         D(Sum(e[j], (j, 1, N)), w), N * Sum(x[i], rows) + Sum(y[i], rows),
         Eq(e[i], w * (Sum(x[j], (j, 1, N)) + y[i])),
+    ),
+    "by a matrix's entry": (D(Norm(r) ** 2, z[0, 0]), 2 * (M.T * r)[0, 0], Eq(r, M * z)),
+    "a family of vectors": (
+        D(Sum(Norm(misses[i]) ** 2, rows), z), -2 * AsMatrix(Sum(misses[i], rows)),
+        Eq(misses[i], inputs[i] - z),
     ),
     "under Subs": (Subs(u + 1, w, 2), 5, Eq(u, w**2)),
     "a function everywhere": (D(g(2 * a), a), 2 * exp(2 * a), ForAll(t, Eq(g(t), exp(t)))),
@@ -91,6 +128,23 @@ HELD_FIXED = {
     "a first-order condition": (ArgMin(w**3 - 3 * w, w), 1, Eq(D(w**3 - 3 * w, w), 0)),
     "one that is written out": (ArgMin(w**3 - 3 * w, w), 1, Eq(w**2, 1)),
     "a symbol for something random": (Variance(u), 0, Eq(u, a + q * X)),
+    "a matrix for something random": (
+        Variance(r), ZeroMatrix(N, N), Eq(r, M * z + RandomMatrix(X, N, 1)),
+    ),
+    "a model, in a fit": (
+        ArgMin(Norm(s - M * z) ** 2 + Norm(z) ** 2, z), ZeroMatrix(N, 1), Eq(s, M * z + r),
+    ),
+    "a model, by its noise": (ArgMin(errors + w**2, w), 0, Eq(y[i], w * x[i] + e[i])),
+    "a recurrence of vectors": (
+        D(Norm(inputs[2]) ** 2, inputs[1]), ZeroMatrix(N, 1), Eq(inputs[2], M * inputs[1]),
+    ),
+    "orthogonal to itself": (Sum(x[i] ** 2, rows), 0, Eq(x[i] * x[j], 0)),
+    "a number that is a 1 × 1 matrix": (
+        D(errors, z), ZeroMatrix(N, 1), Eq(inputs[i].T * z, e[i], evaluate=False),
+    ),
+    "the root of a square": (
+        Trace((M**2) ** Rational(1, 2) * M), Norm(M) ** 2, Q.symmetric(M),
+    ),
     "one entry of several": (D(errors, w), 0, Eq(e[1], w)),
 }  # fmt: skip
 
