@@ -8,7 +8,7 @@ from sympy import Eq, Expr, Function, IndexedBase, Product, Rational, Sum, Symbo
 
 from lossproof import KL, ArgMax, ArgMin, Categorical, Derivation, Named, sigmoid
 
-i, j, k, won, lost = symbols("i j k w l", integer=True)
+i, j, k, won, lost = symbols("i j k a b", integer=True)
 N, K = symbols("N K", integer=True, positive=True)
 beta, theta = Symbol("beta", positive=True), Symbol("theta", real=True)
 r = IndexedBase("r", real=True)  # the reward of each answer to one prompt

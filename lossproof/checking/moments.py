@@ -126,8 +126,8 @@ def missing_moment(statement: Statement, theorem: Theorem) -> str:
     # A table has every moment, so only a law can rule one out.
     if any(given.condition.has(Law) for given in statement.given):
         grants += _own_grants(theorem)
-    written = dict.fromkeys(_in_own_names(_an_instance(grant), statement) for grant in grants)
-    wanted = tuple(Given(condition) for condition in written if isinstance(condition, Exists))
+    moments = (each for each in map(_an_instance, grants) if isinstance(each, Exists))
+    wanted = tuple(dict.fromkeys(Given(_in_own_names(each, statement)) for each in moments))
     given = statement.given + _not_constant(statement, wanted)
     if not wanted or has_example(replace(statement, given=given + wanted)):
         return ""

@@ -13,7 +13,7 @@ from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
-MAX_UNFOLDED = 5_000  # parts of one side
+MAX_UNFOLDED = 2_000  # parts of one side
 MAX_NESTING = 40  # of definitions within definitions
 
 

@@ -51,10 +51,11 @@ def _lines(document: Document) -> Iterator[Line]:
     translation.run()
     entries = list(_joined(translation))
     labels = _labels([group[-1] for group in entries], document.path)
-    if translation.qualities and entries:
+    stated = {c for each in translation.statements.values() for c in each.conditions}
+    if qualities := [given for given in translation.qualities if given.condition not in stated]:
         conditions = (
             ForAll(given.every, given.condition) if given.every else given.condition
-            for given in translation.qualities
+            for given in qualities
         )
         where, note = _location(entries[0][0]), "What the document says of its matrices."
         yield Line(_QUALITIES, "assumption", where, note, tuple(conditions))
@@ -101,6 +102,15 @@ def _joined(translation: Translation) -> Iterator[list[Entry]]:
         last = group[-1] if group else entry
         is_alike = last.position == entry.position and last.scope is entry.scope
         is_open = not last.label or last.label == entry.label
+        if (
+            entry.kind == "definition"
+            and group
+            and is_alike
+            and not last.label
+            and last.kind == "assumption"
+        ):
+            yield [entry]  # of a name in the next condition
+            continue
         if group and not (last.kind == entry.kind == "assumption" and is_alike and is_open):
             yield group
             group = []

@@ -79,6 +79,7 @@ class Letters:
         self.kinds: dict[str, str] = {}  # "continuous" or "discrete", by random variable
         self.random: set[str] = set()
         self.constant: set[str] = set()
+        self.assumed_positive: set[Node] = set()
         self.whole = set(contents.known.counts)
         self._labels = {root(e.text) for call in densities(claims) for e in call.args[1:]}
         self.values: set[str] = set()  # the small letters at which densities are taken
@@ -148,5 +149,6 @@ class Letters:
         return letter if letter in self.random else None
 
     def is_positive(self, name: Node) -> bool:
-        said = self.facts.get(stem(name_of(name)), Membership())
-        return said.sign == "positive" or name in self.known.positive
+        said = self.facts.get(stem(name_of(name)))
+        is_declared = said.sign == "positive" if said else name in self.known.positive
+        return is_declared or name in self.assumed_positive

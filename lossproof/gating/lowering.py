@@ -10,11 +10,14 @@ import sympy as sp
 from lossproof import language
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters
-from lossproof.language.matrices import PositiveSemidefinite, shape_of
+from lossproof.language.matrices import AsMatrix, PositiveSemidefinite, shape_of
+from lossproof.language.scoping import substituted
 from lossproof.proofreading.declarations import root
 from lossproof.proofreading.lowering import RELATIONS, Lowering
+from lossproof.proofreading.measures import STAND_IN
 from lossproof.proofreading.membership import Membership
 from lossproof.proofreading.models import Model
+from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.sorts import stem
 from lossproof.proofreading.terms import parts
@@ -34,21 +37,29 @@ class DerivationLowering(Lowering):
     def __init__(self, model: Model, letters: Letters) -> None:
         super().__init__(model)
         self.letters = letters
+        self._arrays = {
+            node.text
+            for node in parts(model.everything, "symbol")
+            if {index.kind for index in node.args} != {"number"}
+        }
         # A letter that is also a variable somewhere cannot bear a name.
         self._values_of_names: dict[str, Any] = dict.fromkeys(
             root(node.text) for node in parts(model.everything, "symbol")
         )
 
     def facts(self, text: str) -> dict[str, bool]:
-        said = self.letters.facts.get(stem(text), Membership())
+        """What is declared of a sign outweighs what its uses suggest."""
+        declared = self.letters.facts.get(stem(text).removeprefix(STAND_IN))
+        said = declared or Membership(sign="positive" if self.model.is_positive(text) else "")
         is_whole = said.is_whole or text in self.letters.whole or self.model.is_whole(text)
-        sign = said.sign or ("positive" if self.model.is_positive(text) else "")
-        return dict.fromkeys(filter(None, ("integer" if is_whole else "real", sign)), True)
+        return dict.fromkeys(filter(None, ("integer" if is_whole else "real", said.sign)), True)
 
     def named(self, node: Node) -> Any:
         if node.kind == "symbol" and "#" in node.text and not node.args:  # all of an array
             name = self.name(node.text, node.text.count("#"))
             return sp.IndexedBase(name, **self.facts(node.text))
+        if node.kind == "symbol" and node.args and node.text not in self._arrays:  # as x₀ is
+            return sp.Symbol(self.name(show(node)), **self.facts(node.text))
         return super().named(node)
 
     def builtin(self, name: str, *values: Any) -> Any:
@@ -75,6 +86,11 @@ class DerivationLowering(Lowering):
                 return language.Random(text, self.letters.kinds.get(text, "any"), *map(value, args))
             case "shaped" if args[0].kind == "random":
                 return language.RandomMatrix(*map(value, args))
+            case "shaped" if args[0].kind == "entries":
+                index, entry = map(value, args[0].args)  # a matrix counts its rows from 0
+                column = sp.Symbol(self.name("column", "entry"), integer=True)
+                table = sp.Lambda((index, column), substituted(entry, {index: index + 1}))
+                return sp.FunctionMatrix(*map(value, args[1:]), table)
             case "outcome":
                 return language.Event(*map(value, args))
             case "group":
@@ -97,11 +113,11 @@ class DerivationLowering(Lowering):
         return super()._lowered(node)
 
     def with_name(self, text: str, value: Any) -> Any:
-        """Only a number can bear a name, and a name is for one value."""
-        is_number = isinstance(value, sp.Expr) and not shape_of(value)
-        if not is_number or self._values_of_names.setdefault(text, value) != value:
+        """A name is for one value."""
+        if not isinstance(value, sp.Expr) or self._values_of_names.setdefault(text, value) != value:
             return value
-        return language.Named(text, value)
+        found = language.Named(text, value)
+        return AsMatrix(found) if shape_of(value) else found
 
     def assumption(self, entry: Entry, left: Node, right: Node, clauses: Node) -> Any:
         def listed(keyword: str) -> list[Any]:

@@ -34,7 +34,7 @@ from lossproof.proofreading.declarations import NORMAL, is_average, root
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.sorts import stem
-from lossproof.proofreading.terms import HALF, TWO, ZERO, name_of, names, parts, power
+from lossproof.proofreading.terms import HALF, ONE, TWO, ZERO, kinds, name_of, names, parts, power
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import ACCENTS
 
@@ -159,6 +159,10 @@ class Exact:
         name = name_of(node)
         if node.kind == "symbol":
             return self.symbol(node)
+        if node.kind == "entry" and node.args[0].kind == "shaped":
+            whole = self.convert(node.args[0]).args[0]
+            if whole.kind == "random" and not whole.args:
+                return whole.with_args(node.args[1 : 2 if node.args[0].args[2] == ONE else 3])
         if node.kind == "cases":
             return node.map(lambda row: row.map(self.in_cases))
         if calls.is_comparison(node):
@@ -258,7 +262,9 @@ class Exact:
             raise Misfit(f"{show(node)} is not one of the distributions that are known")
         family, has_point = FAMILIES[name_of(node)], node.text[:1] in ("∣", ";")
         arguments = list(node.args[1:])
-        if family == "Normal" and len(arguments) == 2 + has_point:
+        if family == "Normal" and "shaped" in kinds(arguments[-1]):
+            family = "MultivariateNormal"
+        elif family == "Normal" and len(arguments) == 2 + has_point:
             arguments[-1] = self.deviation(arguments[-1])
         if family == "Categorical" and (ranged := each_of(arguments[-1])):
             arguments[-1:] = ranged[0], cells(ranged[1:])

@@ -129,7 +129,7 @@ class Roles:
 
     def _sentence(self, sentence: Sentence, setting: Setting) -> None:
         main, formula = sentence.main, setting.passage.formula
-        mark = setting.passage.marks.get(places(main.written)[0])
+        mark = _mark_on(places(main.written)[0], setting)
         is_stated = setting.is_stated or (mark is not None and mark.verb == ASSUME)
         clauses, scope = list[Node](), list[Entry]()
         for keyword, chain in () if mark and mark.verb == SKIP else sentence.clauses:
@@ -156,7 +156,7 @@ class Roles:
         for at, place in enumerate(places(written)):
             link = written.links[at] if written.links else None
             entry = Entry("step", link.span if link else place, place, link.sign if link else "")
-            entry.label, mark = setting.labels.get(place, ""), setting.passage.marks.get(place)
+            entry.label, mark = setting.labels.get(place, ""), _mark_on(place, setting)
             entry.note = mark.reason if mark else ""
             if mark and mark.verb == SKIP:
                 entry.kind = "skipped"
@@ -426,6 +426,11 @@ def _distributed(entry: Entry) -> Iterator[tuple[str, str]]:
     said = entry.sides[:1] if entry.kind == "definition" else entry.sides
     for subject in (*drawn, *densities(said)):
         yield from _targets(subject)
+
+
+def _mark_on(place: Span, setting: Setting) -> Mark | None:
+    """By its end, since a statement may have been cut at a comma when the marks were placed."""
+    return next((mark for own, mark in setting.passage.marks.items() if own.end == place.end), None)
 
 
 def _in_prose(entry: Entry) -> list[Entry]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeGuard
 
 from lossproof.proofreading.contents import MeantChain, Passage
 from lossproof.proofreading.context import is_condition
-from lossproof.proofreading.terms import name_of, names
+from lossproof.proofreading.ellipses import DOTS
+from lossproof.proofreading.terms import TWO, name_of, names
 from lossproof.readers.directives import places
 from lossproof.readers.formulas import Span
 from lossproof.readers.layout import LABEL, WORDS, simplified
@@ -41,13 +44,20 @@ def sentences(passage: Passage) -> list[Sentence]:
     found: list[Sentence] = []
     ahead: list[tuple[str, MeantChain]] = []  # clauses in front, as in "∀ x: …"
     keyword = ""
-    for chain in passage.chains:
+    for chain in _with_conditions_joined(_without_ranges(passage.chains)):
         written, is_open = chain.written, bool(ahead) or not found
-        is_joined = not written.starts_row and bool(_JOINED.fullmatch(written.lead))
+        is_joined = not written.starts_row or written.lead == "and"
+        is_joined &= bool(_JOINED.fullmatch(written.lead))
         continues = is_joined and _continues(keyword, chain) and not (is_open and written.links)
         keyword = _keyword(written.lead) or (keyword if continues else "")
         if not keyword and is_joined and not is_open and not passage.formula.is_comment:
             keyword = IF if _is_side_condition(chain) else ""
+        if (
+            keyword == IF
+            and not written.links
+            and _is_barred(found[-1].main.sides[-1] if found else None)
+        ):
+            keyword = GIVEN
         if keyword and is_open:
             ahead.append((keyword, chain))
         elif keyword:
@@ -61,6 +71,43 @@ def sentences(passage: Passage) -> list[Sentence]:
             above = [s for s in found if s.main.written.sides[-1].span.end <= token.span.start]
             for sentence in above[-1:]:
                 sentence.words += token.text.removeprefix(WORDS) + " "
+    return found
+
+
+def _without_ranges(cut: Sequence[MeantChain]) -> list[MeantChain]:
+    """Without the "2, …, n" that is left of `i = 1, 2, …, n`."""
+    dots = [at for at, chain in enumerate(cut) if chain.sides == (DOTS,)]
+    before = {at - 1 for at in dots if at and cut[at - 1].sides == (TWO,)}
+    after = {at + 1 for at in dots if at + 1 < len(cut) and not cut[at + 1].written.links}
+    return [chain for at, chain in enumerate(cut) if at not in {*dots, *before, *after}]
+
+
+def _is_barred(side: object) -> TypeGuard[Node]:
+    return isinstance(side, Node) and side.matches("opaque", "list ∣")
+
+
+def _with_conditions_joined(cut: Sequence[MeantChain]) -> list[MeantChain]:
+    """The commas of `Y | X, Θ ∼ …` part no statements."""
+    found: list[MeantChain] = []
+    for chain in cut:
+        last, own = found[-1] if found else None, chain.sides[0]
+        if (
+            last
+            and not last.written.links
+            and chain.written.lead == ","
+            and _is_barred(barred := last.sides[0])
+            and isinstance(own, Node)
+        ):
+            subject, given = barred.args
+            listed = (*given.args, own) if given.kind == "cells" else (given, own)
+            first, *others = chain.written.sides
+            sides = first._replace(span=last.written.sides[0].span.through(first.span)), *others
+            found[-1] = MeantChain(
+                replace(last.written, sides=sides, links=chain.written.links),
+                (barred.with_args([subject, Node("cells", "", listed)]), *chain.sides[1:]),
+            )
+        else:
+            found.append(chain)
     return found
 
 

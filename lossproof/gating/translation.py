@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +14,12 @@ from lossproof.checking.ambiguity import unfolded
 from lossproof.checking.statements import as_claim, as_conditions, require_small
 from lossproof.gating.definitions import Definitions, unnamed
 from lossproof.gating.entries import Entry
-from lossproof.gating.letters import Letters, densities, is_group, subjects, variable_of
+from lossproof.gating.letters import Letters, densities, each_of, is_group, subjects, variable_of
 from lossproof.gating.lowering import DerivationLowering
-from lossproof.gating.probability import Exact, is_exact
+from lossproof.gating.probability import FAMILIES, Exact, is_exact
 from lossproof.kernel import TooLarge
-from lossproof.language import Given, Statement, scoping
+from lossproof.language import Given, Named, Statement, scoping
+from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols
 from lossproof.proofreading.declarations import is_average, root
 from lossproof.proofreading.dependence import at_two_points
@@ -27,6 +29,7 @@ from lossproof.proofreading.models import Model, model_of, renaming
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import (
+    ONE,
     ZERO,
     bound_by,
     difference,
@@ -73,9 +76,12 @@ class Translation:
         declared = [s for entry in live for s in subjects(entry.sign, entry.sides)]
         given = (c.args for entry in live for c in entry.clauses if c.text == "given")
         self.letters.survey(_nodes(live), [*declared, *(s for own in given for s in own)])
+        for entry in (e for e in live if e.kind == "assumption" and e.scope is None):
+            if (entry.sign, entry.sides[1], entry.clauses) == (">", ZERO, ()):
+                self.letters.assumed_positive.add(entry.sides[0])
         self._follow_parameters(live)
         self._has_words = {entry: is_exact(_nodes([entry]), self.letters) for entry in live}
-        if (model := self._fitting_model(live)) is None:
+        if (model := self._fitting_model()) is None:
             return
         self._inherit_kinds()
         lowering, sides = DerivationLowering(model, self.letters), model.everything
@@ -104,7 +110,10 @@ class Translation:
             return entry.refuse(fault.cause)
         entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
         value = unnamed(entry.sides[1])
-        if entry.kind == "definition" and (is_group(value) or value.kind == "optimum"):
+        entry.sides = tuple(map(_with_vectors, entry.sides))
+        member = (each_of(value) or [value])[0]
+        is_events = is_group(member) or (is_group(value) and member.kind == "symbol")
+        if entry.kind == "definition" and (is_events or value.kind == "optimum"):
             entry.sides = ()
         elif entry.varying:
             (left, left_too), (right, right_too) = (
@@ -123,33 +132,41 @@ class Translation:
         nodes, known = _nodes(live), self.letters.known
         optimised = dict.fromkeys(v for node in parts(nodes, "optimum") for v in bound_by(node))
         arrays = {s.text.partition("_#")[0]: s.text for s in parts(nodes, "symbol") if s.args}
+        values = (event.args[0] for event in parts(nodes, "event"))
         whole = {
             variable: symbol(arrays[variable.text])
-            for variable in optimised
-            if variable.text in arrays and variable.text not in known.matrices
+            for variable in (*optimised, *(value for value in values if value.text.islower()))
+            if variable.kind == "symbol"
+            and variable.text in arrays
+            and variable.text not in known.matrices
         }
         variables = [whole.get(variable, variable) for variable in optimised]
 
         def followed(node: Node) -> Node:
             return at_two_points(renaming(node, whole), variables, known)[0]
 
-        for entry in live if optimised else ():
+        for entry in live:
             entry.sides = tuple(map(followed, entry.sides))
             entry.clauses = tuple(map(followed, entry.clauses))
 
-    def _fitting_model(self, live: Sequence[Entry]) -> Model | None:
+    def _fitting_model(self) -> Model | None:
         """An entry whose shapes do not fit with those above it is given up."""
+        while live := self._live():
+            if isinstance(model := self._attempt(live), Model):
+                return model
+            starts = [live[:count] for count in range(1, len(live) + 1)]
+            first = starts[bisect_left(starts, True, hi=len(live) - 1, key=self._misfits)]
+            _give_up(first[-1], str(self._attempt(first)))
+        return None
+
+    def _misfits(self, entries: Sequence[Entry]) -> bool:
+        return isinstance(self._attempt(entries), Misfit)
+
+    def _attempt(self, entries: Sequence[Entry]) -> Model | Misfit:
         try:
-            return self._model(live) if live else None
-        except Misfit:
-            model, kept = None, list[Entry]()
-        for entry in live:
-            try:
-                model = self._model([*kept, entry])
-                kept.append(entry)
-            except Misfit as misfit:
-                _give_up(entry, str(misfit))
-        return model
+            return self._model(entries)
+        except Misfit as misfit:
+            return misfit
 
     def _model(self, entries: Sequence[Entry]) -> Model:
         self._exact = {e: Exact(e, self.letters, has_words=self._has_words[e]) for e in entries}
@@ -200,7 +217,14 @@ class Translation:
             found.conditions = as_conditions([lowering.assumption(entry, left, right, clauses)])
             require_small(*found.conditions)
             return found
-        claim = as_claim(lowering.value(left), lowering.value(right), RELATIONS[entry.sign])
+        lhs, rhs = lowering.value(left), lowering.value(right)
+        if (
+            entry.kind == "definition"
+            and isinstance(lhs, AsMatrix)
+            and isinstance(lhs.value, Named)
+        ):
+            lhs = lhs.value
+        claim = as_claim(lhs, rhs, RELATIONS[entry.sign])
         require_small(claim.lhs, claim.rhs)
         if entry.restates and unfolded(claim.lhs) != unfolded(claim.rhs):
             entry.kind = "step"
@@ -214,6 +238,16 @@ def _has_stand_ins(sides: Sequence[Node]) -> bool:
     """h may be an entropy, but one of values is any function."""
     found = {name for side in sides for name in names(side) if STAND_IN in name}
     return any(root(name) != STAND_IN + "h" for name in found)
+
+
+def _with_vectors(node: Node) -> Node:
+    """(f(x_i))_{i=1}^N is a column, unless it lists outcomes or chances."""
+    if node.kind == "event" or FAMILIES.get(name_of(node)) == "Categorical":
+        return node
+    if (ranged := each_of(node)) and ranged[2] == ONE and not is_group(ranged[0]):
+        entries = Node("entries", "", (ranged[1], _with_vectors(ranged[0])))
+        return Node("shaped", "", (entries, ranged[3], ONE), node.span)
+    return node.map(_with_vectors)
 
 
 def _ranges(claim: Statement) -> Iterator[Any]:

@@ -5,13 +5,13 @@ Nothing is judged here.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.declarations import Declarations, declare
 from lossproof.proofreading.rows import interpret
-from lossproof.proofreading.usage import Usage, survey
+from lossproof.proofreading.usage import Usage, core_of, survey
 from lossproof.readers.chains import Chain, Side, chains
 from lossproof.readers.directives import annotated, marks_by_place
 from lossproof.readers.formulas import Document, Formula, Mark, Span, Unreadable
@@ -55,6 +55,7 @@ def contents_of(document: Document) -> Contents:
     trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
     usage = survey(tree for own in trees for tree in own)
     usage.has_probability |= prose.speaks_of_probability(formulas)
+    usage.indices |= {name for own in cut if isinstance(own, list) for name in _whole_numbers(own)}
     concluded, passages = prose.conclusions(formulas), []
     for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
         fault, nearby = own if isinstance(own, Unreadable) else None, survey(trees[at])
@@ -90,6 +91,14 @@ def _cut(formula: Formula) -> list[Chain] | Unreadable:
         return chains(formula)
     except Unreadable as fault:
         return fault
+
+
+def _whole_numbers(own: list[Chain]) -> Iterator[str]:
+    """The letters of `n ∈ ℤ`, which as subscripts are indices."""
+    for chain in own:
+        if [link.sign for link in chain.links] == ["∈"] and len(trees := _trees([chain])) == 2:
+            is_whole = core_of(trees[1]).matches("letter", "ℤ", "ℕ")
+            yield from [trees[0].text] if is_whole and trees[0].text.islower() else ()
 
 
 def _trees(own: list[Chain]) -> list[Node]:

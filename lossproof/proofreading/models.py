@@ -71,7 +71,8 @@ def model_of(
     matrices = matrices_in(nodes, known, cautious)
     typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, matrices)
     nodes = finite(exactly(typed.sides) if exactly else typed.sides, known, keep_integrals)
-    if sum(node.size for node in nodes) > MAX_MODEL:
+    sizes = [node.size for node in nodes]
+    if (max(sizes) if exactly else sum(sizes)) > MAX_MODEL:
         raise Misfit(f"it has more parts than the limit of {MAX_MODEL:,}")
     renamed = {} if exactly else _separated(nodes)
     positive = {

@@ -47,6 +47,8 @@ def mentions(node: Node, wanted: set[str]) -> bool:
         return node.text in wanted
     if node.kind == "terms":
         node = node.with_args(extended(node.args))
+    if node.kind == "script" and node.args[1].matches("relation", "="):  # as in {q_k}_{k=1}^K
+        wanted = wanted - {node.args[1].args[0].text} if node.args[0].kind == "bracket" else wanted
     for part in node.args:
         if node.kind == "row" and operator_of(part) in RANGES:
             wanted = wanted - running_letters(part)

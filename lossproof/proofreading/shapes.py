@@ -228,11 +228,22 @@ class _Inference:
                 return node.with_args([others[0], body, *others[1:]]), size
             case "derivative":
                 (variable, by), (body, size) = map(self.infer, args)
+                if (
+                    args[1].kind == "derivative"
+                    and args[1].args[0] == args[0]
+                    and self.find(by[1]) == ONE
+                ):
+                    return node.with_args([variable, body]), (
+                        by[0],
+                        by[0],
+                    )  # a Hessian is symmetric
                 if not self.is_single(by) and not self.is_single(size):
                     if self.find(size[0]) == ONE or self.find(size[1]) == ONE == self.find(by[1]):
                         raise Misfit("a vector's derivative by a vector is laid out in two ways")
                     self.unify(size, SINGLE)
                 return node.with_args([variable, body]), size if self.is_single(by) else by
+            case "shaped":  # already, by what it is made of
+                return node.with_args([self.loosely(args[0]), *args[1:]]), (args[1], args[2])
             case "matrix":
                 return self.listed(node)
             case "entry":

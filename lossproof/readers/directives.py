@@ -140,6 +140,8 @@ def _one_for_each_subject(tokens: list[Token]) -> list[list[Token]]:
                 return [subject + tokens[at:] for subject in subjects]
             if text not in TEXT or not said or len(subjects[-1]) > 1:
                 break
+        if depth == 0 and text in ("∣", "|") and "∼" in (SIGNS.get(t.text, t.text) for t in tokens):
+            break  # what follows the bar is given
         if depth == 0 and text == ",":
             subjects.append([])
         else:

@@ -43,6 +43,8 @@ def simplified(tokens: Iterable[Token]) -> list[Token]:
     while stream:
         token = stream.pop()
         text = known.SIGNS.get(token.text, token.text)
+        if text == "\\displaybreak":
+            stream.optional()
         if text.isspace() or text in known.IGNORED:
             continue
         if text[0] == "\\" and text != "\\,":

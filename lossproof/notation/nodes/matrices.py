@@ -7,9 +7,10 @@ from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.language import matrices
+from lossproof.language.scoping import substituted
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence, enclosed, fence, letter, row, script, word
-from lossproof.notation.layout import call, closed, layout, listed
+from lossproof.notation.layout import call, closed, equation, layout, listed
 from lossproof.notation.names import name
 from lossproof.notation.nodes import arithmetic
 
@@ -84,7 +85,11 @@ def _called(e: Any) -> Box:
 @layout.register
 def _norm(e: matrices.Norm) -> Box:
     bars = fence(layout(e.matrix), "‖", "‖")
-    return bars if e.order == 2 else script(bars, boxes.number("1"))
+    if e.order != 2:
+        return script(bars, boxes.number("1"))
+    if 1 in matrices.size_of(e.matrix):
+        return bars
+    return boxes.spelled(script(bars, letter("F")), bars.plain)  # in print, ‖A‖ may be another
 
 
 @layout.register
@@ -134,9 +139,10 @@ def _applied(e: ElementwiseApplyFunction) -> Box:
 @layout.register
 def _by_formula(e: sp.FunctionMatrix) -> Box:
     row_index, column_index = e.lamda.variables
-    is_column = e.cols == 1 and not e.lamda.expr.has(column_index)
-    indices = [row_index] if is_column else [row_index, column_index]
-    return script(fence(layout(e.lamda.expr), "[", "]"), listed(indices))
+    if e.cols == 1 and not e.lamda.expr.has(column_index):  # counted from 1, as papers do
+        entry = substituted(e.lamda.expr, {row_index: row_index - 1})
+        return script(fence(layout(entry)), equation(row_index, sp.S.One), layout(e.rows))
+    return script(fence(layout(e.lamda.expr), "[", "]"), listed([row_index, column_index]))
 
 
 @layout.register

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import sympy as sp
+
 from lossproof import language
 from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import rebuilt
@@ -10,6 +12,7 @@ from lossproof.notation.boxes import Box, Precedence, fence, infix, row
 from lossproof.notation.layout import barred, call, equation, layout
 from lossproof.notation.names import name
 
+_NORMAL = Box("𝒩", r"\mathcal{N}", "<mi>𝒩</mi>", 0.9)
 _NAMES = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov", "Probability": "P"}
 
 
@@ -63,18 +66,36 @@ def _exists(e: language.Exists) -> Box:
 
 @layout.register
 def _formula(e: language.DensityFormula) -> Box:
-    """Normal(x | μ, σ)."""
-    family = e.distribution
-    return _applied(boxes.word(type(family).__name__), barred(e.args[1:], _parameters(family)))
+    return _family(e.distribution, e.args[1:])
 
 
-@layout.register
-def _distribution(e: language.Distribution) -> Box:
-    return call(boxes.word(type(e).__name__), _parameters(e))
+@layout.register(language.Distribution | language.MultivariateNormal)
+def _family(e: Any, point: tuple = ()) -> Box:
+    """Text has Normal(x | μ, σ), as it is typed. Print has 𝒩(x | μ, σ²), as papers do."""
+    function, parameters = boxes.word(type(e).__name__), e.args
+    typed = _applied(
+        function, barred(point, e.args[:1] if isinstance(e, language.Categorical) else e.args)
+    )
+    if isinstance(e, language.Normal | language.MultivariateNormal):
+        function = _NORMAL
+    if isinstance(e, language.Normal):
+        parameters = e.args[0], _squared(e.args[1])
+    if isinstance(e, language.Categorical):
+        chance, (index, low, high) = e.args
+        each = boxes.script(fence(layout(chance), "{", "}"), equation(index, low), layout(high))
+        inside = boxes.joined(infix("∣"), [*map(layout, point), each])
+    else:
+        inside = barred(point, parameters)
+    return boxes.spelled(_applied(function, inside), typed.plain)
 
 
-def _parameters(family: language.Distribution) -> tuple:
-    return family.args[:1] if isinstance(family, language.Categorical) else family.args
+def _squared(deviation: Any) -> Any:
+    if deviation.is_Pow and deviation.exp == sp.S.Half:
+        return deviation.base
+    factors = sp.Mul.make_args(deviation)
+    if deviation.is_Rational or all(u.is_Pow and abs(u.exp) == sp.S.Half for u in factors):
+        return deviation**2
+    return sp.Pow(deviation, 2, evaluate=False)
 
 
 @layout.register
