@@ -39,7 +39,9 @@ def needs(result: Result) -> list[Need]:
     lines = result.derivation.lines
     stated = [label for label, line in lines.items() if line.kind == "assumption"]
     # What a step takes for granted was never written, so it cannot be taken away.
-    granted = {text for step in result.steps if step.verdict for text in step.verdict.granted}
+    granted = {
+        text for step in result.steps if step.verdict is not None for text in step.verdict.granted
+    }
     uses = (use for step in result.steps for use in step.uses if use not in granted)
     found = []
     for name in dict.fromkeys([*stated, *uses]):

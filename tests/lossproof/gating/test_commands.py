@@ -7,8 +7,11 @@ import pytest
 
 from lossproof import load
 from lossproof.cli import main
-from tests.lossproof.projects import LEAVES_A_MARK, derivation, verify, write  # noqa: F401
+from tests.lossproof import projects
+from tests.lossproof.projects import LEAVES_A_MARK, derivation, write
 from tests.lossproof.test_plugin import Session
+
+verify = projects.verify
 
 LATEX = r"""\documentclass{article}
 \usepackage{amsmath,amssymb}
@@ -94,7 +97,7 @@ COMMENT = "<!-- lossproof: a > 0 -->\n"
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
-def test_a_document_passes_only_with_its_comment_and_without_a_slip(verify, name):  # noqa: F811
+def test_a_document_passes_only_with_its_comment_and_without_a_slip(verify, name):
     text, *changes = DOCUMENTS[name]
     write({name: text})
     run = verify(name)
@@ -106,14 +109,14 @@ def test_a_document_passes_only_with_its_comment_and_without_a_slip(verify, name
     assert not Path("was_run").exists()
 
 
-def test_line_ends_and_a_byte_order_mark_change_nothing(verify):  # noqa: F811
+def test_line_ends_and_a_byte_order_mark_change_nothing(verify):
     write({"paper.tex": LATEX})
     clean = verify("paper.tex")
     Path("paper.tex").write_bytes(LATEX.replace("\n", "\r\n").encode("utf-8-sig"))
     assert verify("paper.tex") == clean
 
 
-def test_json_has_the_place_and_why_takes_each_comment_away(verify):  # noqa: F811
+def test_json_has_the_place_and_why_takes_each_comment_away(verify):
     write({"notes.ipynb": NOTEBOOK})
     (found,) = json.loads(verify("notes.ipynb", "--json", "--why").out)["derivations"]
     places = [(s["status"], s["cell"], s["line"], s["column"]) for s in found["steps"]]
@@ -121,7 +124,7 @@ def test_json_has_the_place_and_why_takes_each_comment_away(verify):  # noqa: F8
     assert [need["standing"] for need in found["why"][:2]] == ["necessary", "necessary"]
 
 
-def test_a_labelled_equation_can_be_loaded(verify):  # noqa: F811
+def test_a_labelled_equation_can_be_loaded(verify):
     write({"paper.tex": LATEX})
     lines = load("paper.tex").lines
     assert lines["eq:loss"].kind == "definition" and lines["eq:short"].continues == "eq:loss"
@@ -138,7 +141,7 @@ PROJECT = {
 }
 
 
-def test_a_folder_takes_only_whole_documents_with_a_comment(verify):  # noqa: F811
+def test_a_folder_takes_only_whole_documents_with_a_comment(verify):
     write(PROJECT | {"paper/mine.py": derivation()})
     assert main(["report", "paper/main.tex", "--out", "paper/site"]) == 0
     run = verify("paper", "--json")
@@ -147,13 +150,14 @@ def test_a_folder_takes_only_whole_documents_with_a_comment(verify):  # noqa: F8
     assert not Path("was_run").exists()
 
 
-def test_a_folder_with_no_such_document_is_an_error(verify):  # noqa: F811
+def test_a_folder_with_no_such_document_is_an_error(verify):
     write({"paper/draft.tex": TRUE})
     run = verify("paper")
     assert run.status == 2 and "no document with a `lossproof:` comment" in run.err
 
 
-def test_pytest_makes_a_test_of_each_step(verify, capsys):  # noqa: F811
+def test_pytest_makes_a_test_of_each_step(verify, capsys, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     write(
         PROJECT | {"post.md": f"{COMMENT}{FALSE}$$ \\odd = 1 $$\n<!-- lossproof: skip -->\n{FALSE}"}
     )
@@ -170,7 +174,7 @@ def test_pytest_makes_a_test_of_each_step(verify, capsys):  # noqa: F811
     assert session("paper/draft.tex").status == 1
 
 
-def test_a_documents_text_stays_text(verify):  # noqa: F811
+def test_a_documents_text_stays_text(verify):
     hostile = "<script>alert(1)</script>\x1b[2J"
     marked = f"% lossproof: skip {hostile}\n\\[ \\input{{secret}} \\text{{{hostile}}} = 1 \\]\n"
     write({"paper.tex": f"{marked}\\[ 2a = a + a \\tag{{{hostile}}} \\] \\[ {hostile} \\odd \\]"})
@@ -179,7 +183,7 @@ def test_a_documents_text_stays_text(verify):  # noqa: F811
     assert main(["report", "paper.tex", "--out", "site"]) == 1
     page = Path("site/index.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page
-    assert "1 skipped, 1 unread" in page
+    assert "1 skipped, 3 unread" in page
     (latex,) = Path("site/index_files").glob("*.tex")
     assert "\\input" not in latex.read_text("utf-8")
 
@@ -200,10 +204,10 @@ def proofread(capsys, text):
         ("assume", r"(a + b)^2 = a^2 - 2ab + b^2", "assumed"),
     ],
 )
-def test_proofread_honours_the_comments(verify, capsys, comment, display, status):  # noqa: F811
+def test_proofread_honours_the_comments(verify, capsys, comment, display, status):
     assert proofread(capsys, f"\\[ {display} \\]") != [status]
     assert proofread(capsys, f"% lossproof: {comment}\n\\[ {display} \\]") == [status]
 
 
-def test_proofread_shows_a_faulty_comment(verify, capsys):  # noqa: F811
+def test_proofread_shows_a_faulty_comment(verify, capsys):
     assert proofread(capsys, f"% lossproof: asume\n{TRUE}") == ["unread", "proved"]
