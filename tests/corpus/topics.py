@@ -20,15 +20,17 @@ ELEMENTARY = (
     "sigmoid_softmax",
     "sums",
 )
+SEALED = "sealed"  # the folder of those that nothing is tuned to
 
 
 def topic(name):
     return import_module(f"tests.corpus.{name}")
 
 
-def topics():
-    names = sorted(file.stem for file in Path(__file__).parent.glob("*.py"))
-    return {name: topic(name) for name in names if hasattr(topic(name), "CLAIMS")}
+def topics(folder=""):
+    files = Path(__file__).parent.joinpath(folder).glob("*.py")
+    modules = {file.stem: topic(f"{folder}.{file.stem}".lstrip(".")) for file in sorted(files)}
+    return {name: module for name, module in modules.items() if hasattr(module, "CLAIMS")}
 
 
 def sample(one_in):

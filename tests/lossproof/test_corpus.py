@@ -4,7 +4,7 @@ import pytest
 
 from lossproof import prove
 from tests.corpus.shared import open_claims
-from tests.corpus.topics import ELEMENTARY, topics
+from tests.corpus.topics import ELEMENTARY, SEALED, topics
 
 TOPICS = topics()
 ABSENT = pytest.param(
@@ -40,3 +40,11 @@ def test_textbook_step(topic, claim):
 def test_each_gap_names_one_claim(name):
     names = [claim.name for claim in TOPICS[name].CLAIMS]
     assert all(names.count(gap) == 1 for gap in TOPICS[name].GAPS)
+
+
+@pytest.mark.parametrize("batch", topics(SEALED).values(), ids=list(topics(SEALED)))
+def test_no_sealed_step_gets_a_wrong_verdict(batch):
+    """Which of them are unknown is not recorded, so that nobody is led to tune to them."""
+    for claim in batch.CLAIMS:
+        verdict = prove(claim.lhs, claim.rhs, claim.given, relation=claim.relation)
+        assert verdict.status != ("refuted" if claim.holds else "proved"), verdict

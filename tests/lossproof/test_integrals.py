@@ -35,7 +35,6 @@ from lossproof.kernel.terms import ZERO
 from lossproof.notation.terms import to_sympy
 from lossproof.prover import search
 from lossproof.refuter.limits import Abstain
-from tests.corpus.sealed import integrals as sealed
 from tests.lossproof.kernel.alone import is_proved, statement
 from tests.lossproof.refuter.evaluating import evaluate
 
@@ -187,9 +186,3 @@ def test_each_closed_form_that_the_kernel_finds_lies_in_the_refuters_enclosure()
             total
         )
     assert compared >= 20
-
-
-def test_no_step_of_the_sealed_batch_gets_a_wrong_verdict():
-    for claim in sealed.CLAIMS:
-        verdict = prove(claim.lhs, claim.rhs, claim.given, relation=claim.relation)
-        assert verdict.status != ("refuted" if claim.holds else "proved"), verdict

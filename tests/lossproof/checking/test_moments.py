@@ -25,7 +25,6 @@ from lossproof import Expectation as E
 from lossproof import Variance as Var
 from lossproof.kernel import read, replay
 from lossproof.notation.text import show
-from tests.corpus.sealed import expectations as sealed
 from tests.corpus.vocabulary import N, a, mu, sigma
 
 X, Y, Z, q = Random("X"), Random("Y"), Random("Z", "continuous"), Measure("q")
@@ -116,9 +115,3 @@ def test_sympy_stats_means_what_it_means_there(moment, right, wrong):
 def test_bad_input_is_named(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake()
-
-
-def test_no_step_of_the_sealed_batch_gets_a_wrong_verdict():
-    for claim in sealed.CLAIMS:
-        verdict = prove(claim.lhs, claim.rhs, claim.given, relation=claim.relation)
-        assert verdict.status != ("refuted" if claim.holds else "proved"), verdict

@@ -1,13 +1,11 @@
-"""How many labelled integrals and series are decided, and in how much CPU time."""
+"""How many steps of the sealed batches are decided, and in how much CPU time."""
 
 import statistics
 import time
 
 from benchmarks.timing import duration, print_table
 from lossproof import prove
-from tests.corpus.topics import topic
-
-BATCHES = {"Tuned to": ["integrals"], "Sealed": ["sealed.integrals"]}
+from tests.corpus.topics import SEALED, topics
 
 
 def scored(claim):
@@ -16,9 +14,9 @@ def scored(claim):
     return claim.holds, status, time.process_time() - start
 
 
-def rows(batches):
-    for name, topics in batches.items():
-        results = [scored(claim) for each in topics for claim in topic(each).CLAIMS]
+def rows():
+    for name, batch in topics(SEALED).items():
+        results = list(map(scored, batch.CLAIMS))
         true = [status for holds, status, _ in results if holds]
         false = [status for holds, status, _ in results if not holds]
         unknown = [seconds for _, status, seconds in results if status == "unknown"]
@@ -28,14 +26,10 @@ def rows(batches):
             f"{false.count('refuted')} of {len(false)}",
             true.count("refuted") + false.count("proved"),
             duration(statistics.median(seconds for _, _, seconds in results)),
-            duration(max(unknown, default=0)),
+            duration(max(unknown)) if unknown else "none",
         )
 
 
-def print_reach(batches):
-    header = "Batch", "True steps proved", "False steps refuted", "Wrong", "Median step"
-    print_table((*header, "Slowest unknown"), rows(batches))
-
-
 if __name__ == "__main__":
-    print_reach(BATCHES)
+    header = "Batch", "True steps proved", "False steps refuted", "Wrong", "Median step"
+    print_table((*header, "Slowest unknown"), rows())
