@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 BENCH := $(VENV)-bench
-BENCHMARKS ?= reach proving proofreading fitting sine audit losses
+BENCHMARKS ?= reach proving proofreading fitting sine audit losses slips
 PARALLEL := -n auto --dist loadfile
 # One or two files for each stage.
 QUICK := tests/test_doctests.py \
