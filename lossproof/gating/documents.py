@@ -22,7 +22,6 @@ from lossproof.readers.documents import read_document
 from lossproof.readers.formulas import Document
 
 _QUALITIES = "matrices"  # the label of what the prose says of them
-_FIRST_LINK = "If it is meant as an assumption, put the comment `lossproof: assume` above it."
 
 
 def read(file: Path) -> list[Derivation]:
@@ -77,7 +76,7 @@ def _lines(document: Document) -> Iterator[Line]:
             labels[above] if above and relation else None,
             written=_written(entry, translated[-1]),
             caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
-            advice=_FIRST_LINK if entry.kind == "step" and entry.may_be_stated else "",
+            advice=entry.advice,
             may_refute=all(each.may_refute for each in translated),
         )
         if ranges := translated[-1].ranges:

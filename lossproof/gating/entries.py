@@ -33,7 +33,7 @@ class Entry:
     varying: tuple[Node, ...] = ()  # what the constant of ∝ or "+ const" is free of
     restates: bool = False  # it is marked as a definition, but its name has a meaning already
     is_optional: bool = False  # an assumption from the prose, which is left out if it is unread
-    may_be_stated: bool = False  # a claim that looks like an assumption or a definition
+    advice: str = ""  # for a claim that may be meant as an assumption or a definition
     position: int = -1  # of its formula in the document
 
     @property

@@ -58,7 +58,6 @@ FAMILIES = {
 _CONVENTIONS = {"Exponential": "its rate", "Gamma": "its shape and its rate"}
 _DISCRETE = ("Bernoulli", "Binomial", "Poisson", "Categorical")
 _MOMENTS = {"Var": "Variance", "Cov": "Covariance"}
-_COMPARISONS = "=≠<>≤≥"
 
 
 def cells(nodes: Sequence[Node]) -> Node:
@@ -136,7 +135,7 @@ class Exact:
     def clause(self, node: Node) -> Node:
         if node.text == "given":
             return node.map(self.variable)
-        return node.map(self.convert) if node.text == "if" else node
+        return node.map(self.comparison) if node.text == "if" else node
 
     def variable(self, node: Node) -> Node:
         if node.kind != "symbol":
@@ -165,8 +164,6 @@ class Exact:
                 return whole.with_args(node.args[1 : 2 if node.args[0].args[2] == ONE else 3])
         if node.kind == "cases":
             return node.map(lambda row: row.map(self.in_cases))
-        if calls.is_comparison(node):
-            return Node("compare", node.text, map(self.convert, node.args))
         if node.kind == "apply" and name in ("sigmoid", "softplus") and len(node.args) == 2:
             return Node("builtin", name, [self.convert(node.args[1])], node.span)
         if node.kind == "apply" and name == "𝒩" and node.text[:1] in ("∣", ";"):
@@ -181,6 +178,11 @@ class Exact:
         if self.has_words and node.kind != "over" and is_average(node):
             return self.moment(node)
         return node.map(self.convert)
+
+    def comparison(self, node: Node) -> Node:
+        if not calls.is_comparison(node):
+            raise Misfit(f"{show(node)} is no comparison")
+        return Node("compare", node.text, map(self.convert, node.args))
 
     def in_cases(self, node: Node) -> Node:
         return node.map(self.in_cases) if node.kind == "relation" else self.convert(node)
@@ -212,7 +214,7 @@ class Exact:
     def given(self, node: Node) -> Node:
         if node.matches("relation", "=") and node.args[0].kind == "symbol":
             return Node("outcome", "", (self.variable(node.args[0]), self.value(node.args[1])))
-        return self.variable(node) if node.kind != "relation" else self.convert(node)
+        return self.variable(node) if node.kind != "relation" else self.comparison(node)
 
     def value(self, node: Node) -> Node:
         outer, self._in_mean = self._in_mean, False
@@ -222,7 +224,7 @@ class Exact:
 
     def probability(self, node: Node) -> Node:
         outer, self._in_mean = self._in_mean, True
-        condition, *given = (self.convert(event.args[0]) for event in node.args[1:])
+        condition, *given = (self.comparison(event.args[0]) for event in node.args[1:])
         self._in_mean = outer
         return Node("moment", "Probability", (condition, cells(given)), node.span)
 

@@ -6,21 +6,19 @@ Whatever is in doubt is a claim. The rest is listed with the steps, so that it c
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lossproof.checking.line import Kind
 from lossproof.gating.definitions import Definitions, is_closed_density, parameters
 from lossproof.gating.entries import Entry
+from lossproof.gating.history import History
 from lossproof.gating.letters import (
     HAS_MEANING,
     Letters,
-    densities,
     is_group,
     is_law,
-    outermost,
-    variable_of,
 )
+from lossproof.gating.nearby import QUALIFIES, display_ahead, same_sentence
 from lossproof.gating.sentences import (
     EVERY,
     IF,
@@ -29,10 +27,11 @@ from lossproof.gating.sentences import (
     Sentence,
     is_bound,
     labels_by_place,
+    require_plain_words,
     sentences,
 )
 from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call, targets_of
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
 from lossproof.proofreading.customary import moments
@@ -45,6 +44,11 @@ from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import RELATIONS, SIGNS
 
 IN_PROSE = "it stands in the prose, and is neither checked nor used"
+_MAY_ASSUME = "If it is meant as an assumption, put the comment `lossproof: assume` above it."
+_MAY_DEFINE = (
+    "The words before it give it as a result. If it is meant as a definition, write := or put "
+    "the comment `lossproof: define` above it."
+)
 _DEFINING = "≔≕≡"
 _STATED = "=∝∼⊥" + _DEFINING + INEQUALITIES
 _PREDICATES = {
@@ -57,9 +61,6 @@ _PREDICATES = {
 }
 _DECLARATIONS = "random|constant|continuous|discrete|positive|function|number|scalar|vector|matri"
 _COPULA = r"\s*((is|are) )?(an? )?"
-_QUALIFIES = re.compile(r"[\s,]*(for|if|when|whenever|provided|as long as)\b[^.]*$")
-_FULL_STOP = re.compile(r"[.?!](\s|$)")
-_ENDS_SENTENCE = re.compile(r"\.(\s|\\[,;]|\\(label|tag)\{[^}]*\}|\\end\{\w+\*?\}|\\\]|\$)*$")
 _ENDED = ("⇐", "⇔", "iff", "only if", "or")
 
 
@@ -85,9 +86,7 @@ class Roles:
         self.definitions = Definitions(customary, contents.known.counts)
         self.letters = Letters(contents)
         self.entries: list[Entry] = []
-        self._mentioned: set[str] = set()  # by the steps and the equations that are assumed
-        self._constrained: set[str] = set()  # by those equations
-        self._distributed: set[tuple[str, str]] = set()  # measures and variables, so far
+        self.history = History(self.definitions)
 
     def read(self) -> list[Entry]:
         passages, done = self.contents.passages, set[int]()
@@ -95,11 +94,11 @@ class Roles:
             if passage.position in done:
                 continue
             if not passage.formula.display or passage.formula.is_comment:
-                if not _display_ahead(passage, passages):
+                if not display_ahead(passage, passages):
                     self._passage(passage, None)
                 continue
             scope: list[Entry] = []
-            for other in _same_sentence(passage, passages):
+            for other in same_sentence(passage, passages):
                 if other.position not in done:
                     self._passage(other, scope)
                     done.add(other.position)
@@ -114,6 +113,8 @@ class Roles:
             if passage.fault:
                 raise passage.fault
             found = sentences(passage)
+            if formula.is_comment:
+                require_plain_words(passage)
             setting = Setting(passage, labels_by_place(passage, found), scope)
             for sentence in found:
                 self._sentence(sentence, replace(setting, is_stated=formula.is_comment))
@@ -173,9 +174,7 @@ class Roles:
                 kept = self._unread(entry, fault, setting, is_claim=at > 0 or mark is not None)
             self.entries += kept
             for each in kept:
-                if each.kind == "step" or (each.kind == "assumption" and each.sign == "="):
-                    self._mention(each)
-                self._distributed |= set(_distributed(each))
+                self.history.record(each)
             previous = entry
 
     def _unread(
@@ -188,15 +187,6 @@ class Roles:
             return [entry]
         return _in_prose(entry) if entry.sign and entry.sign in "=" + INEQUALITIES else []
 
-    def _mention(self, entry: Entry) -> None:
-        for side in entry.sides:
-            try:
-                found = names(self.definitions.unfolded(side, entry.span))
-                self._mentioned |= found
-                self._constrained |= found if entry.kind == "assumption" else set()
-            except Unreadable as fault:
-                entry.refuse(fault.cause)
-
     def _later_link(
         self, entry: Entry, chain: MeantChain, previous: Entry | None, setting: Setting
     ) -> list[Entry]:
@@ -207,7 +197,7 @@ class Roles:
             if is_bound(chain):
                 kept = previous in self.entries
                 return self._as(previous.kind, entry, previous) if kept else []
-        if entry.sign in _DEFINING and self._is_new(right, left, entry.span):
+        if entry.sign in _DEFINING and self.history.is_new(right, left, entry.span):
             entry.sides = right, left
             return self._defined(entry)
         if entry.sign == "∈" and (member := membership(left, right)) == type(member)():
@@ -240,14 +230,15 @@ class Roles:
             return self._member(entry, setting, is_stated, is_case)
         if entry.sign in "≔≕" or verb == DEFINE:
             return self._defined(entry, is_explicit=True)
-        may_define = entry.sign in "=≡" and not follows and not is_case
+        is_inferred = not is_stated and self._is_inferred(chain, setting.passage)
+        may_define = entry.sign in "=≡" and not (follows or is_case or is_inferred)
         if may_define and is_density_call(left):
-            if is_stated or self._is_unknown(left):
+            if is_stated or self.history.is_unknown(left):
                 if is_law(left) and is_closed_density(left, right):
                     return self._assumed(entry, setting)
-                if self._is_new(left, right, entry.span):
+                if self.history.is_new(left, right, entry.span):
                     return self._defined(entry)
-        elif may_define and self._is_new(left, right, entry.span, is_prose or is_stated):
+        elif may_define and self.history.is_new(left, right, entry.span, is_prose or is_stated):
             is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
             if self.letters.is_variable(left) and not is_group(right):
                 return self._assumed(entry, replace(setting, scope=None))
@@ -255,12 +246,26 @@ class Roles:
                 return self._defined(entry)
         if is_stated:
             return self._assumed(entry, setting)
-        if is_prose:
+        if is_prose and not (is_inferred and entry.sign in "=" + INEQUALITIES):
             return self._inline(entry, chain, setting, is_case)
-        if entry.sign == "∼" and not follows and self._is_unknown(left):
+        if entry.sign == "∼" and not (follows or is_inferred) and self.history.is_unknown(left):
             return self._assumed(entry, setting)
-        entry.may_be_stated = not follows and (prose.stipulates(formula) or not names(right))
+        if entry.sign == "=" and is_inferred and self.history.is_new(left, right, entry.span):
+            entry.advice = _MAY_DEFINE
+        elif not follows and (prose.stipulates(formula) or not names(right)):
+            entry.advice = _MAY_ASSUME
         return self._claimed(entry, chain)
+
+    def _is_inferred(self, chain: MeantChain, passage: Passage) -> bool:
+        """What a theorem or a "hence" gives is a claim, whatever it looks like.
+
+        The first link of a longer chain only names what the others work out.
+        """
+        is_first = chain is passage.chains[0] and len(chain.sides) == 2
+        words = passage.formula.before if chain is passage.chains[0] else chain.written.lead
+        return (is_first and passage.is_conclusion) or (
+            len(chain.sides) == 2 and prose.infers(words)
+        )
 
     def _is_case(self, passage: Passage, chain: MeantChain) -> bool:
         """As after "if". To set a name to something is to define it."""
@@ -273,20 +278,21 @@ class Roles:
         formula, (left, right) = setting.passage.formula, entry.sides
         if entry.sign not in _STATED or entry.sign == "∝":
             return []
-        is_case = is_case or bool(_QUALIFIES.match(formula.before))
+        is_case = is_case or bool(QUALIFIES.match(formula.before))
         is_simple = is_bound(chain) or (left.kind == "symbol" and not names(right))
         is_stipulated = prose.stipulates(formula) or is_case
         if prose.denies(formula):
             return [] if is_simple else _in_prose(entry)
         if entry.sign in "∼⊥" or is_simple or (is_stipulated and names(left) != names(right)):
             is_lasting = not is_case and not (is_simple and entry.sign == "=")
-            if entry.sign == "∼" and not self._is_unknown(left):
+            if entry.sign == "∼" and not self.history.is_unknown(left):
                 return _in_prose(entry)
             if is_lasting or setting.scope is not None:
                 entry.is_optional = True
                 return self._assumed(entry, replace(setting, scope=None) if is_lasting else setting)
             return [] if is_simple else _in_prose(entry)
-        if not is_stipulated and names(left) == names(right):
+        is_known = self.definitions.value_of(left) is not None
+        if not is_stipulated and (is_known or names(left) == names(right)):
             return self._claimed(entry, chain)
         return _in_prose(entry)
 
@@ -319,7 +325,7 @@ class Roles:
                 raise Unreadable("this set has no meaning here", space.span or entry.span)
             return []
         is_free = parameters(member) is not None and not self.definitions.value_of(member)
-        is_unknown = is_free and not names(member) & self._mentioned
+        is_unknown = is_free and not names(member) & self.history.mentioned
         is_claim = is_display and not is_stated and not is_unknown
         is_local = is_case or (is_stated and setting.scope is not None)
         if is_local and setting.scope is None:
@@ -336,42 +342,19 @@ class Roles:
         own = setting if is_local else replace(setting, scope=None)
         return found if is_claim else [e for each in found for e in self._assumed(each, own)]
 
-    def _is_unknown(self, left: Node) -> bool:
-        """Whether nothing has been said of it that its distribution could follow from."""
-        subject = left.args[0] if left.kind == "opaque" and "∣" in left.text else left
-        if not name_of(subject) or self.definitions.value_of(subject):
-            return False
-        return self._distributed.isdisjoint(_targets(subject))
-
-    def _is_new(self, name: Node, value: Node, span: Span, is_announced: bool = True) -> bool:
-        """A letter that stood for any value may be given one, but not by a bare display."""
-        text = name_of(name)
-        if parameters(name) is None or text in HAS_MEANING or self.definitions.value_of(name):
-            return False
-        if name.kind == "apply" and (text.endswith("′") or "^-1" in text):
-            return False
-        inside = self.definitions.unfolded(value, span)
-        if is_density_call(name):
-            return is_closed_density(name, inside)
-        return text not in (self._constrained if is_announced else self._mentioned) | names(inside)
-
     def _defined(self, entry: Entry, is_explicit: bool = False) -> list[Entry]:
         """One that is marked so may also abbreviate an expression with a new letter in it."""
         name, value = entry.sides
         entry.kind, entry.sign = "definition", "="
-        since = len(self.entries) if name_of(name) in self._mentioned else 0
-        if not is_explicit or self._is_new(name, value, entry.span):
+        since = len(self.entries) if name_of(name) in self.history.mentioned else 0
+        if not is_explicit or self.history.is_new(name, value, entry.span):
             self.definitions.add(name, value, since)
             self.contents.known.depends_on.pop(name_of(name), None)  # its value now shows that
-        elif not name_of(name) and self._new_letters(name, value, entry.span):
+        elif not name_of(name) and self.history.new_letters(name, value, entry.span):
             self.definitions.add(name, value, since)
         else:
             entry.restates = True
         return [entry]
-
-    def _new_letters(self, name: Node, value: Node, span: Span) -> frozenset[str]:
-        own, others = (names(self.definitions.unfolded(side, span)) for side in (name, value))
-        return own & names(name) - others - self._mentioned
 
     def _assumed(self, entry: Entry, setting: Setting) -> list[Entry]:
         if len(entry.sign) == 1 and entry.sign not in _STATED.replace("∝", ""):
@@ -409,25 +392,6 @@ class Roles:
         return [entry]
 
 
-def _targets(subject: Node) -> Iterator[tuple[str, str]]:
-    """Of a density or a random variable: the measure, with each variable that it is of."""
-    if subject.kind == "symbol":
-        yield "p", variable_of(subject.text)
-    elif is_density_call(subject):
-        yield from ((name_of(subject), variable_of(e.text)) for e in targets_of(subject)[0])
-
-
-def _distributed(entry: Entry) -> Iterator[tuple[str, str]]:
-    is_model = entry.kind == "assumption" and entry.sign in ("=", "∼")
-    drawn = list(outermost(entry.sides[:1]))[:1] if is_model else []
-    if drawn and entry.sign == "=" and entry.sides[0].kind != "symbol":
-        drawn = []
-    # A definition in other densities, such as a likelihood's, says nothing of these.
-    said = entry.sides[:1] if entry.kind == "definition" else entry.sides
-    for subject in (*drawn, *densities(said)):
-        yield from _targets(subject)
-
-
 def _mark_on(place: Span, setting: Setting) -> Mark | None:
     """By its end, since a statement may have been cut at a comma when the marks were placed."""
     return next((mark for own, mark in setting.passage.marks.items() if own.end == place.end), None)
@@ -455,36 +419,3 @@ def _hides_relation(node: Node) -> bool:
     """As a system of equations in braces does."""
     inner = node.args if node.kind in ("opaque", "cases", "cells", "matrix") else ()
     return node.kind == "relation" or any(map(_hides_relation, inner))
-
-
-def _display_ahead(passage: Passage, passages: Sequence[Passage]) -> bool:
-    """Whether an inline formula's sentence runs on into a display."""
-    if passage.formula.is_comment:
-        return False
-    for other in passages[passage.position + 1 :]:
-        if not other.formula.is_comment:
-            if _FULL_STOP.search(other.formula.before):
-                return False
-            if other.formula.display:
-                return True
-    return False
-
-
-def _same_sentence(display: Passage, passages: Sequence[Passage]) -> Iterator[Passage]:
-    """The inline formulas that lead up to a display, and those that go on to explain it."""
-    leading, before = list[Passage](), display.formula.before
-    for other in reversed(passages[: display.position]):
-        if not other.formula.is_comment:
-            if other.formula.display or _FULL_STOP.search(before):
-                break
-            leading.append(other)
-            before = other.formula.before
-    yield from reversed(leading)
-    after = display.formula.after
-    is_explained = prose.explains(after) or _QUALIFIES.match(after)
-    if is_explained and not _ENDS_SENTENCE.search(display.formula.span.text):
-        for other in passages[display.position + 1 :]:
-            if other.formula.display or _FULL_STOP.search(other.formula.before):
-                break
-            if not other.formula.is_comment:
-                yield other

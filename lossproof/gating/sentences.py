@@ -12,9 +12,10 @@ from lossproof.proofreading.context import is_condition
 from lossproof.proofreading.ellipses import DOTS
 from lossproof.proofreading.terms import TWO, name_of, names
 from lossproof.readers.directives import places
-from lossproof.readers.formulas import Span
+from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.layout import LABEL, WORDS, simplified
 from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import CONNECTIVES
 
 INEQUALITIES = "<≤>≥≠"
 EVERY, GIVEN, OVER, UNDER, WHERE, IF = "every", "given", "over", "under", "where", "if"
@@ -26,6 +27,7 @@ _KEYWORDS = {
     WHERE: "where|with",
     IF: "if|for|when|whenever|provided( that)?",
 }
+_PLAIN = re.compile("|".join([*_KEYWORDS.values(), "and|then|almost surely|a\\.s\\."]))
 _JOINED = re.compile(r"[\s,;]*(and)?\s*")
 _NUMBERS_ROWS = re.compile(r"\\begin\{(align|alignat|flalign|gather|eqnarray|IEEEeqnarray)\b")
 
@@ -122,6 +124,19 @@ def _continues(keyword: str, chain: MeantChain) -> bool:
 def _keyword(lead: str) -> str:
     ending = (k for k, words in _KEYWORDS.items() if re.search(rf"(?<!\w)({words})\W*$", lead))
     return "" if re.search(r"only if\W*$", lead) else next(ending, "")
+
+
+def require_plain_words(passage: Passage) -> None:
+    """In a comment, a word or an arrow that is passed over could change what is assumed."""
+    sides = [side.span for chain in passage.chains for side in chain.written.sides]
+    has_relation = any(chain.written.links for chain in passage.chains)
+    for token in simplified(passage.formula.tokens):
+        words = token.text.removeprefix(WORDS).strip()
+        is_name = any(side.start <= token.span.start < side.end for side in sides)
+        is_between = token.text.startswith(WORDS) and has_relation and not is_name
+        if token.text in CONNECTIVES or (is_between and not _PLAIN.fullmatch(words)):
+            advice = "a condition on a condition is written `\\text{ for } x > 0`"
+            raise Unreadable(f"{token.span.text} is not understood here: {advice}", token.span)
 
 
 def is_bound(chain: MeantChain) -> bool:

@@ -38,6 +38,15 @@ _DENIES_AFTER = re.compile(
     r"\W*(which|this|that|but this|it)? ?(is|are|does|would be) ?(not\b|n't|wrong|false|incorrect)",
     re.I,
 )
+_INFERS = re.compile(
+    r"\b(hence|thus|therefore|consequently|it follows)\b"
+    r"|\b(implies|yields|gives|we (get|obtain|find|conclude|deduce|arrive at))( us| that)?\W*$",
+    re.IGNORECASE,
+)
+_NAMES = re.compile(
+    r"\b(defin\w+|let|denot\w+|writ\w+|set|call\w*|where|with|if|for|when|assum\w+|suppos\w+)\b",
+    re.IGNORECASE,
+)
 _EXPLAINS = re.compile(r"[\s,]*(where|with|using|in which|here)\b[^.]*$", re.IGNORECASE)
 _OPENS_CLAIM = re.compile(
     r"\b(Theorem|Lemma|Proposition|Corollary|Claim)\b ?\d* ?[:.(]|"
@@ -102,6 +111,16 @@ def denies(formula: Formula) -> bool:
 
 def speaks_of_probability(formulas: Sequence[Formula]) -> bool:
     return any(_PROBABILITY.search(formula.before + formula.after) for formula in formulas)
+
+
+def infers(before: str) -> bool:
+    """Whether these words give what follows as a consequence, and not as a new name."""
+    sentence = _sentence(before)
+    inferred, named = (
+        max((match.end() for match in words.finditer(sentence)), default=0)
+        for words in (_INFERS, _NAMES)
+    )
+    return inferred > named
 
 
 def explains(before: str) -> bool:

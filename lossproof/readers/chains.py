@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from lossproof.readers import vocabulary as known
@@ -76,7 +77,8 @@ def chains(formula: Formula) -> list[Chain]:
     shared = [formula.label] if formula.label else []
     if len({label for draft in drafts for label in draft.labels} | {*cutter.labels}) == 1:
         shared += cutter.labels + [label for draft in drafts for label in draft.labels]
-    return [_finished(draft, shared, formula.span) for draft in drafts if not _is_range(draft)]
+    kept = [d for d, after in zip_longest(drafts, drafts[1:]) if not _is_range(d, after)]
+    return [_finished(draft, shared, formula.span) for draft in kept]
 
 
 def _rows(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -248,11 +250,12 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     return tokens[start : kept[-1] + 1] if kept else []
 
 
-def _is_range(draft: _Draft) -> bool:
+def _is_range(draft: _Draft, after: _Draft | None) -> bool:
     """The start of `i = 1, ..., n`, which says nothing of i alone."""
     texts = [[token.text for token in side if token.text not in _GAPS] for side in draft.sides]
     is_of_index = len(texts) == 2 and len(texts[0]) == 1 and texts[0][0] in "ijklmnst"
-    return is_of_index and bool(re.fullmatch(r"(\d,)+", "".join(texts[1])))
+    goes_on = after is not None and not after.links and not after.starts_row
+    return is_of_index and goes_on and bool(re.fullmatch(r"(\d,)+", "".join(texts[1])))
 
 
 def _finished(draft: _Draft, shared: list[str], whole: Span) -> Chain:

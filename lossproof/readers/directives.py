@@ -18,6 +18,7 @@ _VERBS = {"assumed": ASSUME, "skipped": SKIP, "definition": DEFINE} | {
 }
 _MARK = re.compile(rf"({'|'.join(_VERBS)})\b[\s:,.;–—-]*(.*?)\s*", re.IGNORECASE)
 _NEW_DERIVATION = re.compile(r"derivation\b[\s:]*(.*?)\s*")
+_AND = re.compile(r"(?<= )and(?= [^}]*(\{|$))")  # as in the advice that `proofread` gives
 _BRACED = re.compile(r"\{[^{}]*\}")
 _BARE_WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3,}")
 # What may stand between a mark and its formula: other comments, and what opens a display.
@@ -97,7 +98,13 @@ def _conditions(comment: Comment) -> Iterator[Formula]:
     if match := _MARK.fullmatch(span.text):
         span = span._replace(start=span.start + match.start(2))
         tokens = tuple(token for token in tokens if token.span.start >= span.start)
-    outside = span.text
+    joints = [(span.start + m.start(), span.start + m.end()) for m in _AND.finditer(span.text)]
+    tokens = tuple(
+        Token(",", t.span) if any(t.span.start == start for start, _ in joints) else t
+        for t in tokens
+        if not any(start < t.span.start < end for start, end in joints)
+    )
+    outside = _AND.sub("", span.text)
     while _BRACED.search(outside):
         outside = _BRACED.sub(" ", outside)
     if word := _BARE_WORD.search(outside):

@@ -16,6 +16,9 @@ MAX_INPUTS = 200
 _DISPLAY = re.compile(rf"({DISPLAYS})\*?")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _INPUTS = ("\\input", "\\include", "\\subfile")
+# What these hold would otherwise pass for prose, and be left out in silence.
+_OTHER_INPUTS = ("\\import", "\\subimport", "\\inputfrom", "\\includefrom", "\\InputIfFileExists")
+_OTHER_DISPLAY = re.compile(r"(empheq|(sub)?numcases|x+alignat|dseries|darray|\w+eqnarray|eqn?)\*?")
 _PACKAGES = {"\\usepackage": ".sty", "\\RequirePackage": ".sty", "\\documentclass": ".cls"}
 
 
@@ -55,12 +58,16 @@ class LatexReader:
             if text == "\\begin" and (_DISPLAY.fullmatch(name) or name == "math"):
                 stream.push([token, *(Token(c, token.span) for c in f"{{{name}}}")])
                 self._formula(token, stream, f"\\end{{{name}}}")
+            elif text == "\\begin" and _OTHER_DISPLAY.fullmatch(name):
+                raise Unreadable(f"the environment {name} is not known", token.span)
             elif (text, name) == ("\\end", "document"):
                 stream.drop_within(Span(token.span.source, 0, len(token.span.source.text)))
             else:
                 self.collector.prose(f" {text}{{{name}}} ")
         elif text in _INPUTS:
             self._input(token, stream)
+        elif text in _OTHER_INPUTS:
+            raise Unreadable(f"{text} is not followed: use \\input", token.span)
         elif text in _PACKAGES:
             stream.optional()
             for name in spelled(stream.argument()).split(","):

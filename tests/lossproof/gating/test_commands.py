@@ -183,7 +183,7 @@ def test_a_documents_text_stays_text(verify):
     assert main(["report", "paper.tex", "--out", "site"]) == 1
     page = Path("site/index.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page
-    assert "1 skipped, 3 unread" in page
+    assert "1 skipped" in page and "Not read" in page
     (latex,) = Path("site/index_files").glob("*.tex")
     assert "\\input" not in latex.read_text("utf-8")
 
