@@ -1,7 +1,7 @@
 """Small examples of all that a scope assumes, with sums written out, in floating point.
 
 Much of a failing search is spent on subgoals that are false, and an example shows that at once.
-Where there is none, as under most equations, nothing is skipped.
+Where none is found, nothing is skipped.
 """
 
 from __future__ import annotations
@@ -10,39 +10,57 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from itertools import cycle, islice, product
+from typing import NamedTuple
 
 from lossproof.kernel.limits import spend
 from lossproof.kernel.logic import Claim
-from lossproof.kernel.terms import ZERO, Atom, Term
+from lossproof.kernel.terms import NONZERO, ZERO, Atom, Term
 from lossproof.prover.context import Schema, Scope
-from lossproof.prover.sampling import FORMULAS, sign_of_sum
+from lossproof.prover.sampling import FORMULAS, TOLERANCE, sign_of_sum
 
 EXAMPLES = 5
 MAX_REPAIRS = 8  # of one assumption
 MAX_TERMS = 12  # in a sum
 _SIZES = (2, 3, 1, 2, 3, 1, 4, 0, -1)
 _SUBSCRIPTS = range(-1, 8)  # an assumption is tried at these, and no other entry is read
+_CROSSING = ("log", "sin", "cos")  # their zeros are at arguments that are rounded
 _NO_VALUE = (ArithmeticError, ValueError, IndexError)
 
 
 def signs_in_examples(scope: Scope, term: Term) -> int:
-    """Signs that the term takes somewhere in the scope."""
+    """NEG, POS or both, as far as the term is seen to have them somewhere in the scope."""
     seen = 0
     for example in _examples(scope):
         with suppress(*_NO_VALUE):
             seen |= example.sign(term, {})
-    return seen
+    return seen & NONZERO
+
+
+class _Draw(NamedTuple):
+    seed: int = 0
+    scale: float = 1
 
 
 class _Example:
     """Each variable, array and function is drawn from a seed of its own."""
 
-    def __init__(self, number: int, seeds: Mapping[Atom, int]) -> None:
-        self.number, self.seeds = number, seeds
+    def __init__(self, number: int, draws: Mapping[Atom, _Draw]) -> None:
+        self.number, self.draws = number, draws
         self.known: dict[Atom, float] = {}
 
-    def redrawn(self, leaf: Atom) -> _Example:
-        return _Example(self.number, {**self.seeds, leaf: self.seeds.get(leaf, 0) + 1})
+    def changed(self, leaf: Atom, draw: _Draw) -> _Example:
+        return _Example(self.number, {**self.draws, leaf: draw})
+
+    def nearer(self, source: Schema, leaf: Atom) -> _Example:
+        """Scale an array to meet an equation such as Σ p = 1, or else draw the leaf again."""
+        seed, scale = self.draws.get(leaf, _Draw())
+        claim = source.fact.claim
+        if claim.signs == ZERO and not (source.variables or leaf.integer) and scale == 1:
+            doubled = self.changed(leaf, _Draw(seed, 2))
+            first, second = (sum(each.monomials(claim.gap, {})) for each in (self, doubled))
+            if first != second and (factor := 1 + first / (first - second)) > 0:
+                return self.changed(leaf, _Draw(seed, factor))
+        return self.changed(leaf, _Draw(seed + 1))
 
     def meets(self, source: Schema) -> bool:
         fact, variables, guards = source
@@ -98,21 +116,22 @@ class _Example:
             case "test":
                 return bool(self.sign(atom.args[0], fixed) & atom.label)
             case head if head in FORMULAS and head != "floor":  # rounding may cross its step
-                return FORMULAS[head](*map(value, atom.args))
+                found = FORMULAS[head](*map(value, atom.args))
+                return 0 if head in _CROSSING and abs(found) < TOLERANCE else found
         raise ValueError("no formula")
 
     def draw(self, leaf: Atom, place: tuple[float, ...]) -> float:
         """Of either sign at neighbouring subscripts, or positive, or below 1: by the seed."""
-        seed = self.seeds.get(leaf, 0)
+        seed, scale = self.draws.get(leaf, _Draw())
         digest = hash((leaf.key, self.number, seed, *place)) % 1009
         style = (self.number + seed) % 3
         if leaf.integer and not place:
             return _SIZES[(digest % 3 + seed) % len(_SIZES)]
         size = digest % 2 + style % 2 if leaf.integer else (digest + 20) / (1040 if style else 300)
         if style == 1 and not leaf.integer:
-            return size * 3
+            return size * 3 * scale
         is_negative = style == 0 and (round(sum(place)) if place else digest) % 2
-        return -size - leaf.integer if is_negative else size
+        return (-size - leaf.integer if is_negative else size) * scale
 
 
 def _total(parts: list[float]) -> float:
@@ -135,15 +154,15 @@ def _mended(starts: list[_Example], sources: list[Schema], met: list[Schema]) ->
         example = start
         with suppress(*_NO_VALUE):
             for source in new:
-                # An index or a size is cheaper to move than what other assumptions speak of.
+                # An index is cheaper to move than what other assumptions speak of.
                 leaves = source.fact.claim.free.difference(source.variables)
-                order = sorted(leaves, key=lambda a: (a.label.tag != "fresh", a.key))
+                order = sorted(leaves, key=lambda a: (a.integer, a.key))
                 movable = [a for a in order if a.label.tag == "fresh"] or order
                 for leaf in islice(cycle(movable), MAX_REPAIRS):
                     if example.meets(source):
                         break
-                    example = example.redrawn(leaf)
-            changed = {a for a, seed in example.seeds.items() if start.seeds.get(a) != seed}
+                    example = example.nearer(source, leaf)
+            changed = {a for a, draw in example.draws.items() if start.draws.get(a) != draw}
             affected = (s for s in sources if s in new or s.fact.claim.free & changed)
             if all(map(example.meets, affected)):
                 yield example

@@ -15,7 +15,7 @@ from tests.corpus.vocabulary import (
     sxx, sxy, t, tau, theta, total, u, v, weighted_mean, wrong, x, x_bar, y, y_bar, z,
 )
 
-GAPS = {"young"}
+GAPS = set()
 
 
 def at_most(label):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lossproof.kernel import KernelError, suppose
@@ -40,7 +40,7 @@ from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import mentions, zeros
 from lossproof.prover.context import BY_FACTORS, Scope
 from lossproof.prover.facts import Stuck, backward, combine, forward, infer, scaled, signs
-from lossproof.prover.polynomials import NIL, ONE, inside, is_closed
+from lossproof.prover.polynomials import NIL, ONE, inside, is_closed, linear_in
 from lossproof.prover.sampling import FORMULAS, sign_at, unknowns, value_at
 
 MAX_MOVED = 5
@@ -68,6 +68,11 @@ class Curve(NamedTuple):
 
     def at(self, point: Term) -> Term:
         return substitute(self.body, {self.variable: point})
+
+    @property
+    def is_opaque(self) -> bool:
+        """It moves inside a sum or an unknown function, where samples cannot follow."""
+        return any(self.variable in a.free for a in unknowns(self.body) if a.args)
 
     def slope_at(self, point: Term) -> Term:
         return substitute(self.slope, {self.variable: point})
@@ -182,8 +187,7 @@ def _anchors(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Term]:
 def _is_promising(goal: Inequality, route: Route) -> bool:
     """Whether the numbers agree that the term is not negative at the anchor, and rises from it."""
     curve, end, anchor = route
-    if any(curve.variable in a.free for a in unknowns(curve.body) if a.args):
-        # It moves inside a sum or an unknown function, where numbers cannot follow.
+    if curve.is_opaque:
         at_anchor = goal.scope.tidy(curve.at(anchor))
         return not at_anchor or not goal.scope.tidy(curve.slope_at(anchor))
     tried = 0
@@ -254,26 +258,38 @@ def rise(
     return found and scaled(found, direction)
 
 
+def learn_edges(scope: Scope, curve: Curve, point: Term) -> dict[Term, Fact]:
+    """On which side of each pole or kink of the curve a point lies."""
+    found = {}
+    for edge in dict.fromkeys(smooth.claim.gap for smooth in curve.smooth if not smooth.fresh):
+        there = substitute(edge, {curve.variable: point})
+        found[edge] = scope.sign(there)
+        scope.learn(forward(found[edge], scope.form(there)))
+    return found
+
+
 def _change_between(
     goal: Inequality, curve: Curve, low: Term, high: Term, order: Fact, direction: int, wanted: int
 ) -> Fact | None:
     """The sign of curve(high) - curve(low), from direction · slope being as wanted."""
     scope, z = goal.scope, curve.variable
     domain = Domain(z, low, high)
-    # What holds at both ends is then found quickly for the points between.
-    edges = dict.fromkeys(smooth.claim.gap for smooth in curve.smooth if not smooth.fresh)
-    for edge, end in product(edges, (low, high)):
-        there = substitute(edge, {z: end})
-        scope.learn(forward(scope.sign(there), scope.form(there)))
+    at_ends = [learn_edges(scope, curve, end) for end in (low, high)]
 
     def meet_condition(condition: Goal) -> Fact:
         if condition == Goal(order.claim):
             return order
+        if not condition.fresh:
+            return scope.solve(condition)
+        between = condition.hypotheses[:2]
+        inner = scope.assume(between, (z,))
+        for bound, side, facts in zip(between, (1, -1), at_ends, strict=True):
+            for edge, fact in facts.items():
+                if line := linear_in(edge, z):
+                    known = combine(edge, NIL, (1, fact), (line[0] * side, suppose(bound)))
+                    inner.learn(forward(known, inner.form(edge)))
         if condition.hypotheses != domain.inside():
             return scope.solve(condition)
-        inner = scope.assume(condition.hypotheses, (z,))
-        for edge in edges:
-            inner.learn(inner.sign(inner.tidy(edge)))
         if (rising := goal.show(condition.claim.gap * direction, wanted, inner)) is None:
             raise Stuck(condition.claim)
         return scaled(rising, direction)

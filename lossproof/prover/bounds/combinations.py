@@ -29,7 +29,7 @@ from lossproof.prover.bounds.constants import enclosures
 from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.bounds.simplex import conic_weights
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
-from lossproof.prover.facts import combine, forward, scaled, signs, square, times
+from lossproof.prover.facts import combine, forward, infer, scaled, signs, square, times
 from lossproof.prover.polynomials import NIL, ONE, divide, quotient, term_of
 from lossproof.prover.tactics.inequalities import bounds_of
 
@@ -77,17 +77,17 @@ def by_combination(goal: Inequality) -> Fact | None:
 
 def by_a_known_bound(goal: Inequality) -> Fact | None:
     """Take away a multiple of an assumption or an earlier step, and prove what is left."""
-    for summand in islice(_eliminations(goal.scope, goal.term), MAX_ELIMINATED):
+    for summand in islice(eliminations(goal.scope, goal.term), MAX_ELIMINATED):
         if rest := goal.show(goal.term - summand.term, NONNEG if summand.is_positive else 0):
             return combine(goal.term, NIL, (1, summand.proof()), (1, rest))
     return None
 
 
-def _eliminations(scope: Scope, term: Term) -> Iterator[Summand]:
+def eliminations(scope: Scope, term: Term) -> Iterator[Summand]:
     """Multiples of bounds that remove an entry, a function or a sum from the term."""
     seen = set()
     for atom in sorted((a for a in term.atoms if a.args), key=lambda a: -a.key):
-        for bound in scope.bounds_on(atom):
+        for bound in (*scope.bounds_on(atom), *_log_tangent(scope, atom)):
             parts = [(m, c) for m, c in bound.claim.gap.parts.items() if atom in dict(m)]
             if len(parts) != 1 or len(bound.claim.gap.parts) == 1:
                 continue
@@ -96,6 +96,13 @@ def _eliminations(scope: Scope, term: Term) -> Iterator[Summand]:
             if ratio and not signs(factor) & NEG and (bound.claim, ratio) not in seen:
                 seen.add((bound.claim, ratio))
                 yield _product(scope, factor, bound)
+
+
+def _log_tangent(scope: Scope, atom: Atom) -> Iterator[Fact]:
+    """log u ≤ u - 1, which frees a sum from its logarithm."""
+    if atom.head == "log" and any(a.head == "sum" for a in atom.args[0].atoms):
+        tangent = infer("exp_tangent", (atom.term, False))
+        yield forward(tangent, scope.form(tangent.claim.gap))
 
 
 def _solve(goal: Inequality, summands: list[Summand]) -> Fact | None:

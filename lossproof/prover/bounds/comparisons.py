@@ -69,10 +69,7 @@ def by_squares(goal: Inequality) -> Fact | None:
         return None  # cases are quicker
     for root in sorted(roots, key=lambda a: -a.key)[:MAX_ROOTS]:
         part = select(term, lambda m, root=root: _is_root(root, dict(m).get(root, 0)))  # type: ignore[misc]
-        side = signs(goal.scope.sign(part, effort=BY_BOUNDS)) & NONZERO
-        if side not in _STRICT:
-            continue
-        larger = part if side == POS else term - part
+        larger = part if goal.scope.has(part, NONNEG, BY_BOUNDS) else term - part
         total = larger * 2 - term
         if (first := goal.show(larger, NONNEG)) and (squares := goal.show(term * total)):
             return _from_squares(term, total, first, squares)

@@ -25,9 +25,10 @@ def signs_taken(scope: Scope, term: Term) -> int:
 def points(scope: Scope, *terms: Term) -> Sequence[Point]:
     """There may be none, as where an equation ties the unknowns together."""
     atoms = frozenset(a for term in terms for a in unknowns(term))
-    if ("points", atoms) not in scope.memo:
-        scope.memo["points", atoms] = sample(_constraints(scope, atoms), POINTS)
-    return scope.memo["points", atoms]
+    key = "points", atoms, sum(len(outer.table) for outer in scope.outwards())
+    if key not in scope.memo:
+        scope.memo[key] = sample(_constraints(scope, atoms), POINTS)
+    return scope.memo[key]
 
 
 def _constraints(scope: Scope, atoms: Iterable[Atom]) -> dict[Atom, list[Claim]]:

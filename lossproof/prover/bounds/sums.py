@@ -24,8 +24,9 @@ from lossproof.kernel.terms import (
     substitute,
     unbind,
 )
-from lossproof.prover.bounds.calculus import Curve, least_at, new_variable
-from lossproof.prover.bounds.combinations import by_a_known_bound, by_combination
+from lossproof.prover.bounds import estimates
+from lossproof.prover.bounds.calculus import Curve, learn_edges, least_at, new_variable
+from lossproof.prover.bounds.combinations import by_a_known_bound, by_combination, eliminations
 from lossproof.prover.bounds.inequality import Inequality
 from lossproof.prover.bounds.solving import zeros
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, Scope
@@ -147,6 +148,8 @@ def by_summed_bounds(goal: Inequality) -> Fact | None:
         pairs = combinations(bounds[:MAX_SUMMED], 2)
         for each in (*bounds[:MAX_SUMMED], *(times((f, 1), (g, 1)) for f, g in pairs)):
             totals.append(_total(goal.scope, summed.span, each))
+        for multiple in islice(eliminations(summed.inner, summed.body), MAX_SUMMED):
+            totals.append(_total(goal.scope, summed.span, multiple.proof()))
     for total in filter(None, totals):
         goal.scope.learn(forward(total, goal.scope.form(total.claim.gap)))
     return by_combination(goal) or by_a_known_bound(goal) if totals else None
@@ -165,12 +168,21 @@ def by_tangents(goal: Inequality) -> Fact | None:
             gap = weight.term * (tilted.at(inner) - tilted.at(mean))
             remainder = goal.term - bind("sum", *summed.span, gap)
             is_simpler = _count_sums(goal.scope.tidy(remainder)) <= _count_sums(goal.term)
-            if not is_simpler or (rest := goal.show(remainder)) is None:
+            if not is_simpler or _dips_below(summed.inner, tilted, mean, inner):
+                continue
+            if (rest := goal.show(remainder)) is None:
                 continue
             if above := least_at(summed.each, tilted, mean, inner):
                 total = _total(goal.scope, summed.span, times((weight.sign, 1), (above, 1)))
                 return total and combine(goal.term, NIL, (1, total), (1, rest))
     return None
+
+
+def _dips_below(scope: Scope, curve: Curve, mean: Term, inner: Term) -> bool:
+    if curve.is_opaque:
+        return False
+    learn_edges(scope, curve, mean)
+    return bool(estimates.signs_taken(scope, curve.at(inner) - curve.at(mean)) & NEG)
 
 
 def _count_sums(term: Term) -> int:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from lossproof.kernel.expectation import is_value
 from lossproof.kernel.logic import Fact, Goal
-from lossproof.kernel.terms import POS, ZERO, Atom, Monomial, Number, Term, make
+from lossproof.kernel.terms import NONZERO, POS, ZERO, Atom, Monomial, Number, Term, make
 from lossproof.prover.context import BY_BOUNDS, BY_FACTORS, Schema, Scope
 from lossproof.prover.facts import (
     argument_sign,
@@ -98,10 +98,20 @@ def _solve(
     for _, atom, slope, rest in sorted(options, key=lambda option: option[0]):
         if slope.number is not None:
             return isolate(atom.term, zero)
-        if unit := scope.unit(slope):
+        if unit := scope.unit(slope) or _unit_from_product(scope, zero, atom, slope):
             inverse = make("inv", slope)
             return combine(atom.term, -rest * inverse, (inverse, zero), (-atom.term, unit))
     return None
+
+
+def _unit_from_product(scope: Scope, zero: Fact, atom: Atom, slope: Term) -> Fact | None:
+    """a u = b, with b not zero, shows that a is not."""
+    rest = scope.sign(slope * atom.term - zero.claim.gap, NONZERO, BY_FACTORS)
+    if signs(rest) & ZERO:
+        return None
+    product = combine(slope * atom.term, NIL, (1, zero), (1, rest))
+    scope.learn(known := cancel(slope, scope.sign(atom.term, effort=BY_FACTORS), product))
+    return scope.attempt("inverse", slope, using=[known])
 
 
 def _simplest(scope: Scope, zero: Fact) -> Fact:

@@ -79,7 +79,7 @@ def zero(scope: Scope, term: Term, depth: int) -> Fact | None:
     if depth == 0 or top.number is not None or scope.memo.get(("zero", top), 0) >= depth:
         return None
     scope.memo["zero", top] = depth
-    if signs_in_examples(scope, top) & NONZERO:
+    if signs_in_examples(scope, top):
         return None
     # As written, two sums may agree term by term in a way that the normal form cancels.
     if len(term.parts) == 2 and term != top and (found := _term_by_term(scope, term, 1)):
