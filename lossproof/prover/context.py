@@ -172,6 +172,12 @@ class Scope:
             self.memo[key] = inner
         return self.memo[key]
 
+    def forget_attempts(self) -> None:
+        """After an interruption, what was under way would otherwise count as failed."""
+        self.memo.clear()
+        self.following.clear()
+        self.premises.nesting = self.premises.trials = 0
+
     def over(self, span: Range) -> Scope:
         return self.assume(within(*span), span[:1])
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lossproof.kernel import Theorem, TooLarge, conclude, suppose
 from lossproof.kernel.expectation import is_value, value_at
 from lossproof.kernel.limits import budget, share, spend
 from lossproof.kernel.logic import Assumption, Claim, Fact, Goal, Problem
+from lossproof.kernel.matrices import MATRICES
 from lossproof.kernel.moment_reading import is_equation
 from lossproof.kernel.terms import (
     NEG,
@@ -32,9 +34,11 @@ from lossproof.prover.tactics import decide, moments, ranking
 
 MAX_WORK = 300_000
 SIGN_WORK = 8_000  # for an inequality's plain proof, before the methods of `bounds` have a turn
+COSTLY_SIGN_WORK = 150_000
 BOUNDS_WORK = 80_000
 MORE_SIGN_WORK = 30_000  # after that, if the plain proof was cut short
 HINT_WORK = 5_000  # for each thing that is said of a claim that is not proved
+LEMMA_WORK = 30_000  # for those methods with earlier steps, and again with fewer equations
 MAX_LEMMAS = 8
 MAX_LEFT_OUT = 3  # equations that are done without, one at a time
 MAX_MISSING = 3
@@ -150,9 +154,13 @@ class _Plan:
         stages = list(dict.fromkeys(stages))
         if goal.claim.signs in (ZERO, 0) or not self.depth:
             return self.directly(goal, stages)
-        found, is_cut_short = self.within(SIGN_WORK, lambda: self.directly(goal, stages))
-        found = found or self.within(BOUNDS_WORK, lambda: self.by_bounds(goal, stages))[0]
-        if not found and is_cut_short:
+        self.scope(*stages[0])  # every attempt needs it, so no share pays for it
+        # Densities and matrices are costly to bring into normal form, which any proof needs.
+        is_costly = self.random or any(a.head in MATRICES for a in inside(goal.claim.gap))
+        work = COSTLY_SIGN_WORK if is_costly else SIGN_WORK
+        found, is_cut_short = self.within(work, lambda: self.directly(goal, stages))
+        found = found or self.by_bounds(goal, stages)
+        if not found and is_cut_short and not is_costly:
             found = self.within(MORE_SIGN_WORK, lambda: self.directly(goal, stages))[0]
         return found
 
@@ -163,25 +171,23 @@ class _Plan:
                 return attempt(), False
         except TooLarge:
             spend(0)  # it may be the whole budget that is used up
-            self.scopes.clear()  # what they were in the middle of is marked as failed
+            for scope in self.scopes.values():
+                scope.forget_attempts()
             return None, True
 
     def by_bounds(self, goal: Goal, stages: list[tuple]) -> Fact | None:
-        return bounds.prove(list(self.places(stages)), goal)
-
-    def places(self, stages: list[tuple]) -> Iterator[Scope]:
-        """The fullest stage without earlier steps, and with them; then with fewer equations.
-
-        An equation rewrites the claim, which can hide the shape that a method looks for.
-        """
-        fullest = {bool(stage[2]): stage for stage in stages}
-        scopes = [self.scope(*stage) for stage in fullest.values()]
-        yield from scopes
-        sources = scopes[-1].sources
-        equations = [source for source in sources if source.fact.claim.signs == ZERO]
-        singly = [[each] for each in equations[:MAX_LEFT_OUT] if equations[1:]]
-        for left_out in (equations, *singly) if equations else ():
-            yield Scope.knowing(scopes[-1].premises, [s for s in sources if s not in left_out])
+        """In the fullest stage without earlier steps; with them; and with fewer equations."""
+        plain = [stage for stage in stages if not stage[2]][-1]
+        attempts = [(BOUNDS_WORK, lambda: [self.scope(*plain)])]
+        if stages[-1][2]:
+            # A short proof without them comes first, so that none is cited needlessly.
+            with_steps = LEMMA_WORK, lambda: [self.scope(*stages[-1])]
+            attempts[:0] = (SIGN_WORK, attempts[0][1]), with_steps
+        attempts.append((LEMMA_WORK, lambda: _with_fewer_equations(self.scope(*stages[-1]))))
+        for work, scopes in attempts:
+            if found := self.within(work, partial(_in_any, scopes, goal))[0]:
+                return found
+        return None
 
     def directly(self, goal: Goal, stages: list[tuple]) -> Fact | None:
         # Every stage is tried lightly before any is tried hard. Only equations go deep.
@@ -259,6 +265,21 @@ class _Plan:
             found = self.within(HINT_WORK, lambda: bounds.prove([scope], weak))[0]
             return outcome._replace(holds_weakly=found is not None)
         return outcome
+
+
+def _in_any(scopes: Callable[[], list[Scope]], goal: Goal) -> Fact | None:
+    return bounds.prove(scopes(), goal)
+
+
+def _with_fewer_equations(scope: Scope) -> list[Scope]:
+    """An equation rewrites the claim, which can hide the shape that a method looks for."""
+    equations = [source for source in scope.sources if source.fact.claim.signs == ZERO]
+    singly = [[each] for each in equations[:MAX_LEFT_OUT] if equations[1:]]
+    return [
+        Scope.knowing(scope.premises, [s for s in scope.sources if s not in left_out])
+        for left_out in (equations, *singly)
+        if left_out
+    ]
 
 
 def _with_real_logs(scope: Scope, term: Term) -> Term:

@@ -75,10 +75,11 @@ def methods(scope: Scope, term: Term, wanted: int, effort: int) -> Iterator[Meth
     yield _from_factors
     if effort >= BY_CASES and any(a.head == "trace" for a in inside(term)):
         yield squares.by_squares
-    if effort >= BY_CASES and _is_hopeless(signs_in_examples(scope, term), wanted):
-        return
     if effort >= BY_BOUNDS:
         yield _through_exp
+    is_costly = effort >= BY_CASES and wanted != NONZERO
+    if is_costly and _is_hopeless(signs_in_examples(scope, term), wanted):
+        return
     if effort >= FULL and len(term.parts) > 1 and (effort > FULL or not wanted):
         yield _tangent
     if len(term.parts) <= MAX_TERMS:
