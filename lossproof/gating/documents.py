@@ -25,8 +25,8 @@ _QUALITIES = "matrices"  # the label of what the prose says of them
 
 
 def read(file: Path) -> list[Derivation]:
-    here = Path.cwd()
-    path = file.absolute().relative_to(here) if file.absolute().is_relative_to(here) else file
+    # Relative, so that a published page gives away no home folder.
+    path = Path(os.path.relpath(file)) if file.absolute().drive == Path.cwd().drive else file
     found: list[Derivation] = []
     for name, document in derivations_in(read_document(file)):
         derivation = Derivation(

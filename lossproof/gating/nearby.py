@@ -4,13 +4,41 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.contents import Passage
+from lossproof.readers.formulas import Formula
 
 QUALIFIES = re.compile(r"[\s,]*(for|if|when|whenever|provided|as long as)\b[^.]*$")
-_FULL_STOP = re.compile(r"[.?!](\s|$)")
+_JOINS = re.compile(r"[\s,]*(and)?\s*")
+_NOT_ASSERTED = re.compile(
+    r"\b(show\w*|prov(e|es|ing)|want\w*|claim\w*|check\w*|verif\w+|solv\w+|whether|goal)\b"
+    r"|\b(then|so|so that|or|since|because)\W*$",
+    re.IGNORECASE,
+)
+_FULL_STOP = re.compile(r"[.?!](?:\s|$)")
 _ENDS_SENTENCE = re.compile(r"\.(\s|\\[,;]|\\(label|tag)\{[^}]*\}|\\end\{\w+\*?\}|\\\]|\$)*$")
+
+
+def with_lead_in(passage: Passage, passages: Sequence[Passage]) -> Passage:
+    """In "if a > 0 and b > 0", the word before the first formula governs the second too."""
+    formula = passage.formula
+    if formula.display or formula.is_comment:
+        return passage
+    before = formula.before
+    for other in reversed(passages[: passage.position]):
+        if other.formula.display or other.formula.is_comment or not _JOINS.fullmatch(before):
+            break
+        before = other.formula.before
+    return replace(passage, formula=replace(formula, before=before))
+
+
+def is_asserted(formula: Formula) -> bool:
+    """Not so if it is a goal, a consequence of a case, one of two choices, or denied."""
+    sentence = _FULL_STOP.split(formula.before)[-1]
+    is_open = _NOT_ASSERTED.search(sentence) or re.match(r"[\s,]*or\b", formula.after)
+    return not is_open and not prose.denies(formula)
 
 
 def display_ahead(passage: Passage, passages: Sequence[Passage]) -> bool:

@@ -18,7 +18,13 @@ from lossproof.gating.letters import (
     is_group,
     is_law,
 )
-from lossproof.gating.nearby import QUALIFIES, display_ahead, same_sentence
+from lossproof.gating.nearby import (
+    QUALIFIES,
+    display_ahead,
+    is_asserted,
+    same_sentence,
+    with_lead_in,
+)
 from lossproof.gating.sentences import (
     EVERY,
     IF,
@@ -35,7 +41,7 @@ from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
 from lossproof.proofreading.customary import moments
-from lossproof.proofreading.membership import membership
+from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.proofreading.verdicts import claim_of
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
@@ -108,6 +114,7 @@ class Roles:
         return self.entries
 
     def _passage(self, passage: Passage, scope: list[Entry] | None) -> None:
+        passage = with_lead_in(passage, self.contents.passages)
         formula, start = passage.formula, len(self.entries)
         try:
             if passage.fault:
@@ -200,7 +207,7 @@ class Roles:
         if entry.sign in _DEFINING and self.history.is_new(right, left, entry.span):
             entry.sides = right, left
             return self._defined(entry)
-        if entry.sign == "∈" and (member := membership(left, right)) == type(member)():
+        if entry.sign == "∈" and membership(left, right) == Membership():  # it only gives a size
             return []
         entry.continues = previous
         return self._claimed(entry, chain)
@@ -226,6 +233,8 @@ class Roles:
         is_prose = not formula.display and not formula.is_comment and not verb
         is_case = is_prose and self._is_case(setting.passage, chain)
         is_stated = setting.is_stated or verb == ASSUME
+        if entry.sign == "∈" and is_prose and not is_asserted(formula):
+            return []
         if entry.sign == "∈":
             return self._member(entry, setting, is_stated, is_case)
         if entry.sign in "≔≕" or verb == DEFINE:
@@ -241,10 +250,12 @@ class Roles:
         elif may_define and self.history.is_new(left, right, entry.span, is_prose or is_stated):
             is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
             if self.letters.is_variable(left) and not is_group(right):
-                return self._assumed(entry, replace(setting, scope=None))
+                is_model = not is_prose or (is_asserted(formula) and not is_value)
+                return self._assumed(entry, replace(setting, scope=None)) if is_model else []
             if not is_value or (formula.display and not is_stated):
                 return self._defined(entry)
-        if is_stated:
+        is_explanation = lead.endswith("where") and not formula.is_comment and not verb
+        if is_stated and not (is_explanation and self.definitions.value_of(left)):
             return self._assumed(entry, setting)
         if is_prose and not (is_inferred and entry.sign in "=" + INEQUALITIES):
             return self._inline(entry, chain, setting, is_case)
@@ -281,7 +292,11 @@ class Roles:
         is_case = is_case or bool(QUALIFIES.match(formula.before))
         is_simple = is_bound(chain) or (left.kind == "symbol" and not names(right))
         is_stipulated = prose.stipulates(formula) or is_case
-        if prose.denies(formula):
+        is_known = self.definitions.value_of(left) is not None and bool(names(right))
+        is_identity = is_known or (names(left) == names(right) and not is_stipulated)
+        if is_identity and entry.sign not in "∼⊥" and not (is_case or prose.denies(formula)):
+            return self._claimed(entry, chain)
+        if not is_asserted(formula):
             return [] if is_simple else _in_prose(entry)
         if entry.sign in "∼⊥" or is_simple or (is_stipulated and names(left) != names(right)):
             is_lasting = not is_case and not (is_simple and entry.sign == "=")
@@ -291,9 +306,6 @@ class Roles:
                 entry.is_optional = True
                 return self._assumed(entry, replace(setting, scope=None) if is_lasting else setting)
             return [] if is_simple else _in_prose(entry)
-        is_known = self.definitions.value_of(left) is not None
-        if not is_stipulated and (is_known or names(left) == names(right)):
-            return self._claimed(entry, chain)
         return _in_prose(entry)
 
     def _lone(self, entry: Entry, words: str, is_marked: bool, setting: Setting) -> list[Entry]:

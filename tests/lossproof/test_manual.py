@@ -17,5 +17,6 @@ def test_the_readme_shows_real_output(pytestconfig, capsys, monkeypatch):
 def test_every_link_leads_somewhere(pytestconfig):
     pages = [pytestconfig.rootpath / "README.md", *(pytestconfig.rootpath / "docs").glob("*.md")]
     for page in pages:
-        for target in re.findall(r"\]\((?!https?:)([\w./-]+)", page.read_text(encoding="utf-8")):
+        prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for target in re.findall(r"\]\((?!https?:)([\w./-]+)", prose):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -105,6 +105,12 @@ def test_a_true_document_passes(checked, body, expected):
 
 FALSE = {
     "no comment": ONE_HOT,
+    "a goal": r"We want to show that $a + b = c$. Indeed \[ a + b = c \]",
+    "a bound that is a goal": r"We prove that $x > 0$. Indeed \[ |x| = x \]",
+    "the second part of a case": r"If $a > 0$ and $x > 0$, it is easy. In general \[ |x| = x \]",
+    "what a case gives": r"If $a > 0$, then $x > 0$. In general \[ |x| = x \]",
+    "one of two": r"Either $x > 0$ or $y > 0$. In general \[ |x| = x \]",
+    "a second value after where": r"\[ J = a + b \] \[ 2J = J + J \text{ where } J = a - b \]",
     "a result that looks like a definition": r"Solving gives \[ \hat w = \frac{b}{a} \]",
     "a theorem that looks like one": r"\begin{theorem} \[ v = 2a \] \end{theorem}" + TRUE,
     "a bound that is inferred": r"Hence $x > 0$. \[ |x| = x \]",

@@ -1,6 +1,7 @@
 """Documents of each format through the command, the plugin, the report and `proofread`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,20 @@ def test_a_document_passes_only_with_its_comment_and_without_a_slip(verify, name
         write({name: text.replace(old, new)})
         assert verify(name).status == 1
     assert not Path("was_run").exists()
+
+
+def test_the_manual_shows_real_output(verify):
+    page = (projects.CHECKOUT / "docs/gating-a-paper.md").read_text("utf-8")
+    write({"paper.tex": re.search(r"```latex\n(.*?)```", page, re.DOTALL)[1]})
+    assert f"$ lossproof verify paper.tex\n{verify('paper.tex').out}```" in page
+
+
+def test_the_report_does_not_approve_what_was_not_checked(verify):
+    for part, banner in ("$$ \\odd = 1 $$", "Not every step"), ("$$ a $$", "that was checked"):
+        write({"post.md": TRUE + part})
+        main(["report", "post.md", "--out", "site"])
+        page = Path("site/index.html").read_text("utf-8")
+        assert banner in page and "Every step holds" not in page
 
 
 def test_line_ends_and_a_byte_order_mark_change_nothing(verify):
