@@ -14,7 +14,7 @@ import sympy as sp
 from lossproof.errors import InputError
 from lossproof.losscheck.arrays import to_numpy
 from lossproof.losscheck.layout import Slot
-from lossproof.losscheck.objective import Conditioning, Entry
+from lossproof.losscheck.objective import ArrayEntry, Conditioning
 from lossproof.losscheck.reference import Extent, ReferenceLoss
 
 POINTS = 16  # predictions in a case
@@ -172,7 +172,9 @@ def _approach(
 
 
 def _is_learned(reference: ReferenceLoss, condition: sp.Basic) -> bool:
-    return any(reference.objective.arguments[e.position].learned for e in condition.atoms(Entry))
+    return any(
+        reference.objective.arguments[e.position].learned for e in condition.atoms(ArrayEntry)
+    )
 
 
 def _meeting(
@@ -190,7 +192,7 @@ def _meeting(
         for condition in conditions:
             met = reference.met(condition, points)
             failed: Any = ~met.reshape(len(points), (*met.shape, 1)[1], -1).all(axis=2)
-            for position in {entry.position for entry in condition.atoms(Entry)}:
+            for position in {entry.position for entry in condition.atoms(ArrayEntry)}:
                 columns = np.atleast_1d(layout.slots[position].columns)
                 whole = failed.any(axis=1, keepdims=True)
                 rows = failed if failed.shape[1] == len(columns) else whole
@@ -206,7 +208,7 @@ def _normalised(
 ) -> np.ndarray:
     """Chance never meets Σₖ pₖ = 1, nor makes a positive definite matrix, so build them."""
     for condition in conditions:
-        if condition.has(Conditioning) and len(entries := condition.atoms(Entry)) == 1:
+        if condition.has(Conditioning) and len(entries := condition.atoms(ArrayEntry)) == 1:
             columns = reference.layout.slots[entries.pop().position].columns
             root = points[:, columns]
             scale, count = np.abs(root).max((-2, -1), keepdims=True), root.shape[-1]
@@ -214,7 +216,11 @@ def _normalised(
             points[:, columns] = square + square.mT
         if isinstance(condition, sp.Eq):
             total, value = sorted(condition.args, key=lambda side: side.is_number)
-            if isinstance(total, sp.Sum) and isinstance(total.function, Entry) and value.is_number:
+            if (
+                isinstance(total, sp.Sum)
+                and isinstance(total.function, ArrayEntry)
+                and value.is_number
+            ):
                 position, *indices = total.function.args
                 axes = tuple(n + 1 for n, index in enumerate(indices) if index in total.variables)
                 columns = reference.layout.slots[position].columns

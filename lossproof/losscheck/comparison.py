@@ -15,7 +15,7 @@ from lossproof.losscheck.cases import LENGTHS, Case, draw, planned
 from lossproof.losscheck.coded import CodedLoss, Failure
 from lossproof.losscheck.gradients import check_gradients
 from lossproof.losscheck.layout import FLOAT64, Layout
-from lossproof.losscheck.objective import Entry, Objective
+from lossproof.losscheck.objective import ArrayEntry, Objective
 from lossproof.losscheck.ranking import Measurements, judge, measure
 from lossproof.losscheck.reference import GUARD, ReferenceLoss
 
@@ -91,7 +91,7 @@ class Comparison:
     def measured(self, case: Case, chosen: slice = slice(None)) -> Measurements:
         reference = self.reference(case)
         nowhere = np.zeros((1, reference.layout.size))
-        about_sizes = (c for c in self.objective.conditions if not c.has(Entry))
+        about_sizes = (c for c in self.objective.conditions if not c.has(ArrayEntry))
         fits = all(reference.met(condition, nowhere).all() for condition in about_sizes)
         return measure(self.code, reference, draw(reference, case)[chosen] if fits else nowhere[:0])
 

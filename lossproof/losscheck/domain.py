@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from scipy.special import expit
 
-from lossproof.losscheck.objective import Entry, Objective
+from lossproof.losscheck.objective import ArrayEntry, Objective
 
 
 class Interval(NamedTuple):
@@ -70,7 +70,7 @@ def argument_interval(
     if objective.arguments[position].is_mask:
         return Interval(0, 1, has_low=True, has_high=True, integer=True)
     interval = _declared(objective.arguments[position].written)
-    entries = {entry for condition in objective.conditions for entry in condition.atoms(Entry)}
+    entries = {entry for condition in objective.conditions for entry in condition.atoms(ArrayEntry)}
     for entry in entries:
         if entry.args[0] == position and all(index.is_Symbol for index in entry.args[1:]):
             interval = _narrowed(interval, entry, objective.conditions, symbols)
@@ -116,7 +116,7 @@ def _bounds(condition: sp.Basic, unknown: sp.Expr) -> list[tuple[sp.Expr, bool, 
     term = sp.Abs(u) if gap.has(sp.Abs(u)) else u
     rest, varying = gap.as_independent(u, as_Add=True)
     slope = varying / term
-    if not slope.is_number or slope == 0 or rest.has(Entry):
+    if not slope.is_number or slope == 0 or rest.has(ArrayEntry):
         return []
     bound = -rest / slope
     if term is u:

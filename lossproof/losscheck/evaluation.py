@@ -17,8 +17,8 @@ from scipy import special
 
 from lossproof.errors import InputError
 from lossproof.losscheck.objective import (
+    ArrayEntry,
     Conditioning,
-    Entry,
     InverseEntry,
     Masked,
     TableDeterminant,
@@ -97,7 +97,7 @@ def _exact(value: Any) -> Number:
     return Number(value, np.abs(value))
 
 
-def _entry(node: Entry, scope: Bindings) -> Number:
+def _entry(node: ArrayEntry, scope: Bindings) -> Number:
     columns, firsts, places = scope.columns[node.position], scope.firsts[node.position], []
     for index, first, length in zip(node.indices, firsts, columns.shape, strict=True):
         place = np.asarray(evaluate(index, scope).value, dtype=np.intp) - first
@@ -192,7 +192,7 @@ def _logarithm(node: Any, scope: Bindings) -> Number:
         return Number(value, np.abs(value) + size / np.abs(1 + rest.value))
     inner = evaluate(node, scope)
     value, guard = np.log(inner.value), scope.guard if np.ndim(inner.value) else 0
-    if isinstance(node, Entry) and node.position in scope.scales:
+    if isinstance(node, ArrayEntry) and node.position in scope.scales:
         guard = guard + guard / inner.value
     return Number(value, np.abs(value) + (inner.size + guard) / np.abs(inner.value))
 
@@ -280,7 +280,7 @@ def _applied(function: Callable[..., Any], arguments: list[Number]) -> Number:
 _NUDGE = 2.0**-30
 _COMPARISONS = {"!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _STRUCTURES: dict[type, Callable[[Any, Bindings], Number]] = {
-    Entry: _entry,
+    ArrayEntry: _entry,
     Masked: _masked,
     InverseEntry: _inverse_entry,
     TableDeterminant: _determinant,

@@ -21,7 +21,7 @@ from lossproof.losscheck.matrices import in_entries
 from lossproof.losscheck.objective import (
     Argument,
     ArrayAxis,
-    Entry,
+    ArrayEntry,
     Objective,
     free_indices,
     free_symbols,
@@ -171,7 +171,7 @@ def _objective(
             f"{name}: the loss also depends on {', '.join(left)}, which is not among its "
             f"arguments; {_ADVICE}"
         )
-    used = {entry.position for entry in expression.atoms(Entry)}
+    used = {entry.position for entry in expression.atoms(ArrayEntry)}
     if unused := [u for n, u in enumerate(form.arguments) if n not in used]:
         raise InputError(f"{name}: the loss does not depend on {show(unused[0])}")
 
@@ -187,7 +187,7 @@ def _objective(
         raise InputError(f"{name}: no real arguments meet the conditions")
     conditions = tuple(c for c in assumed if _is_about(c, sizes | set(hyperparameters)))
     if not derived and not any(argument.axes for argument in arguments):  # one example's loss
-        rows = {Entry(n): Entry(n, _ROW) for n in range(len(arguments))}
+        rows = {ArrayEntry(n): ArrayEntry(n, _ROW) for n in range(len(arguments))}
         expression = sp.Sum(expression.xreplace(rows), (_ROW, 1, _ROWS))
         conditions = tuple(condition.xreplace(rows) for condition in conditions)
         arguments = tuple(replace(u, axes=(ArrayAxis(_ROW, 1, _ROWS),)) for u in arguments)
@@ -286,7 +286,7 @@ def _over_entries(node: Any, arguments: tuple[Argument, ...]) -> Any:
         for position, argument in enumerate(arguments):
             indices: dict[sp.Symbol, Any] = dict.fromkeys(axis.index for axis in argument.axes)
             if _unify(argument.written, part, indices):
-                return Entry(position, *map(rewritten, indices.values()))
+                return ArrayEntry(position, *map(rewritten, indices.values()))
         if not part.args or isinstance(part, sp.Indexed | sp.IndexedBase | AppliedUndef):
             return part
         return part.func(*map(rewritten, part.args))
@@ -298,12 +298,12 @@ def _over_entries(node: Any, arguments: tuple[Argument, ...]) -> Any:
         if written.args and not _unknowns(written) & {written} and not written.has(sp.Sum):
             parts = _unknowns(written)
             parts |= free_symbols(written) - {axis.index for axis in argument.axes}
-            entry = Entry(position, *(axis.index for axis in argument.axes))
+            entry = ArrayEntry(position, *(axis.index for axis in argument.axes))
             node = _eliminated(node, written, entry, parts)
     return node
 
 
-def _eliminated(node: Any, written: sp.Expr, entry: Entry, parts: set[sp.Basic]) -> Any:
+def _eliminated(node: Any, written: sp.Expr, entry: ArrayEntry, parts: set[sp.Basic]) -> Any:
     unknown, value = sp.Dummy(real=True), sp.Dummy(real=True)
     for part in sorted(parts, key=str):
         if node.has(part):
@@ -333,7 +333,8 @@ def _assumptions(derivation: Derivation, step: str) -> Iterator[sp.Basic]:
     lines = list(derivation.lines.values())[: list(derivation.lines).index(step) + 1]
     events = {event for line in lines for part in line.parts for event in part.atoms(Event)}
     observed = {e.variable: e.value for e in events if isinstance(e.value, sp.Indexed)}
-    for condition in (condition for line in lines for condition in line.conditions):
+    in_force = (line for line in lines if line.scope is None or step in line.scope)
+    for condition in (condition for line in in_force for condition in line.conditions):
         stated = condition.where.xreplace(observed) if isinstance(condition, Law) else condition
         if isinstance(stated, sp.logic.boolalg.Boolean) and not stated.has(Random, Density):
             yield from sp.And.make_args(_unfolded(stated))
@@ -341,5 +342,5 @@ def _assumptions(derivation: Derivation, step: str) -> Iterator[sp.Basic]:
 
 def _is_about(condition: sp.Basic, known: set[sp.Symbol]) -> bool:
     mentioned = free_symbols(condition)
-    bears = bool(mentioned) or condition.has(Entry)
+    bears = bool(mentioned) or condition.has(ArrayEntry)
     return bears and not _unknowns(condition) and mentioned <= known | set(free_indices(condition))

@@ -25,7 +25,7 @@ from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.domain import hyperparameter_interval
 from lossproof.losscheck.evaluation import Bindings, holds
 from lossproof.losscheck.layout import Layout
-from lossproof.losscheck.objective import Entry, Masked, Objective
+from lossproof.losscheck.objective import ArrayEntry, Masked, Objective
 from lossproof.losscheck.ranking import measure
 from lossproof.notation.text import show
 
@@ -300,5 +300,7 @@ def _tie(comparison: Comparison, case: Case, level: float) -> tuple[Layout, Any,
 
 def _allowed(objective: Objective, values: Values) -> bool:
     scope = Bindings(np.zeros((1, 0)), (), (), values)
-    about = (c for c in objective.conditions if not c.has(Entry) and c.free_symbols <= set(values))
+    about = (
+        c for c in objective.conditions if not c.has(ArrayEntry) and c.free_symbols <= set(values)
+    )
     return all(holds(condition, scope, 1e-12) for condition in about)

@@ -13,8 +13,8 @@ import sympy as sp
 from lossproof.language.scoping import Symbols
 
 
-class Entry(sp.Function):
-    """`Entry(n, *indices)`: one number of the callable's argument n."""
+class ArrayEntry(sp.Function):
+    """`ArrayEntry(n, *indices)`: one number of the callable's argument n."""
 
     is_real = True
     position = property(lambda self: int(self.args[0]))
@@ -71,7 +71,7 @@ class Argument:
 
 @dataclass(frozen=True)
 class Objective:
-    """`expression` is smallest at the optimum. It and `conditions` are written in `Entry`s."""
+    """`expression` is smallest at the optimum. It and `conditions` are written in `ArrayEntry`s."""
 
     name: str
     formula: str
@@ -100,9 +100,9 @@ class Objective:
     @cached_property
     def classes(self) -> ArrayAxis | None:
         """The axis of the prediction that the target picks from, if the target is a label."""
-        for entry in self.expression.atoms(Entry):
+        for entry in self.expression.atoms(ArrayEntry):
             for axis, index in zip(self.arguments[entry.position].axes, entry.indices, strict=True):
-                if isinstance(index, Entry) and index.position == self.target:
+                if isinstance(index, ArrayEntry) and index.position == self.target:
                     return axis
         return None
 
@@ -121,12 +121,12 @@ class Objective:
         )
         return None if rest.has(*symbols) else factor if sp.numer(factor) != 1 else 1 / factor
 
-    def entry(self, position: int) -> Entry:
-        return Entry(position, *(axis.index for axis in self.arguments[position].axes))
+    def entry(self, position: int) -> ArrayEntry:
+        return ArrayEntry(position, *(axis.index for axis in self.arguments[position].axes))
 
     def mapped(self, position: int, change: Callable[..., Any]) -> sp.Expr:
         """The expression, with every entry of one argument changed."""
-        entries = (e for e in self.expression.atoms(Entry) if e.position == position)
+        entries = (e for e in self.expression.atoms(ArrayEntry) if e.position == position)
         return self.expression.xreplace({entry: change(entry) for entry in entries})
 
     def with_mask(self, name: str, axes: tuple[ArrayAxis, ...], fill: float | None) -> Objective:
@@ -135,11 +135,11 @@ class Objective:
         along = [n for n, u in enumerate(self.arguments) if u.lengths[: len(axes)] == mask.lengths]
 
         def masked(total: sp.Sum) -> sp.Sum:
-            entries = (u for u in total.function.atoms(Entry) if u.position in along)
+            entries = (u for u in total.function.atoms(ArrayEntry) if u.position in along)
             subscripts = {entry.indices[: len(axes)] for entry in entries}
             free, bound = free_symbols(total.function), set(total.variables)
             own = [u for u in subscripts if set(u) <= free and set(u) & bound]
-            masks = (Entry(len(self.arguments), *indices) for indices in own)
+            masks = (ArrayEntry(len(self.arguments), *indices) for indices in own)
             return sp.Sum(Masked(total.function, *masks), *total.limits)
 
         expression = self.expression.replace(lambda node: isinstance(node, sp.Sum), masked)
@@ -165,7 +165,7 @@ def free_indices(condition: sp.Basic) -> dict[sp.Symbol, tuple[int, int]]:
     free = free_symbols(condition)
     return {
         index: (entry.position, axis)
-        for entry in sorted(condition.atoms(Entry), key=str)
+        for entry in sorted(condition.atoms(ArrayEntry), key=str)
         for axis, index in enumerate(entry.indices)
         if index in free
     }

@@ -16,7 +16,7 @@ from lossproof.losscheck.arrays import Precision
 from lossproof.losscheck.domain import Interval, argument_interval
 from lossproof.losscheck.evaluation import Bindings, Number, evaluate, holds
 from lossproof.losscheck.layout import Layout
-from lossproof.losscheck.objective import Entry, Objective, free_indices
+from lossproof.losscheck.objective import ArrayEntry, Objective, free_indices
 
 NEGLIGIBLE = 1e-7  # a relative difference that is no other loss, such as π to eight digits
 GUARD = 1e-6  # the largest ε that may be added to, or bound, a denominator or what is in a log
@@ -118,7 +118,7 @@ class ReferenceLoss:
     @cached_property
     def _scales(self) -> frozenset[int]:
         powers = (u for u in self.objective.expression.atoms(sp.Pow) if u.exp == -2)
-        return frozenset(u.base.position for u in powers if isinstance(u.base, Entry))
+        return frozenset(u.base.position for u in powers if isinstance(u.base, ArrayEntry))
 
     def _extent(self, position: int) -> Extent:
         slot, precision = self.layout.slots[position], self.precision
@@ -164,5 +164,5 @@ def _is_logarithm(node: sp.Basic, position: int) -> bool:
     """Such as a log-variance, which the loss exponentiates. The magnitudes are the variance's."""
     if isinstance(node, sp.exp):
         entry = node.args[0].as_coeff_Mul()[1]
-        return isinstance(entry, Entry) and entry.position == position
+        return isinstance(entry, ArrayEntry) and entry.position == position
     return not isinstance(node, sp.log) and any(_is_logarithm(u, position) for u in node.args)

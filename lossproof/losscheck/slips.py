@@ -15,7 +15,7 @@ from lossproof.losscheck.cases import draw
 from lossproof.losscheck.coded import Failure
 from lossproof.losscheck.comparison import SMALL_ROWS, Comparison
 from lossproof.losscheck.hyperparameters import averaged, fit
-from lossproof.losscheck.objective import Entry, Objective
+from lossproof.losscheck.objective import ArrayEntry, Objective
 from lossproof.losscheck.ranking import judge, measure
 from lossproof.losscheck.result import settings
 from lossproof.notation.text import show
@@ -69,7 +69,9 @@ def hidden_mean(comparison: Comparison) -> str:
 def _mixed_reductions(objective: Objective) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Of two sums within each row, the target's is weighted by a ratio of the lengths."""
     inner = (u for u in objective.expression.atoms(sp.Sum) if not u.has(objective.rows))
-    pair = sorted(inner, key=lambda u: objective.target not in {e.position for e in u.atoms(Entry)})
+    pair = sorted(
+        inner, key=lambda u: objective.target not in {e.position for e in u.atoms(ArrayEntry)}
+    )
     if len(pair) == 2 and objective.rows:
         own, other = (total.limits[0][2] for total in pair)
         for ratio in (
@@ -178,7 +180,7 @@ def _mistakes(comparison: Comparison) -> Iterator[tuple[str, sp.Expr]]:
         yield (
             "the softmax is applied twice: the prediction holds logits",
             objective.mapped(
-                0, lambda f: sp.exp(f) / sp.Sum(sp.exp(Entry(*f.args[:-1], k)), every)
+                0, lambda f: sp.exp(f) / sp.Sum(sp.exp(ArrayEntry(*f.args[:-1], k)), every)
             ),
         )
         yield (
@@ -229,7 +231,7 @@ def _of_scale(objective: Objective, position: int) -> Iterator[tuple[str, sp.Exp
     s, loss = show(objective.arguments[position].name), objective.expression
 
     def is_own(node: Any) -> bool:
-        return isinstance(node, Entry) and node.position == position
+        return isinstance(node, ArrayEntry) and node.position == position
 
     def with_log(change: Callable[..., Any]) -> sp.Expr:
         return loss.replace(
@@ -269,5 +271,5 @@ def _zero(_: Any) -> sp.Expr:
 def _crossed(objective: Objective) -> sp.Expr:
     """The target runs along an axis of its own."""
     axis, other = objective.arguments[1].axes[0], sp.Dummy("n", integer=True)
-    apart = objective.mapped(1, lambda _: Entry(1, other))
+    apart = objective.mapped(1, lambda _: ArrayEntry(1, other))
     return sp.Sum(apart, (other, *axis.limits[1:]))

@@ -95,9 +95,10 @@ def test_an_assumption_that_ties_arguments_together_is_kept():
 
 def test_probabilities_add_up_to_one():
     chance, label = Function("q", positive=True), IndexedBase("y", integer=True, positive=True)
-    total = Sum(chance(x[i], k, theta), (k, 1, K))
-    d = derived(-Sum(log(chance(x[i], label[i], theta)), rows), Eq(total, 1), label[i] <= K)
-    d.as_loss("loss", prediction=chance(x[i], k, theta), target=label[i])
+    each, picked = (chance(x[i], index, a, b) for index in (k, label[i]))
+    normalised = Eq(Sum(each, (k, 1, K)), 1)
+    d = derived(-Sum(log(picked), rows), normalised, label[i] <= K, over=(a, b))
+    d.as_loss("loss", prediction=each, target=label[i])
 
     def loss(q, y):
         return -np.log(q[np.arange(len(y)), y] / q.sum(axis=1))
