@@ -26,7 +26,7 @@ from sympy.core.function import AppliedUndef
 from lossproof.checking.sympy_stats import in_our_terms
 from lossproof.kernel import Theorem
 from lossproof.kernel.logic import Assumption, Claim, Granted
-from lossproof.kernel.terms import POS, Atom, Term, bind, fresh, lift, substitute
+from lossproof.kernel.terms import POS, SECOND, Atom, Term, bind, fresh, lift, substitute
 from lossproof.language import (
     Entrywise,
     Exists,
@@ -99,7 +99,7 @@ def _shown(mean: Term) -> str:
 
 
 def _own_variables(mean: Term) -> list[Atom]:
-    return [a for a in mean.free if a.head == "var" and a.label.tag not in ("", "'")]
+    return [a for a in mean.free if a.head == "var" and a.label.tag not in ("", SECOND)]
 
 
 def _split_means(theorem: Theorem) -> set[Term]:
@@ -152,7 +152,7 @@ def _own_grants(theorem: Theorem) -> list[Assumption]:
     """One at a parameter's second value says the same as that at its first."""
     assumed = set(theorem.problem.assumptions)
     grants = [a for a in theorem.uses if a not in assumed]
-    return [a for a in grants if all(leaf.label.tag != "'" for leaf in a.free)]
+    return [a for a in grants if not any(leaf.is_second for leaf in a.free)]
 
 
 def _an_instance(grant: Assumption) -> Any:

@@ -32,6 +32,7 @@ from lossproof.kernel.terms import (
     NONNEG,
     NONZERO,
     POS,
+    SECOND,
     ZERO,
     Atom,
     Name,
@@ -197,7 +198,7 @@ class MatrixReader:
     def symbol(self, e: Any) -> Term:
         indices = getattr(e, "indices", ())
         self.numbers.note(e.func(*e.args[:3], *[0] * len(indices)))
-        name = leaf("map", Name(e.name, False, "'" if e in self.numbers.primed else ""))
+        name = leaf("map", Name(e.name, False, SECOND if e in self.numbers.primed else ""))
         return make(
             "matrix", name.term, *self.size(size_of(e)), *map(self.numbers.integer, indices)
         )

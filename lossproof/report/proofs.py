@@ -97,11 +97,11 @@ def _matters(fact: Fact, goal: Fact) -> bool:
 
 
 def _size(claim: Claim) -> int:
-    return (claim.left.key >> 64) + (claim.right.key >> 64)
+    return claim.left.size + claim.right.size
 
 
 def _second_values(term: Term) -> dict[Atom, Term]:
-    primed = (a for a in term.free if a.label.tag == "'")
+    primed = (a for a in term.free if a.is_second)
     return {a: leaf(a.head, a.label._replace(tag="")).term for a in primed}
 
 

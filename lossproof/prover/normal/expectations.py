@@ -30,6 +30,7 @@ from lossproof.kernel.terms import (
     BINDERS,
     MEANS,
     NONZERO,
+    SECOND,
     ZERO,
     Atom,
     Term,
@@ -71,7 +72,7 @@ def within(scope: Scope, e: Averaging) -> Scope:
 
 def granted(atom: Atom) -> Fact:
     """Take it for granted that a mean is finite, at all values of any variables of our own."""
-    own = (a for a in atom.free if a.head == "var" and a.label.tag not in ("", "'"))
+    own = (a for a in atom.free if a.head == "var" and a.label.tag not in ("", SECOND))
     every = tuple(sorted(own, key=lambda a: a.key))
     return infer("instance", (finite_mean(atom, every), *(a.term for a in every)))
 
