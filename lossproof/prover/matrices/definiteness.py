@@ -16,7 +16,7 @@ from lossproof.kernel.matrices import (
     transpose,
 )
 from lossproof.kernel.terms import NEG, NONNEG, NONZERO, POS, Atom, Name, Term, leaf, make
-from lossproof.prover.context import FULL, Scope
+from lossproof.prover.context import BY_FACTORS, BY_SHAPE, FULL, Scope
 from lossproof.prover.facts import (
     backward,
     cancel,
@@ -64,7 +64,7 @@ def form_sign(scope: Scope, middle: Term, outer: Term, norm: Fact | None = None)
 def norm_sign(scope: Scope, matrix: Term) -> Fact:
     """The sign of tr MᵀM."""
     normal = scope.form(squared_norm(matrix))
-    known = scope.sign(value(normal), POS, 1)
+    known = scope.sign(value(normal), POS, BY_FACTORS)
     return meet(infer("norm_sign", (matrix,)), backward(normal, known))
 
 
@@ -131,7 +131,7 @@ def _of_det(scope: Scope, atom: Atom, effort: int) -> Fact | None:
         whole = backward(square, scope.sign(value(square), NONZERO))
         best = meet(best, cancel(atom.term, unknown_sign(atom.term), whole))
     is_likely = effort >= FULL or value(reduced(scope, transpose(matrix))) == matrix
-    lowest = scope.sign(make("lowest", matrix), POS, PLAIN if is_likely else 0)
+    lowest = scope.sign(make("lowest", matrix), POS, PLAIN if is_likely else BY_SHAPE)
     if not signs(lowest) & NEG:
         best = meet(best, infer("definite_det", (matrix, signs(lowest) == POS), [lowest]))
     return best
@@ -179,7 +179,7 @@ def _on_a_vector(scope: Scope, matrix: Term) -> Fact | None:
         factors = [letter.term for letter in word_of(matrix) or ()]
         if len(factors) > 2:
             written = inner.form(make("trace", product(transpose(z), *factors, z)))
-            inner.learn(forward(inner.sign(written.claim.left, POS, 0), written))
+            inner.learn(forward(inner.sign(written.claim.left, POS, BY_SHAPE), written))
         found = inner.sign(value(normal), POS, PLAIN)
         if signs(found) & NEG:
             found = _as_projection(inner, matrix, z, normal) or inner.sign(value(normal), NONNEG)

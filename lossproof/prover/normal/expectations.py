@@ -44,7 +44,7 @@ from lossproof.kernel.terms import (
     substitute,
     unbind,
 )
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_BOUNDS, Scope
 from lossproof.prover.facts import chain, combine, congruence, flip, infer, signs, value
 from lossproof.prover.normal import marginals
 from lossproof.prover.polynomials import (
@@ -217,7 +217,7 @@ def _off_diagonal(scope: Scope, e: Averaging, body: Term) -> Fact | None:
     for gap in gaps if may_split else ():
         lines = ((a, linear_in(gap, a)) for a in gap.atoms if a.head == "var")
         solved = [(a, line) for a, line in lines if line and line[0] in (1, -1)]
-        cover = scope.sign(gap, NONZERO, 2)
+        cover = scope.sign(gap, NONZERO, BY_BOUNDS)
         if not solved or signs(cover) == ZERO or not signs(cover) & ZERO:
             continue
         elsewhere = scope.assume([Claim(gap, NONZERO)])

@@ -29,7 +29,7 @@ from lossproof.kernel.terms import (
     substitute,
     unbind,
 )
-from lossproof.prover.context import Scope
+from lossproof.prover.context import BY_FACTORS, Scope
 from lossproof.prover.facts import (
     Stuck,
     backward,
@@ -184,9 +184,11 @@ def _learn(scope: Scope, fact: Fact) -> None:
 
 def _learn_correlation(scope: Scope, root: Term, product: Term) -> None:
     """The product over the root lies between -1 and 1."""
-    inverse = scope.sign(make("inv", root), POS, 1)
+    inverse = scope.sign(make("inv", root), POS, BY_FACTORS)
     for side in (1, -1) if signs(inverse) == POS else ():
-        _learn(scope, times((scope.sign(root + product * side, NONNEG, 1), 1), (inverse, 1)))
+        _learn(
+            scope, times((scope.sign(root + product * side, NONNEG, BY_FACTORS), 1), (inverse, 1))
+        )
 
 
 def _between_roots(scope: Scope, bound: Fact) -> Fact:
