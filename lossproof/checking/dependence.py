@@ -125,9 +125,12 @@ def require_room_to_vary(constraints: Iterable[Given], over: Sequence[Basic]) ->
     """An optimum among the stationary points, or the roots of an equation, is seldom meant."""
     names = {carrier_of(parameter) for parameter in over}
     is_one_real = len(over) == 1 and over[0].is_Symbol and not over[0].is_integer
-    for given in (given for given in constraints if names & names_in(given.condition)):
+    for given in (given for given in constraints if set(over).isdisjoint(given.every)):
+        # An equation in unknown functions of the parameter may hold at all its values.
+        is_direct = not set(over).isdisjoint(parts(given.condition, stop=AppliedUndef))
         slopes = (u for u in parts(given.condition) if isinstance(u, Derivative))
-        if is_one_real or any(names & names_in(u.args[1][0]) for u in slopes):
+        is_solved = is_one_real and is_direct and names & names_in(given.condition)
+        if is_solved or any(names & names_in(u.args[1][0]) for u in slopes):
             raise Doubt(
                 f"{show(given.condition)} leaves the optimum only its own solutions to choose "
                 "from: take the optimum above that assumption, or without it"

@@ -157,6 +157,10 @@ CONSTRAINTS = {
         ArgMin(Sum(c[j] * (x[j] + a), classes), c), ArgMin(Sum(c[j] * x[j], classes), c),
         Eq(Sum(c[j], classes) - q, 0),
     ),
+    "outputs that sum to 1 at every parameter": (
+        ArgMin(Sum((g(j, w) - a) ** 2, classes), w), ArgMin(Sum(g(j, w) ** 2, classes), w),
+        Eq(Sum(g(j, w), classes), 1),
+    ),
     "one parameter by another": (ArgMin(a - b, a, b), ArgMin(a, a, b), Eq(b, 1 - a)),
     "a stationary point": (D(squares(w), w), 0, Eq(w, Sum(y[j], (j, 1, N)) / N)),
     "at another symbol's value": (D((w - a) ** 2, w), 0, Eq(w, a)),
