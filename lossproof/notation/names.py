@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from sympy.printing.conventions import split_super_sub
-from sympy.printing.pretty.pretty_symbology import greek_unicode, pretty_symbol
+from sympy.printing.pretty.pretty_symbology import greek_unicode, pretty_symbol, pretty_use_unicode
 
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence
@@ -28,7 +28,14 @@ def name(text: str) -> Box:
 
 def _plain(text: str) -> str:
     stem = text.rstrip("′'")
-    return pretty_symbol(stem) + text[len(stem) :] if stem.replace("_", "").isalnum() else text
+    if not stem.replace("_", "").isalnum():
+        return text
+    # SymPy's own setting follows whatever standard output was when SymPy was imported.
+    before = pretty_use_unicode(True)
+    try:
+        return pretty_symbol(stem) + text[len(stem) :]
+    finally:
+        pretty_use_unicode(before)
 
 
 def _set(text: str) -> Box:
