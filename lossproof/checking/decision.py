@@ -20,6 +20,7 @@ from lossproof.notation.text import show, show_claim
 from lossproof.prover import Outcome, search, unmet_conditions
 from lossproof.refuter import (
     Counterexample,
+    example_of,
     find_counterexample,
     forced_constant,
     forced_length,
@@ -27,7 +28,6 @@ from lossproof.refuter import (
     has_substance,
     improper_law,
 )
-from lossproof.refuter.api import example_of
 
 SHORT_TURN = 30_000  # units of work, enough for most true steps
 GLANCE = SHORT_TURN // 10  # enough to compare normal forms

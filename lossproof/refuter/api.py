@@ -50,7 +50,7 @@ def example_of(statement: Statement) -> dict[str, Any] | None:
     symbols = Symbols(statement.lhs, statement.rhs, *conditions).free
     total = Add(*(symbol for symbol in symbols if symbol.is_Symbol and symbol.is_real))
     found = find_counterexample(Statement(total, "!=", total, statement.given), thorough=False)
-    return found and found.values
+    return found.values if found else None
 
 
 def find_counterexample(statement: Statement, *, thorough: bool) -> Counterexample | None:

@@ -30,7 +30,7 @@ from lossproof.prover.bounds.inequality import Inequality, from_absurdity
 from lossproof.prover.bounds.simplex import conic_weights
 from lossproof.prover.context import BY_BOUNDS, BY_CASES, BY_FACTORS, BY_SHAPE, Scope
 from lossproof.prover.facts import combine, forward, infer, scaled, signs, square, times
-from lossproof.prover.polynomials import NIL, ONE, divide, quotient, term_of
+from lossproof.prover.polynomials import NIL, ONE, divide, leading, quotient, term_of
 from lossproof.prover.tactics.inequalities import bounds_of
 
 MAX_BOUNDS = 40
@@ -196,7 +196,7 @@ def _squares(scope: Scope, term: Term) -> Iterator[Summand]:
     sizes = {m: abs(Fraction(c)) for m, c in term.parts.items()}
     for first, second in combinations(list(sizes)[:MAX_SQUARED], 2):
         if (roots := _roots(first, second)) and len(sizes) < MAX_SQUARED:
-            sizes.setdefault(*multiply(roots).parts, Fraction(1))
+            sizes.setdefault(leading(multiply(roots)), Fraction(1))
     for first, second in combinations(list(sizes)[:MAX_SQUARED], 2):
         roots = _roots(first, second)
         if roots and (common := _oriented(scope.sign(roots[0], effort=BY_SHAPE))):
