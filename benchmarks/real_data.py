@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import print_table
-from lossproof.datafiles import Roles, load
+from lossproof.datafiles import ColumnRoles, load
 from numerics import audit
 
 ROBUST = {"absolute_error", "huber", "student_t"}
@@ -120,7 +120,7 @@ def audited(name: str, formula: str):
 
     model, _, group = formula.partition(" | ")
     target, _, *terms = model.split()
-    roles = Roles(
+    roles = ColumnRoles(
         target,
         inputs=tuple(term for term in terms if term[0] not in ".-"),
         ignore=tuple(term[1:] for term in terms if term[0] == "-"),

@@ -17,7 +17,7 @@ from lossproof.kernel import KernelError, Theorem, TooLarge, Unsupported, conclu
 from lossproof.kernel.logic import Problem, granting
 from lossproof.language import Given, Optimum, Statement
 from lossproof.notation.text import show, show_claim
-from lossproof.prover import Outcome, search, unmet_conditions
+from lossproof.prover import SearchResult, search, unmet_conditions
 from lossproof.refuter import (
     Counterexample,
     example_of,
@@ -82,7 +82,9 @@ def decide(statement: Statement, lemmas: Lemmas, work: int | None = None) -> Ver
     return _unknown(statement, shortfall(statement, outcome)) if opposite is None else opposite
 
 
-def _by_the_opposite(statement: Statement, outcome: Outcome, work: int | None) -> Verdict | None:
+def _by_the_opposite(
+    statement: Statement, outcome: SearchResult, work: int | None
+) -> Verdict | None:
     """Where the opposite is proved, any example of the assumptions is a counterexample.
 
     The sides need not be evaluated, so this refutes steps whose sides the refuter cannot work out.
@@ -101,7 +103,7 @@ def _by_the_opposite(statement: Statement, outcome: Outcome, work: int | None) -
 
 def _contest(
     statement: Statement, problem: Problem, work: int | None
-) -> tuple[Outcome, Counterexample | None]:
+) -> tuple[SearchResult, Counterexample | None]:
     """Each side gets a short turn before either gets a long one."""
     counterexample = find_counterexample(statement, thorough=False)
     if counterexample:
@@ -118,7 +120,7 @@ def _contest(
     return outcome, counterexample
 
 
-def _search(statement: Statement, problem: Problem, **options: Any) -> Outcome:
+def _search(statement: Statement, problem: Problem, **options: Any) -> SearchResult:
     try:
         return search(problem, **options)
     except Exception as error:

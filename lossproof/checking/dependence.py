@@ -142,7 +142,7 @@ def require_not_random(assumptions: Iterable[Given]) -> None:
     for given in assumptions:
         condition = given.condition
         condition = condition.args[1] if isinstance(condition, Implies) else condition
-        sides = condition.args if isinstance(condition, Eq) else ()
+        sides: tuple[Any, ...] = condition.args if isinstance(condition, Eq) else ()
         for name, value in zip(sides, sides[::-1], strict=True):
             is_real = is_variable(name) and not name.is_integer and not name.has(Random)
             if is_real and is_random(value) and not isinstance(sides[0], Random):

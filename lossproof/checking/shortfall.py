@@ -9,13 +9,13 @@ from lossproof.language import Optimum, Statement
 from lossproof.notation.terms import to_relation, to_sympy
 from lossproof.notation.text import show
 from lossproof.notation.typeset import SYMBOLS
-from lossproof.prover import Outcome
+from lossproof.prover import SearchResult
 
 MAX_SHOWN = 400  # characters of a formula
 OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
-def shortfall(statement: Statement, outcome: Outcome) -> str:
+def shortfall(statement: Statement, outcome: SearchResult) -> str:
     if outcome.limit:
         return outcome.limit
     if outcome.needs:
@@ -34,7 +34,7 @@ def shortfall(statement: Statement, outcome: Outcome) -> str:
     return f"{reason}; could not show {missing}" if missing else reason
 
 
-def left_over(outcome: Outcome) -> str:
+def left_over(outcome: SearchResult) -> str:
     return _short(show(to_sympy(outcome.left_over)))
 
 

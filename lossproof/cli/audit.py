@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numerics
-from lossproof.datafiles import Dataset, Roles, Spelling, display_name, load
+from lossproof.datafiles import ColumnRoles, Dataset, Spelling, display_name, load
 from lossproof.errors import InputError
 from lossproof.report.audit import AuditSubject
 from lossproof.report.audit.text import as_json, summary
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
             and not is_page(arguments.html)
         ):
             raise InputError(f"--html {arguments.html} would overwrite a file that is not an audit")
-    roles = Roles(
+    roles = ColumnRoles(
         arguments.target,
         arguments.prediction,
         arguments.time,

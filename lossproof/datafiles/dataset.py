@@ -22,7 +22,7 @@ MAX_CELLS = 1e8  # of the 0/1 columns of one category that was not asked for
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     target: str
     prediction: str | None = None
     time: str | None = None
@@ -45,7 +45,7 @@ class Dataset:
 
 
 def load(
-    path: Path, roles: Roles, *, test: Path | None = None, spelling: Spelling | None = None
+    path: Path, roles: ColumnRoles, *, test: Path | None = None, spelling: Spelling | None = None
 ) -> Dataset:
     try:
         return _load(path, roles, test, spelling or Spelling())
@@ -56,7 +56,7 @@ def load(
         raise
 
 
-def _load(path: Path, roles: Roles, test: Path | None, spelling: Spelling) -> Dataset:
+def _load(path: Path, roles: ColumnRoles, test: Path | None, spelling: Spelling) -> Dataset:
     tables = [
         Columns(open_sheet(each, roles.target, spelling.encoding), spelling)
         for each in (path, test)
@@ -99,7 +99,7 @@ def _outcomes(table: Columns, target: str) -> tuple[str, str] | None:
     return words[0], words[1]
 
 
-def _identifier(table: Columns, roles: Roles) -> str | None:
+def _identifier(table: Columns, roles: ColumnRoles) -> str | None:
     """Find a column that says which rows belong together, by its name or by the inputs it fixes."""
     sheet, rows = table.sheet, len(table.lines)
     used = (roles.target, roles.prediction, roles.time, *roles.inputs)
@@ -123,7 +123,7 @@ def _identifier(table: Columns, roles: Roles) -> str | None:
     return None
 
 
-def _input_kinds(table: Columns, roles: Roles) -> dict[str, str]:
+def _input_kinds(table: Columns, roles: ColumnRoles) -> dict[str, str]:
     sheet = table.sheet
     special = [sheet.column(name) for name in (roles.target, roles.prediction, roles.time) if name]
     asked = [sheet.column(name) for name in roles.inputs]
@@ -185,7 +185,7 @@ def _objection(table: Columns, j: int, kind: str, asked_for: bool) -> str:
 
 def _read(
     table: Columns,
-    roles: Roles,
+    roles: ColumnRoles,
     kinds: dict[str, str],
     outcomes: tuple[str, str] | None,
     *,

@@ -25,7 +25,7 @@ def shrink(comparison: Comparison, failure: Failure) -> Failure:
     failure = _shorter_case(comparison, failure)
     if failure.kind in ("gradient", "masked"):
         return failure
-    shrinker = _Shrinker(comparison, failure)
+    shrinker = _CaseShrinker(comparison, failure)
     shrinker.drop_rows()
     if shrinker.failure.layout.size <= PRINTED:
         for _ in range(2):
@@ -49,7 +49,7 @@ def _shorter_case(comparison: Comparison, failure: Failure) -> Failure:
     return failure
 
 
-class _Shrinker:
+class _CaseShrinker:
     def __init__(self, comparison: Comparison, failure: Failure) -> None:
         self.comparison, self.failure, self.tries = comparison, failure, 0
         # Two values closer than this might be told apart by rounding alone.

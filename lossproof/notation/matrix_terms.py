@@ -29,13 +29,13 @@ class Lowest(sp.Expr):
     is_commutative = True
 
 
-class Whole(sp.Expr):
+class WholeMatrix(sp.Expr):
     """A matrix among numbers, such as a function's argument. SymPy's operators leave it alone."""
 
     is_commutative = True
 
 
-layout.register(Whole, lambda e: layout(e.args[0]))
+layout.register(WholeMatrix, lambda e: layout(e.args[0]))
 
 
 @layout.register

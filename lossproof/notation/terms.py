@@ -62,7 +62,7 @@ class Converges(sp.Basic):
     """An integral or a series converges absolutely."""
 
 
-class Passes(sp.Basic):
+class PassesInside(sp.Basic):
     """The derivative by a variable passes under an integral or a series."""
 
 
@@ -72,7 +72,7 @@ def _converges(e: Converges) -> Box:
 
 
 @layout.register
-def _passes(e: Passes) -> Box:
+def _passes(e: PassesInside) -> Box:
     variable, total = map(layout, e.args)
     parts = word("the derivative by"), variable, word("passes under"), total
     return row(joined(SPACE, parts), precedence=Precedence.RELATION)
@@ -149,7 +149,7 @@ class _Translator:
         if head in OF_MATRICES:
             return matrix_terms.number(atom, self)
         if head in MATRICES or (head == "apply" and atom.args[0].atom is SUMMARY):
-            return matrix_terms.Whole(
+            return matrix_terms.WholeMatrix(
                 matrix_terms.matrix(atom.args[1] if head == "apply" else atom.term, self)
             )
         if head == "random":
@@ -181,7 +181,7 @@ class _Translator:
             "polygamma": lambda u: sp.polygamma(label, u, evaluate=False),
             "order": lambda a, b: sp.sign(a - b, evaluate=False),
             "event": language.Event,
-            "passes": lambda variable, total: Iverson(Passes(variable, total)),
+            "passes": lambda variable, total: Iverson(PassesInside(variable, total)),
         }
         return others[head](*args)
 

@@ -44,7 +44,7 @@ MAX_LEFT_OUT = 3  # equations that are done without, one at a time
 MAX_MISSING = 3
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     theorem: Theorem | None
     consulted: tuple[Assumption, ...] = ()  # earlier steps that the search went through
     needs: Claim | None = None  # a condition for being defined that could not be shown
@@ -55,16 +55,16 @@ class Outcome(NamedTuple):
     is_contradicted: bool = False  # what is left over has a sign that the claim rules out
 
 
-def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> Outcome:
+def search(problem: Problem, *, thorough: bool = True, work: int = MAX_WORK) -> SearchResult:
     """Look for a proof. Unless `thorough`, only compare normal forms."""
     plan = _Plan(problem, decide.DEEP if thorough else 0)
     try:
         with budget(work):
             return plan.run()
     except TooLarge as error:
-        return Outcome(None, tuple(plan.consulted), limit=str(error))
+        return SearchResult(None, tuple(plan.consulted), limit=str(error))
     except RecursionError:
-        return Outcome(None, tuple(plan.consulted), limit="the limit on nesting was reached")
+        return SearchResult(None, tuple(plan.consulted), limit="the limit on nesting was reached")
 
 
 def unmet_conditions(problem: Problem, work: int) -> list[Goal]:
@@ -106,21 +106,21 @@ class _Plan:
         )
         self.joints = list(dict.fromkeys(joints))
 
-    def run(self) -> Outcome:
+    def run(self) -> SearchResult:
         *conditions, main = self.problem.goals
         facts = []
         for goal in conditions:
             mutual = tuple(law for law in self.laws if law.kind == "mutual" and self.random)
             fact = self.first(goal, [((), (), ()), (mutual, (), ()), *self.last_resorts()])
             if fact is None:
-                return Outcome(None, needs=goal.claim)
+                return SearchResult(None, needs=goal.claim)
             facts.append(fact)
             if is_random(goal.claim.gap) and not goal.hypotheses and fact.claim.gap.atom:
                 self.positive.append(fact)
         fact = self.first(main, list(self.stages()))
         if fact is None:
             return self.stuck(main.claim)
-        return Outcome(conclude(self.problem, [*facts, fact]), tuple(self.consulted))
+        return SearchResult(conclude(self.problem, [*facts, fact]), tuple(self.consulted))
 
     def stages(self) -> Iterator[tuple]:
         """(laws, cited steps, lemmas), least first, so that a proof uses no more than it needs."""
@@ -239,9 +239,9 @@ class _Plan:
             scope.learn(fact)
         return scope
 
-    def stuck(self, claim: Claim) -> Outcome:
+    def stuck(self, claim: Claim) -> SearchResult:
         if not self.depth:
-            return Outcome(None, tuple(self.consulted))
+            return SearchResult(None, tuple(self.consulted))
         scope = self.scope(self.laws if self.random else (), (), ())
         rest = scope.tidy(claim.gap)
         # The normal form leaves these atoms alone only for want of a sign.
@@ -254,7 +254,9 @@ class _Plan:
         )
         missing = [c for c in blocked if not scope.has(c.gap, c.signs)]
         shown = _with_real_logs(scope, rest)
-        outcome = Outcome(None, tuple(self.consulted), None, shown, tuple(missing[:MAX_MISSING]))
+        outcome = SearchResult(
+            None, tuple(self.consulted), None, shown, tuple(missing[:MAX_MISSING])
+        )
         if ranking.is_ranking(claim):
             return outcome
         opposite = Goal(Claim(rest, ~claim.signs))

@@ -9,7 +9,7 @@ from sympy import Basic, Indexed
 from lossproof.language import Given
 from lossproof.refuter.evaluator import Program, compiled
 from lossproof.refuter.moments.model import moment_model_for, takes_moments
-from lossproof.refuter.probability.model import Usage, model_of, usage_of
+from lossproof.refuter.probability.model import FamilyUsage, model_of, usage_of
 from lossproof.refuter.worlds.conditions import parameter_name
 from lossproof.refuter.worlds.examples import Component, component_of, conjuncts, connected
 
@@ -34,7 +34,7 @@ def components(
 def _components(
     given: tuple[Given, ...],
     parameters: tuple[Basic, ...],
-    usage: Usage | None,
+    usage: FamilyUsage | None,
     sides: tuple[Program, ...],
 ) -> list[Component]:
     programs = _programs(given)

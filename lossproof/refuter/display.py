@@ -17,7 +17,7 @@ from lossproof.language.matrices import shape_of
 from lossproof.notation.text import show
 from lossproof.notation.typeset import SYMBOLS
 from lossproof.refuter.counterexample import Counterexample
-from lossproof.refuter.failures import Outcome
+from lossproof.refuter.failures import Evaluation
 from lossproof.refuter.hunt import Search
 from lossproof.refuter.limits import BITS, GAVE_UP, NO_VALUE, Abstain, Undefined
 from lossproof.refuter.moments.display import drawn_from
@@ -56,7 +56,7 @@ def to_sympy(value: Real) -> Basic:
     return operation(*map(to_sympy, value.args))
 
 
-def describe(search: Search, world: World, outcome: Outcome) -> Counterexample:
+def describe(search: Search, world: World, outcome: Evaluation) -> Counterexample:
     cells = dict.fromkeys(outcome.reads)
     for condition in search.conditions:
         for instance in condition.instances(world):
@@ -113,7 +113,7 @@ def _points(values: dict[str, Any]) -> list[str]:
     return [", ".join(point(name + mark) for name in names) for mark in ("", SECOND)]
 
 
-def _preferences(outcome: Outcome, values: dict[str, Any]) -> str:
+def _preferences(outcome: Evaluation, values: dict[str, Any]) -> str:
     first, second = _points(values)
     words = {1: f"prefers {first}", -1: f"prefers {second}", 0: "cannot tell them apart"}
     left, right = (words[order] for order in outcome.orders)
@@ -213,7 +213,7 @@ def _texts(pair: list[Any], bits: int) -> list[str]:
     return [_text(value, digits) for value in pair]
 
 
-def _sides(outcome: Outcome, names: list[str]) -> list[str]:
+def _sides(outcome: Evaluation, names: list[str]) -> list[str]:
     if len(outcome.sides[0]) == 1:
         return _texts([side[0] for side in outcome.sides], 5000)
     first, second = (", ".join(show(name + mark) for name in names) for mark in ("", SECOND))
@@ -223,7 +223,7 @@ def _sides(outcome: Outcome, names: list[str]) -> list[str]:
     ]
 
 
-def _reason(search: Search, outcome: Outcome) -> str:
+def _reason(search: Search, outcome: Evaluation) -> str:
     if outcome.failure == "undefined":
         broken = [any(isinstance(value, Undefined) for value in side) for side in outcome.sides]
         if all(broken):

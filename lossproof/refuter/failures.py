@@ -18,7 +18,7 @@ from lossproof.refuter.worlds.conditions import point_in, with_second_values
 from lossproof.refuter.worlds.world import Cell, World, merge_variables
 
 
-class Outcome(NamedTuple):
+class Evaluation(NamedTuple):
     failure: str | None  # "undefined", "values" or "ranking"; None unless certain
     sides: list[list[Any]]  # each side at each parameter value: a number, Undefined or None
     reads: dict[Cell, Any]
@@ -53,7 +53,7 @@ class Question:
         self.has_densities = any(program.randoms for program in self.programs)
         self.constants = list(self.programs[0].constants | self.programs[1].constants)
 
-    def ask(self, world: World, bits: int = BITS, guards: list[Any] | None = None) -> Outcome:
+    def ask(self, world: World, bits: int = BITS, guards: list[Any] | None = None) -> Evaluation:
         meter.spent += 10
         reads: dict[Cell, Any] = {}
         seconds = [(), self.parameters] if self.parameters else [()]
@@ -61,7 +61,7 @@ class Question:
             [_value(program, world, second, reads, guards) for second in seconds]
             for program in self.programs
         ]
-        outcome = Outcome(None, sides, reads, bits=bits)
+        outcome = Evaluation(None, sides, reads, bits=bits)
         values = sides[0] + sides[1]
         if any(isinstance(value, Undefined) for value in values):
             return (
@@ -90,7 +90,7 @@ class Question:
             return None
         return without_integrals(value) * self.senses[side]
 
-    def _compare(self, outcome: Outcome, gap: Real) -> Outcome:
+    def _compare(self, outcome: Evaluation, gap: Real) -> Evaluation:
         allowed = RELATIONS[self.statement.relation]
         found = sign_within(gap, outcome.bits) if 0 in allowed else sign(gap)
         if found is not None and found not in allowed:
@@ -100,7 +100,7 @@ class Question:
         margin = abs(rough(gap)) / (sum(abs(rough(side[0])) for side in outcome.sides) or 1)
         return outcome._replace(margin=margin if isfinite(margin) else inf)
 
-    def _compare_matrices(self, outcome: Outcome, guards: list[Any] | None) -> Outcome:
+    def _compare_matrices(self, outcome: Evaluation, guards: list[Any] | None) -> Evaluation:
         gaps = [a - b for a, b in zip(*(entries(side) for (side,) in outcome.sides), strict=True)]
         if guards is not None:
             guards.append(gaps[0])
@@ -112,7 +112,7 @@ class Question:
                 return outcome._replace(failure="values")
         return outcome
 
-    def _rank(self, outcome: Outcome, gaps: list[Real]) -> Outcome:
+    def _rank(self, outcome: Evaluation, gaps: list[Real]) -> Evaluation:
         orders = [sign_within(gap, outcome.bits) for gap in gaps]
         if not any(orders):
             return outcome

@@ -11,11 +11,11 @@ from flint import fmpq
 
 from lossproof.language import Statement
 from lossproof.refuter.assumptions import components
-from lossproof.refuter.failures import Outcome, Question
+from lossproof.refuter.failures import Evaluation, Question
 from lossproof.refuter.limits import BITS, Abstain, meter
 from lossproof.refuter.numbers.reals import HALF, Ball, afresh
 from lossproof.refuter.numbers.roots import around, roots
-from lossproof.refuter.probability.model import Model
+from lossproof.refuter.probability.model import ProbabilityModel
 from lossproof.refuter.rankings import Rankings
 from lossproof.refuter.worlds.conditions import Condition, all_hold
 from lossproof.refuter.worlds.examples import Component
@@ -23,7 +23,7 @@ from lossproof.refuter.worlds.repair import repair
 from lossproof.refuter.worlds.sampling import STYLES, Sampler
 from lossproof.refuter.worlds.world import SECOND, Cell, World, merge_variables
 
-Found = tuple[World, Outcome]
+Found = tuple[World, Evaluation]
 _TRIAL_WORK = 40_000
 _LONG_RANGES = (17, 65, 130)
 
@@ -155,7 +155,7 @@ class Search:
 
     def _try(
         self, world: World, bits: int = BITS, pinned: tuple[Cell, ...] = (), share: int = 1
-    ) -> tuple[Found | None, Outcome]:
+    ) -> tuple[Found | None, Evaluation]:
         with meter.at_most(share * _TRIAL_WORK):
             outcome = self.question.ask(world, bits)
         if not outcome.failure:
@@ -163,10 +163,10 @@ class Search:
         with meter.at_most(5 * share * _TRIAL_WORK):
             return self.confirm(world.copy(), bits, pinned), outcome
 
-    def _numbers(self, outcome: Outcome) -> list[Cell]:
+    def _numbers(self, outcome: Evaluation) -> list[Cell]:
         return [cell for cell, value in outcome.reads.items() if type(value) is fmpq]
 
-    def _sizes(self, world: World, outcome: Outcome, beyond: tuple) -> Iterator[Found | None]:
+    def _sizes(self, world: World, outcome: Evaluation, beyond: tuple) -> Iterator[Found | None]:
         """Each integer symbol just past each constant, for what fails only from N = 33."""
         marks = {int(c.floor()) + more for c in self.constants if c > 3 for more in (0, 1, 2)}
         for size in beyond or sorted(marks):
@@ -178,7 +178,7 @@ class Search:
                         allowed = repair(trial, self.conditions, (cell,), rounds=3)
                     yield self._try(trial, pinned=(cell,), share=6)[0] if allowed else None
 
-    def _needles(self, world: World, outcome: Outcome) -> Iterator[Found | None]:
+    def _needles(self, world: World, outcome: Evaluation) -> Iterator[Found | None]:
         """Move one value to where a divisor, a kink or the difference itself is zero."""
         random = world.sampler.random
         if not (cells := self._numbers(outcome)):
@@ -201,7 +201,7 @@ class Search:
             if self.variables[name].domain.allows(value):
                 yield self._try(world.changed(cell, value), pinned=(cell,))[0]
 
-    def _descend(self, world: World, outcome: Outcome) -> Iterator[Found | None]:
+    def _descend(self, world: World, outcome: Evaluation) -> Iterator[Found | None]:
         """Walk towards where an inequality is tightest."""
         random, stride = world.sampler.random, HALF
         for _ in range(30):
@@ -220,7 +220,7 @@ class Search:
             elif random.random() < 0.5:
                 stride /= 2
 
-    def _rankings(self, world: World, outcome: Outcome, depth: int) -> Iterator[Found | None]:
+    def _rankings(self, world: World, outcome: Evaluation, depth: int) -> Iterator[Found | None]:
         cells = [(name, key) for name, key in self._numbers(outcome) if name.endswith(SECOND)]
         # Tables that no formula touches do not care what their outcomes are.
         is_idle = self.question.has_densities and not world.network.structure.ruled
@@ -239,7 +239,7 @@ def _related(statement: Statement, question: Question) -> list[Component]:
     """The other components have examples, and share nothing with the statement."""
     related: list[Component] = []
     for component in components(statement.given, question.parameters, tuple(question.programs)):
-        if isinstance(component, Model) and question.has_densities:
+        if isinstance(component, ProbabilityModel) and question.has_densities:
             if any(
                 p.differentiated & component.structure.variables.keys() for p in question.programs
             ):

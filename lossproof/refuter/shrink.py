@@ -12,7 +12,7 @@ from lossproof.refuter.hunt import Found, Search
 from lossproof.refuter.limits import budget, meter
 from lossproof.refuter.numbers.reals import Ball, Real
 from lossproof.refuter.worlds.conditions import all_hold
-from lossproof.refuter.worlds.domains import SIMPLE, Domain
+from lossproof.refuter.worlds.domains import SIMPLE, AllowedValues
 from lossproof.refuter.worlds.formulas import Shape, simple_shapes
 from lossproof.refuter.worlds.repair import repair
 from lossproof.refuter.worlds.world import Cell, Tail, World
@@ -64,7 +64,7 @@ def _size(value: Any) -> int:
     return len(SIMPLE) + value.p.bit_length() + 2 * (value.q - 1).bit_length()
 
 
-def _rounder(value: Real, domain: Domain) -> Iterator[Real]:
+def _rounder(value: Real, domain: AllowedValues) -> Iterator[Real]:
     yield from (each for each in domain.simple_values() if _size(each) < _size(value))
     if type(value) is Ball or value in SIMPLE:
         return

@@ -18,7 +18,7 @@ _SWEEPS = 12
 _LONGEST = 22  # characters of a label
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     label: str
     text: str
     x: float  # the centre
@@ -28,7 +28,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagram:
-    nodes: list[Node]
+    nodes: list[GraphNode]
     paths: list[str]  # SVG path data
     width: float
     height: float
@@ -65,7 +65,10 @@ def graph(steps: Sequence[Step]) -> Diagram | None:
     left = min(x[point] - width / 2 for point, width in widths.items()) - MARGIN
     x = {point: round(at - left, 1) for point, at in x.items()}
     return Diagram(
-        [Node(n, texts[n], x[n], MARGIN + PITCH * depth[n], round(widths[n], 1)) for n in depth],
+        [
+            GraphNode(n, texts[n], x[n], MARGIN + PITCH * depth[n], round(widths[n], 1))
+            for n in depth
+        ],
         [
             _path([x[p] for p in route], depth[a])
             for (a, _), route in zip(edges, routes, strict=True)

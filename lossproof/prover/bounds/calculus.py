@@ -78,7 +78,7 @@ class Curve(NamedTuple):
         return substitute(self.slope, {self.variable: point})
 
 
-class Route(NamedTuple):
+class CurvePoint(NamedTuple):
     """The term is the curve's value at the point."""
 
     curve: Curve
@@ -111,7 +111,9 @@ def from_a_limit(goal: Inequality) -> Fact | None:
         positive = scope.assume([Claim(z, POS)], (curve.variable,))
         for point, inverse in changes:
             changed = Curve.of(curve.variable, positive.tidy(curve.at(inverse)))
-            if changed and _is_promising(goal, route := Route(changed, scope.tidy(point), NIL)):
+            if changed and _is_promising(
+                goal, route := CurvePoint(changed, scope.tidy(point), NIL)
+            ):
                 same = scope.equal(term, changed.at(route.point), depth=0)
                 if same and (found := _along(goal, route)):
                     return backward(same, found)
@@ -164,13 +166,13 @@ def _as_real(term: Term, whole: Atom, z: Atom) -> Term:
     return add(multiply(power(a, n) for a, n in m) * c for m, c in term.parts.items())
 
 
-def _routes(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Route]:
+def _routes(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[CurvePoint]:
     scope, seen = goal.scope, set()
     for guess in _anchors(goal, moved, curve):
         anchor = scope.tidy(guess)
         if anchor not in seen and not mentions(anchor, moved):
             seen.add(anchor)
-            if _is_promising(goal, route := Route(curve, moved.term, anchor)):
+            if _is_promising(goal, route := CurvePoint(curve, moved.term, anchor)):
                 yield route
 
 
@@ -184,7 +186,7 @@ def _anchors(goal: Inequality, moved: Atom, curve: Curve) -> Iterator[Term]:
     yield from _LANDMARKS
 
 
-def _is_promising(goal: Inequality, route: Route) -> bool:
+def _is_promising(goal: Inequality, route: CurvePoint) -> bool:
     """Whether the numbers agree that the term is not negative at the anchor, and rises from it."""
     curve, end, anchor = route
     if curve.is_opaque:
@@ -205,7 +207,7 @@ def _is_promising(goal: Inequality, route: Route) -> bool:
     return tried > 0
 
 
-def _along(goal: Inequality, route: Route) -> Fact | None:
+def _along(goal: Inequality, route: CurvePoint) -> Fact | None:
     curve, end, anchor = route
     scope, start = goal.scope, curve.at(anchor)
     if (base := goal.show(start, NONNEG)) is None:

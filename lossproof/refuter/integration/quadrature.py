@@ -60,7 +60,7 @@ _ANALYTIC: dict[str, Callable[..., acb]] = {
 _COSTS = {"erf": 30, "erfc": 30, "gamma": 15, "lgamma": 15, "digamma": 15, "zeta": 100, "power": 4}
 
 
-class Formula:
+class AnalyticFunction:
     """A traced value as a function of a complex ball."""
 
     def __init__(self, value: Real, variable: Ball) -> None:
@@ -132,7 +132,7 @@ def keeps_sign(value: Ball, expected: int, variable: Ball, low: End, high: End) 
                     break
         else:
             return False
-    formula, pending = Formula(value, variable), [(cuts[0], cuts[1])]
+    formula, pending = AnalyticFunction(value, variable), [(cuts[0], cuts[1])]
     for _ in range(MAX_BISECTIONS):
         a, b = pending.pop()
         if not formula.on(a.union(b)) * expected > 0:
@@ -194,7 +194,7 @@ class IntegralEnclosure(Enclosure):
     """The limits are the two ends, in order, with None for infinity."""
 
     def enclose(self, goal: int) -> arb:
-        formula = Formula(self.value, self.variable)
+        formula = AnalyticFunction(self.value, self.variable)
         low, high = End(self.limits[0], 1), End(self.limits[1], -1)
         cuts, tails = [], arb(0)
         for end, other in ((low, high), (high, low)):
@@ -210,7 +210,7 @@ class SeriesEnclosure(Enclosure):
     """The one limit is the first index."""
 
     def enclose(self, goal: int) -> arb:
-        formula, (first,) = Formula(self.value, self.variable), self.limits
+        formula, (first,) = AnalyticFunction(self.value, self.variable), self.limits
         with suppress(Abstain):
             far_out = Asymptotics(self.variable, None, 1, SERIES_STARTS[-1])
             if far_out.stays_large(_without_alternation(self.value)):

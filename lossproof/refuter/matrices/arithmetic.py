@@ -11,7 +11,7 @@ from sympy import Abs
 
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers import functions
-from lossproof.refuter.numbers.jets import Jet, Step, Value, add, base, multiply, side
+from lossproof.refuter.numbers.jets import Infinitesimal, Jet, Value, add, base, multiply, side
 from lossproof.refuter.numbers.reals import EXACT_BITS, ONE, ZERO
 from lossproof.refuter.numbers.signs import sign
 
@@ -169,9 +169,9 @@ def diagonal(vector: Rows) -> Rows:
     return tabulate((len(values), len(values)), lambda r, c: values[r] if r == c else ZERO)
 
 
-def slopes(function: Callable[[Value], Rows], at: Value, steps: list[Step]) -> Rows:
+def slopes(function: Callable[[Value], Rows], at: Value, steps: list[Infinitesimal]) -> Rows:
     """The derivative of every entry at once, where there is no kink."""
-    steps.append(step := Step(len(steps)))
+    steps.append(step := Infinitesimal(len(steps)))
     try:
         moved = function(Jet(step, at, ONE))
     except Undefined:

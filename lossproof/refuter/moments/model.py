@@ -19,7 +19,7 @@ from lossproof.refuter.moments.space import TIED_ROWS, Space
 from lossproof.refuter.moments.tables import table_variables
 from lossproof.refuter.numbers.reals import Real
 from lossproof.refuter.probability.families import Kind
-from lossproof.refuter.probability.model import Model, Usage
+from lossproof.refuter.probability.model import FamilyUsage, ProbabilityModel
 from lossproof.refuter.probability.rules import Rule
 from lossproof.refuter.probability.structure import is_structural
 from lossproof.refuter.worlds.conditions import Condition, Instance, point_in, with_second_values
@@ -71,7 +71,7 @@ def _proper_parameters(given: tuple[Given, ...]) -> Iterator[Given]:
                 yield Given(condition, each.every)
 
 
-class MomentModel(Model):
+class MomentModel(ProbabilityModel):
     structure: Arrangement
     witness_styles: Any = ("generic", "unit", "small", "ones")
 
@@ -142,7 +142,7 @@ def moment_model_for(
     given: tuple[Given, ...],
     parameters: tuple[Basic, ...],
     sides: tuple[Program, ...],
-    usage: Usage,
+    usage: FamilyUsage,
 ) -> MomentModel | None:
     """None where a network of densities serves better. `sides` are those that take moments."""
     programs = [compiled(each.condition, each.every) for each in given]

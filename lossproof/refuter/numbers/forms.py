@@ -36,7 +36,7 @@ class Form(NamedTuple):
     bottom: Polynomial = _ONE
 
 
-class Atom(NamedTuple):
+class IrrationalPart(NamedTuple):
     value: Ball
     args: tuple[Form, ...]
 
@@ -45,7 +45,7 @@ class Forms:
     """One numbering of atoms, and the forms of values in it."""
 
     def __init__(self) -> None:
-        self.atoms: list[Atom] = []
+        self.atoms: list[IrrationalPart] = []
         self._roots: list[Polynomial] = []  # each of these is zero
         self._known: dict[Ball, Form] = {}
 
@@ -137,7 +137,7 @@ class Forms:
     def _new(self, ball: Ball, args: tuple[Form, ...]) -> Form:
         if len(self.atoms) == _ATOMS:
             raise Abstain("too many irrational parts")
-        self.atoms.append(Atom(ball, args))
+        self.atoms.append(IrrationalPart(ball, args))
         return Form(_GENERATORS[len(self.atoms) - 1])
 
 

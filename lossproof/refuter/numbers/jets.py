@@ -12,7 +12,7 @@ from lossproof.refuter.numbers.signs import sign
 Value = Any  # a Real or a Jet
 
 
-class Step:
+class Infinitesimal:
     """An infinitesimal step. `kinked` records that its direction decided a comparison."""
 
     def __init__(self, depth: int) -> None:
@@ -24,7 +24,7 @@ class Jet:
 
     __slots__ = ("slope", "step", "value")
 
-    def __init__(self, step: Step, value: Value, slope: Value) -> None:
+    def __init__(self, step: Infinitesimal, value: Value, slope: Value) -> None:
         meter.spend(3)
         self.step, self.value, self.slope = step, value, slope
 
@@ -100,11 +100,13 @@ def side(value: Value) -> int:
     return found
 
 
-def differentiate(function: Callable[[Value], Value], at: Value, steps: list[Step]) -> Value:
+def differentiate(
+    function: Callable[[Value], Value], at: Value, steps: list[Infinitesimal]
+) -> Value:
     """The derivative at a point. `steps` are those of the derivatives around this one."""
 
     def one_sided(direction: Real) -> tuple[Value, bool]:
-        steps.append(step := Step(len(steps)))
+        steps.append(step := Infinitesimal(len(steps)))
         try:
             return _split(function(Jet(step, at, direction)), step)[1] * direction, step.kinked
         except Undefined:
@@ -122,7 +124,7 @@ def differentiate(function: Callable[[Value], Value], at: Value, steps: list[Ste
     raise Abstain("a derivative at a possible kink")
 
 
-def _split(value: Value, step: Step) -> tuple[Value, Value]:
+def _split(value: Value, step: Infinitesimal) -> tuple[Value, Value]:
     return (
         (value.value, value.slope) if type(value) is Jet and value.step is step else (value, ZERO)
     )

@@ -13,7 +13,7 @@ from lossproof.refuter.evaluator import Program, compiled, compiled_value
 from lossproof.refuter.limits import NO_VALUE
 from lossproof.refuter.probability.families import Kind, randoms_in
 from lossproof.refuter.probability.network import Network
-from lossproof.refuter.probability.outcomes import Source
+from lossproof.refuter.probability.outcomes import EventValue
 from lossproof.refuter.probability.rules import AlmostSurely, Rule
 from lossproof.refuter.probability.structure import Design, is_structural, structure_of
 from lossproof.refuter.worlds.conditions import Condition, parameter_name, with_second_values
@@ -23,26 +23,26 @@ from lossproof.refuter.worlds.world import SECOND, World, merge_variables
 _ANY_INDEX = Symbol("i", integer=True)
 
 
-class Usage(NamedTuple):
+class FamilyUsage(NamedTuple):
     """The families that are mentioned and the values given to them, in a fixed order."""
 
     kinds: tuple[Kind, ...]
-    sources: tuple[Source, ...]
+    sources: tuple[EventValue, ...]
 
     @property
     def names(self) -> set[str]:
         return {name for source in self.sources for name in _source_variables(source)}
 
 
-def _source_variables(source: Source) -> dict:
+def _source_variables(source: EventValue) -> dict:
     if isinstance(source.value, Indexed):
         return compiled(source.value, (_ANY_INDEX,)).variables
     return compiled_value(source.value).variables
 
 
-def usage_of(programs: Iterable[Program]) -> Usage:
+def usage_of(programs: Iterable[Program]) -> FamilyUsage:
     kinds: dict[str, Kind] = {}
-    sources: dict[Source, None] = {}
+    sources: dict[EventValue, None] = {}
     for program in programs:
         for random in program.randoms:
             kind = Kind(random.name, random.kind, len(random.indices))
@@ -53,19 +53,21 @@ def usage_of(programs: Iterable[Program]) -> Usage:
                 value = Indexed(value.base, *[_ANY_INDEX] * len(value.indices))
             elif is_bound or randoms_in(value):
                 continue
-            sources[Source(event.variable.name, value)] = None
-    return Usage(tuple(sorted(kinds.values())), tuple(sorted(sources, key=lambda s: s.family)))
+            sources[EventValue(event.variable.name, value)] = None
+    return FamilyUsage(
+        tuple(sorted(kinds.values())), tuple(sorted(sources, key=lambda s: s.family))
+    )
 
 
-class Model(Component):
+class ProbabilityModel(Component):
     # Not 0 or 1, at which a law with a wrong constant may happen to have mass 1.
     witness_styles = ("generic", "unit")
 
-    def __init__(self, given: tuple[Given, ...], parameters: tuple[Basic, ...], usage: Usage):
+    def __init__(self, given: tuple[Given, ...], parameters: tuple[Basic, ...], usage: FamilyUsage):
         self.usage = usage
         structural = tuple(each for each in given if is_structural(each.condition))
         self.structure = structure_of(usage.kinds, structural)
-        self.sources: dict[str, list[Source]] = {}
+        self.sources: dict[str, list[EventValue]] = {}
         for source in usage.sources:
             self.sources.setdefault(source.family, []).append(source)
         plain = [each for each in given if each not in structural]
@@ -121,4 +123,4 @@ def _is_positivity(condition: Basic) -> bool:
     )
 
 
-model_of = lru_cache(maxsize=128)(Model)
+model_of = lru_cache(maxsize=128)(ProbabilityModel)

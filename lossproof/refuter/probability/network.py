@@ -13,13 +13,13 @@ from flint import fmpq
 from lossproof.refuter.evaluator import Whole
 from lossproof.refuter.limits import Abstain, Undefined, meter
 from lossproof.refuter.numbers.functions import divide
-from lossproof.refuter.numbers.jets import Jet, Step, Value, add, base, multiply, side
+from lossproof.refuter.numbers.jets import Infinitesimal, Jet, Value, add, base, multiply, side
 from lossproof.refuter.numbers.reals import HALF, ONE, ZERO, Ball
 from lossproof.refuter.numbers.signs import is_whole, sign
 from lossproof.refuter.probability import factors
 from lossproof.refuter.probability.families import Family
 from lossproof.refuter.probability.graphs import Node
-from lossproof.refuter.probability.outcomes import Source, outcomes, same
+from lossproof.refuter.probability.outcomes import EventValue, outcomes, same
 from lossproof.refuter.probability.structure import SWITCH_NAMES, Design, Structure
 from lossproof.refuter.worlds.world import Point
 
@@ -30,7 +30,7 @@ _PROBES = (fmpq(1, 3), fmpq(-2, 7), fmpq(13, 11), fmpq(37, 5))
 class Network(NamedTuple):
     structure: Structure
     design: Design
-    sources: dict[str, list[Source]]
+    sources: dict[str, list[EventValue]]
     parameters: tuple
 
     def outcomes(self, point: Point, name: str) -> list[Any]:
@@ -207,7 +207,7 @@ class Network(NamedTuple):
             label.append(ONE)
         given = [self.outcomes(point, name)[0] for name, _ in integrated]
         for probe in (*_PROBES, *(value for value in given if type(value) is fmpq)):
-            step = Step(0)
+            step = Infinitesimal(0)
             near = Jet(step, probe, ONE)
             vector = Whole("", lambda at, near=near: near, [near, near])  # type: ignore[misc]
             values = [vector if type(value) is Whole else near for value in given]

@@ -17,7 +17,7 @@ from lossproof.refuter.worlds.conditions import point_in
 from lossproof.refuter.worlds.world import Point, Tail, World
 
 
-class Source(NamedTuple):
+class EventValue(NamedTuple):
     """A value that some event gives to a family. An `Indexed` one stands for all its entries."""
 
     family: str
@@ -39,7 +39,7 @@ def same(a: Any, b: Any) -> bool:
 
 
 def outcomes(
-    world: World, family: Family, sources: list[Source], parameters: tuple, *, spare: bool
+    world: World, family: Family, sources: list[EventValue], parameters: tuple, *, spare: bool
 ) -> list[Any]:
     """Distinct values. Taking them from the world meets most positivity conditions at once."""
     values: list[Any] = []

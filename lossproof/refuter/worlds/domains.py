@@ -60,7 +60,7 @@ _TESTS: dict[str, Callable[[Real], bool]] = {
 _FOLLOW_FROM_INTEGER = ("noninteger", "rational", "algebraic", "irrational", "transcendental")
 
 
-class Domain:
+class AllowedValues:
     def __init__(self, facts: tuple[tuple[str, bool], ...]) -> None:
         self.whole = ("integer", True) in facts
         self.irrational = ("rational", False) in facts
@@ -90,10 +90,10 @@ class Domain:
         return [v for value in (*SIMPLE, fmpq(9)) if self.allows(v := value * unit)]
 
 
-_domain = cache(Domain)
+_domain = cache(AllowedValues)
 
 
-def domain_of(facts: Mapping[str, bool | None]) -> Domain:
+def domain_of(facts: Mapping[str, bool | None]) -> AllowedValues:
     return _domain(
         tuple(sorted((name, is_so) for name, is_so in facts.items() if is_so is not None))
     )

@@ -12,7 +12,7 @@ from lossproof.refuter.limits import meter
 from lossproof.refuter.numbers import functions
 from lossproof.refuter.numbers.jets import Value, add, multiply
 from lossproof.refuter.numbers.reals import ONE, Real
-from lossproof.refuter.worlds.domains import Domain
+from lossproof.refuter.worlds.domains import AllowedValues
 
 Term = tuple[Real, tuple[int, ...]]  # a coefficient, and the arguments that it multiplies
 
@@ -56,7 +56,7 @@ def constant(value: Real) -> Shape:
     return Shape(((value, ()),))
 
 
-def _wrappers(domain: Domain) -> list[tuple[str, int]]:
+def _wrappers(domain: AllowedValues) -> list[tuple[str, int]]:
     if len(domain.tests) > domain.whole:
         return []
     return [
@@ -67,7 +67,7 @@ def _wrappers(domain: Domain) -> list[tuple[str, int]]:
     ]
 
 
-def simple_shapes(domain: Domain, arity: int) -> Iterator[Shape]:
+def simple_shapes(domain: AllowedValues, arity: int) -> Iterator[Shape]:
     """Formulas that a person can evaluate at a glance, the simplest first."""
     yield from map(constant, domain.simple_values()[:3])
     everything = tuple(range(arity))
@@ -81,7 +81,7 @@ def simple_shapes(domain: Domain, arity: int) -> Iterator[Shape]:
             yield Shape(terms, wrapper, scale)
 
 
-def random_shape(domain: Domain, arity: int, random: Random) -> Shape:
+def random_shape(domain: AllowedValues, arity: int, random: Random) -> Shape:
     wrappers = _wrappers(domain)
     if not wrappers or not arity:
         return constant(random.choice(domain.simple_values()))

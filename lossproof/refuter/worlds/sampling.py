@@ -8,7 +8,7 @@ from random import Random
 from flint import fmpq
 
 from lossproof.refuter.numbers.reals import Real
-from lossproof.refuter.worlds.domains import Domain
+from lossproof.refuter.worlds.domains import AllowedValues
 from lossproof.refuter.worlds.formulas import Shape, constant, random_shape, simple_shapes
 
 STYLES = (
@@ -25,7 +25,7 @@ class Sampler:
         self._styles: dict[str, str] = {}
         self._flat: dict[str, Real] = {}
 
-    def number(self, name: str, domain: Domain) -> Real:
+    def number(self, name: str, domain: AllowedValues) -> Real:
         style = self._style_of(name)
         if style == "flat":
             if name not in self._flat:
@@ -41,7 +41,7 @@ class Sampler:
             return self.random.choice(domain.simple_values())
         return domain.simple_values()[0 if style == "simplest" else self.random.randrange(2)]
 
-    def shape(self, name: str, domain: Domain, arity: int) -> Shape:
+    def shape(self, name: str, domain: AllowedValues, arity: int) -> Shape:
         style = self._style_of(name)
         if style in ("simplest", "ones", "flat") or (
             style in ("constants", "tiny", "wide") and self.random.random() < 0.5

@@ -10,10 +10,10 @@ from flint import fmpq
 
 from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers.functions import integer
-from lossproof.refuter.numbers.jets import Jet, Step, Value, base
+from lossproof.refuter.numbers.jets import Infinitesimal, Jet, Value, base
 from lossproof.refuter.numbers.reals import Ball, Real
 from lossproof.refuter.numbers.signs import is_recording, sign
-from lossproof.refuter.worlds.domains import Domain
+from lossproof.refuter.worlds.domains import AllowedValues
 from lossproof.refuter.worlds.sampling import Sampler
 
 # A symbol's key is (). An entry's key is its indices, where None stands for every index that is
@@ -27,7 +27,7 @@ SEEN_ENTRIES = (1, 2)  # a function of a whole array depends on these entries
 
 class Variable(NamedTuple):
     kind: str  # "symbol", "array", "matrix", "function", or "table" of a random variable
-    domain: Domain
+    domain: AllowedValues
     rank: int = 0
     integrated: frozenset[int] = frozenset()  # the arguments over which a function is integrated
 
@@ -117,7 +117,7 @@ class Point:
         self.slots: dict[object, Value] = {}  # bound indices
         self.reads: dict[Cell, Any] = {}
         self.guards: list[Value] | None = None  # values at whose zeros something changes
-        self.steps: list[Step] = []
+        self.steps: list[Infinitesimal] = []
         self.moved: dict[Cell, Value] = {}  # entries under a derivative
         self.second: frozenset[str] = frozenset()  # parameters that take their second value
         self.second_entries: list[Cell] = []

@@ -106,7 +106,7 @@ def test_a_derivation_that_cannot_be_loaded(verify, body, cause):
         array_not_real=('z = IndexedBase("z"); d.step(1, z[1], z[1])', "z is not known to be real"),
         function_not_real=('f = Function("f"); d.step(1, f(a), f(a))', "f is not known to be real"),
         imaginary=("d.step(1, I*a, I*a)", "I is not a single finite real"),
-        inexact_float=("d.step(1, a/3, 1/3*a)", "write it with Rational"),
+        inexact_float=("d.step(1, a/3, 1/3*a)", "use Rational"),
         float_in_an_assumption=('d.assume("p", a > 1/3); d.step(1, Abs(a), a)', "Rational"),
         not_a_number=('d.step(1, float("nan"), float("nan"))', "nan is not"),
         unsupported_function=("d.step(1, zeta(a), zeta(a))", "zeta is not supported"),

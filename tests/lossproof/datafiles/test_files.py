@@ -13,14 +13,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lossproof.datafiles import Roles, Spelling, load
+from lossproof.datafiles import ColumnRoles, Spelling, load
 from lossproof.datafiles.sheet import Sheet
 from lossproof.errors import InputError
 
 DAYS = [f"2024-01-{day:02}" for day in range(5, 17)]
 X = [1000.5 + 100.25 * k for k in range(12)]
 Y = [k * k - 20.5 for k in range(12)]
-ROLES = Roles("y", time="day")
+ROLES = ColumnRoles("y", time="day")
 
 
 def text(separator=",", number=str, day=str, header=("day", "x", "y")):
@@ -166,7 +166,7 @@ def test_parquet_columns_that_differ_only_in_case(tmp_path):
     duckdb.sql("SELECT i AS qz, [i] AS list, -i AS QY FROM range(9) t(i)").write_parquet(str(path))
     path.write_bytes(path.read_bytes().replace(b"QY", b"QZ"))  # DuckDB will not write such names
     for name, sign in ("qz", 1), ("QZ", -1):
-        assert list(load(path, Roles(name, ignore=("list",))).training["y"]) == [
+        assert list(load(path, ColumnRoles(name, ignore=("list",))).training["y"]) == [
             sign * i for i in range(9)
         ]
 
@@ -187,24 +187,24 @@ def test_ctrl_c_in_a_query_is_an_interruption(read, monkeypatch):
 
 def test_a_yes_or_no_target(read):
     rows = "x,y\n" + "".join(f"{k},{['Yes', 'no', 'NO', 'NA'][k % 4]}\n" for k in range(20))
-    data = read(rows, Roles("y"), test="x,y\n1,no\n2,no\n")
+    data = read(rows, ColumnRoles("y"), test="x,y\n1,no\n2,no\n")
     assert list(data.training["y"]) == [1, 0, 0] * 5 and list(data.test["y"]) == [0, 0]
     with pytest.raises(InputError, match="'maybe' in data row 2, which is neither"):
-        read(rows, Roles("y"), test="x,y\n1,no\n2,maybe\n")
+        read(rows, ColumnRoles("y"), test="x,y\n1,no\n2,maybe\n")
 
 
 def test_many_well_filled_categories(read):
     rows = "town,y\n" + "".join(f"town {k % 120},{k % 7}\n" for k in range(1200))
-    assert len(read(rows, Roles("y")).training["x"]) == 119
+    assert len(read(rows, ColumnRoles("y")).training["x"]) == 119
 
 
 @pytest.mark.parametrize(("name", "fixed"), [("patient_id", False), ("farm", True)])
 def test_an_identifier_marks_groups(name, fixed, read):
     rows = f"{name},x,y\n"
     rows += "".join(f"f{k % 20},{k % 20 if fixed else k},{k % 7}\n" for k in range(200))
-    data = read(rows, Roles("y"))
+    data = read(rows, ColumnRoles("y"))
     assert data.inputs == ["x"] and len(set(data.training["group"])) == 20
-    assert "group" not in read(rows, Roles("y", inputs=(name, "x"))).training
+    assert "group" not in read(rows, ColumnRoles("y", inputs=(name, "x"))).training
 
 
 def test_another_column_settles_the_decimal_mark(read):
@@ -221,7 +221,9 @@ def test_missing_values_are_counted_by_column(read):
 def test_text_becomes_categories_or_is_reported(read):
     rows = (f"{k},{['Oslo', 'oslo ', 'Rome'][k % 3]},name {k},,{k % 7}\n" for k in range(30))
     data = read(
-        "id,town,who,void,y\n" + "".join(rows), Roles("y"), test="y,town\n1,Rome\n2,Bern\n3,Oslo\n"
+        "id,town,who,void,y\n" + "".join(rows),
+        ColumnRoles("y"),
+        test="y,town\n1,Rome\n2,Bern\n3,Oslo\n",
     )
     assert data.inputs == ["town"]
     assert {name: column.sum() for name, column in data.training["x"].items()} == {
@@ -233,12 +235,12 @@ def test_text_becomes_categories_or_is_reported(read):
 
 
 def test_time_is_an_input_only_if_asked_for_or_alone(read):
-    assert read(CLEAN, Roles("y")).inputs == ["x"]
-    assert read(CLEAN, Roles("y", time="day", inputs=("DAY", "x"))).inputs == ["day", "x"]
-    assert read(CLEAN, Roles("y", time="day", ignore=("x",))).inputs == ["day"]
-    assert read(CLEAN, Roles("y", ignore=("x",))).inputs == ["day"]
+    assert read(CLEAN, ColumnRoles("y")).inputs == ["x"]
+    assert read(CLEAN, ColumnRoles("y", time="day", inputs=("DAY", "x"))).inputs == ["day", "x"]
+    assert read(CLEAN, ColumnRoles("y", time="day", ignore=("x",))).inputs == ["day"]
+    assert read(CLEAN, ColumnRoles("y", ignore=("x",))).inputs == ["day"]
     with pytest.raises(InputError, match="two roles"):
-        read(CLEAN, Roles("y", prediction="Y"))
+        read(CLEAN, ColumnRoles("y", prediction="Y"))
 
 
 PIECES = [*",;\t\n\r\" \0\\'", "1", "2.5", "3,5", "-", "y", "x", "NA", "é", "1/2/2024", "1e999"]

@@ -11,7 +11,7 @@ from lossproof.checking import decision
 from lossproof.kernel import KernelError, Proof, conclude, read, replay, suppose
 from lossproof.kernel.logic import RULES, Assumption, Claim, Fact, Goal, Inference, Problem
 from lossproof.kernel.terms import POS, ZERO, Term
-from lossproof.prover import Outcome, search
+from lossproof.prover import SearchResult, search
 from tests.corpus.vocabulary import a, b
 from tests.lossproof.kernel.alone import statement, steps_of, true_claims
 from tests.lossproof.kernel.drawing import Draw, variables
@@ -179,6 +179,6 @@ def test_a_fact_cannot_be_forged():
 
 def test_a_search_that_proves_something_else_forges_no_verdict(monkeypatch):
     easier = search(Problem((), (Goal(Claim(1, POS)),))).theorem
-    monkeypatch.setattr(decision, "search", lambda *problem, **options: Outcome(easier))
+    monkeypatch.setattr(decision, "search", lambda *problem, **options: SearchResult(easier))
     with pytest.raises(KernelError, match="does not meet"):
         prove((a + b) ** 2, a**2 + 2 * a * b + b**2)

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 from sympy import Derivative, Integral, MatrixSymbol, Sum, Trace, exp, oo, sqrt
 
-from lossproof import InternalError, Random, kernel, p, prove
+from lossproof import Expectation, InternalError, Random, Variance, kernel, p, prove
 from lossproof.kernel import calculus, domains, logic, matrices, reading, terms
 from lossproof.kernel.logic import RULES, Claim
 from lossproof.kernel.matrix_calculus import MatrixSlopes
@@ -26,7 +26,7 @@ def doubling(name):
     def doubled(*arguments):
         conditions, claim = honest(*arguments)
         is_flag = arguments[-1] is True
-        return conditions, claim if is_flag else Claim(claim.left, ZERO, claim.right * 2)
+        return conditions, claim if is_flag else Claim(claim.left, claim.signs, claim.right * 2)
 
     return lambda patch: patch.setitem(RULES, name, doubled)
 
@@ -111,6 +111,15 @@ SABOTAGE = {
         setting(MatrixSlopes, "of_atom", doubled_slope(MatrixSlopes.of_atom)),
         lambda: prove(Derivative(Trace(a * A), a), 2 * Trace(A)),
     ),
+    "expectation": (
+        doubling("mean_linear"),
+        lambda: prove(Expectation(X + 3), 2 * Expectation(X) + 6),
+    ),
+    "moment_reading": (
+        setting(reading._STRUCTURES, Variance, lambda r, e: r.term(Expectation(e.values[0] ** 2))),
+        lambda: prove(Variance(X), Expectation(X**2)),
+    ),
+    "bounds": (doubling("exp_taylor"), lambda: prove(sp.E, 3, relation=">")),
     "matrix_rules": (doubling("trace_of_identity"), lambda: prove(Trace(sp.Identity(N)), 2 * N)),
 }
 
