@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from lossproof.gating.definitions import unnamed
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents
-from lossproof.proofreading.declarations import is_average, root
+from lossproof.proofreading.declarations import is_average, outside_averages, root
 from lossproof.proofreading.membership import Membership
 from lossproof.proofreading.sorts import stem
 from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts
@@ -109,7 +109,9 @@ class Letters:
         elif word == "positive":
             self.declare(name, Membership(sign="positive"))
 
-    def survey(self, nodes: Sequence[Node], declared: Iterable[Node]) -> None:
+    def survey(
+        self, nodes: Sequence[Node], declared: Iterable[Node], equations: Iterable[Sequence[Node]]
+    ) -> None:
         """Settle what is random. Inside a mean, a letter is unless something says otherwise."""
         known = self.known
         labels = self._labels | {root(e.text) for call in densities(nodes) for e in call.args[1:]}
@@ -127,7 +129,9 @@ class Letters:
         written = {root(node.text) for node in parts(nodes, "symbol")}
         fixed = known.indices | known.counts | self.constant
         self.random |= set(map(variable_of, self.values)) & written - fixed - known.matrices
-        moving = (n for n in parts(nodes, "derivative", *BINDERS) if n.text != "mean")
+        moving = [n for n in parts(nodes, "derivative", *BINDERS) if n.text != "mean"]
+        for variable in (variable for node in moving for variable in bound_by(node)):
+            known.depends_on.pop(variable.text, None)  # x = μ, at one point, does not tie x down
         fixed |= {root(variable.text) for node in moving for variable in bound_by(node)}
         for average in filter(is_average, parts(nodes, "expect", "apply")):
             self.random |= {root(s.text) for s in givens(average) if s.kind == "symbol"}
@@ -136,6 +140,9 @@ class Letters:
             random = {name for name in inside if known.is_random(name) or root(name) in self.random}
             random |= {name for name in inside if stem(name) not in known.constant}
             self.random |= set(map(root, random or inside - known.declared_constant))
+        for output, value in equations:  # what a model makes of random variables is one
+            if any(root(s.text) in self.random for s in outside_averages([value])):
+                self.random.add(root(output.text))
         # Beside X, the letter x is one of its values.
         self.random -= {v for v in self.values if variable_of(v) in self.random}
         drawn = {s.text for s in parts(nodes, "symbol") if root(s.text) in self.random}

@@ -37,6 +37,8 @@ class DerivationLowering(Lowering):
     def __init__(self, model: Model, letters: Letters) -> None:
         super().__init__(model)
         self.letters = letters
+        for node in parts(model.everything, "random"):
+            self.name(node.text, "random")  # so that no symbol takes its name
         self._arrays = {
             node.text
             for node in parts(model.everything, "symbol")
@@ -59,7 +61,8 @@ class DerivationLowering(Lowering):
             name = self.name(node.text, node.text.count("#"))
             return sp.IndexedBase(name, **self.facts(node.text))
         if node.kind == "symbol" and node.args and node.text not in self._arrays:  # as x₀ is
-            return sp.Symbol(self.name(show(node)), **self.facts(node.text))
+            sign = {"positive": True} if self.letters.is_positive(node) else {}
+            return sp.Symbol(self.name(show(node)), **self.facts(node.text) | sign)
         return super().named(node)
 
     def builtin(self, name: str, *values: Any) -> Any:

@@ -150,7 +150,9 @@ class Exact:
 
     def variables(self, node: Node) -> Node:
         """Of `(X, Y) | Z`: those before the bar, and those after."""
-        barred = node.args if node.matches("opaque", "list ∣") else [node, cells([])]
+        is_barred = node.kind == "opaque" and node.text.rstrip(",") == "list ∣"
+        first, *given = node.args if is_barred else [node]
+        barred = first, given[0] if len(given) == 1 else cells(given)
         listed = (own.args if is_tuple(own) or own.kind == "cells" else [own] for own in barred)
         return cells([cells([self.variable(each) for each in own]) for own in listed])
 

@@ -173,7 +173,7 @@ class Roles:
                 continue
             try:
                 entry.sides = _sides(chain, at)
-                if at == 0:
+                if at == 0 and not chain.continues:
                     kept = self._first_link(entry, chain, words, mark, setting)
                 else:
                     kept = self._later_link(entry, chain, previous, setting)
@@ -405,7 +405,7 @@ class Roles:
 
 
 def _mark_on(place: Span, setting: Setting) -> Mark | None:
-    """By its end, since a statement may have been cut at a comma when the marks were placed."""
+    """By its end, since a display that goes on from the last has its left side there."""
     return next((mark for own, mark in setting.passage.marks.items() if own.end == place.end), None)
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeGuard
+from dataclasses import dataclass, field
 
 from lossproof.proofreading.contents import MeantChain, Passage
 from lossproof.proofreading.context import is_condition
@@ -46,7 +45,7 @@ def sentences(passage: Passage) -> list[Sentence]:
     found: list[Sentence] = []
     ahead: list[tuple[str, MeantChain]] = []  # clauses in front, as in "∀ x: …"
     keyword = ""
-    for chain in _with_conditions_joined(_without_ranges(passage.chains)):
+    for chain in _without_ranges(passage.chains):
         written, is_open = chain.written, bool(ahead) or not found
         is_joined = not written.starts_row or written.lead == "and"
         is_joined &= bool(_JOINED.fullmatch(written.lead))
@@ -54,12 +53,6 @@ def sentences(passage: Passage) -> list[Sentence]:
         keyword = _keyword(written.lead) or (keyword if continues else "")
         if not keyword and is_joined and not is_open and not passage.formula.is_comment:
             keyword = IF if _is_side_condition(chain) else ""
-        if (
-            keyword == IF
-            and not written.links
-            and _is_barred(found[-1].main.sides[-1] if found else None)
-        ):
-            keyword = GIVEN
         if keyword and is_open:
             ahead.append((keyword, chain))
         elif keyword:
@@ -82,35 +75,6 @@ def _without_ranges(cut: Sequence[MeantChain]) -> list[MeantChain]:
     before = {at - 1 for at in dots if at and cut[at - 1].sides == (TWO,)}
     after = {at + 1 for at in dots if at + 1 < len(cut) and not cut[at + 1].written.links}
     return [chain for at, chain in enumerate(cut) if at not in {*dots, *before, *after}]
-
-
-def _is_barred(side: object) -> TypeGuard[Node]:
-    return isinstance(side, Node) and side.matches("opaque", "list ∣")
-
-
-def _with_conditions_joined(cut: Sequence[MeantChain]) -> list[MeantChain]:
-    """The commas of `Y | X, Θ ∼ …` part no statements."""
-    found: list[MeantChain] = []
-    for chain in cut:
-        last, own = found[-1] if found else None, chain.sides[0]
-        if (
-            last
-            and not last.written.links
-            and chain.written.lead == ","
-            and _is_barred(barred := last.sides[0])
-            and isinstance(own, Node)
-        ):
-            subject, given = barred.args
-            listed = (*given.args, own) if given.kind == "cells" else (given, own)
-            first, *others = chain.written.sides
-            sides = first._replace(span=last.written.sides[0].span.through(first.span)), *others
-            found[-1] = MeantChain(
-                replace(last.written, sides=sides, links=chain.written.links),
-                (barred.with_args([subject, Node("cells", "", listed)]), *chain.sides[1:]),
-            )
-        else:
-            found.append(chain)
-    return found
 
 
 def _continues(keyword: str, chain: MeantChain) -> bool:

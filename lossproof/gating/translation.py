@@ -75,7 +75,10 @@ class Translation:
         live = self._live()
         declared = [s for entry in live for s in subjects(entry.sign, entry.sides)]
         given = (c.args for entry in live for c in entry.clauses if c.text == "given")
-        self.letters.survey(_nodes(live), [*declared, *(s for own in given for s in own)])
+        declared += [variable for own in given for variable in own]
+        equations = [e.sides for e in live if e.kind == "assumption" and e.sign == "="]
+        models = [sides for sides in equations if sides[0].kind == "symbol"]
+        self.letters.survey(_nodes(live), declared, models)
         for entry in (e for e in live if e.kind == "assumption" and e.scope is None):
             if (entry.sign, entry.sides[1], entry.clauses) == (">", ZERO, ()):
                 self.letters.assumed_positive.add(entry.sides[0])

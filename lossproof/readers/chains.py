@@ -227,6 +227,8 @@ class _Cutter:
             and row[at + 1].span.start == row[at].span.end
         ):
             return False  # 1,000 is not 1, whatever else it is
+        if text == "," and draft and _lists_givens(draft, row[at:]):
+            return False
         inside = draft is not None and draft.last in _JOINS
         if text.startswith(WORDS):
             if inside or (draft is None and following in _JOINS) or following in ("_", "^"):
@@ -238,6 +240,19 @@ class _Cutter:
             begun = any(token.text not in _GAPS for token in row[:at])
             return between and begun and (aligned or text == "\\quad")
         return True
+
+
+def _lists_givens(draft: _Draft, rest: list[Token]) -> bool:
+    """As the commas of `Y | X, Θ ∼ …` and of `A ⊥ B | C, D` do."""
+    depth, bars = 0, 0
+    for token in draft.sides[-1]:
+        depth += opens(token.text) - closes(token.text)
+        bars += not depth and token.text in ("∣", "|")
+    ahead = [token.text for token in rest if token.text in known.RELATIONS][:1]
+    if not draft.links:
+        return bars == 1 and ahead == ["∼"]
+    goes_on = not ahead and any(token.text[0].isalpha() for token in rest[1:3])
+    return bars == 1 and draft.links[-1].sign == "⊥" and goes_on
 
 
 def _is_script(row: list[Token], at: int) -> bool:

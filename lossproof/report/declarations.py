@@ -25,6 +25,7 @@ from lossproof.notation.typeset import typeset
 COMMENT = "% lossproof: "
 _SIGNS = {"positive": "_{>0}", "nonnegative": r"_{\ge 0}"}
 _OTHER_SIGNS = {"negative": "< 0", "nonpositive": r"\le 0", "nonzero": r"\ne 0"}
+_INDICES = "i", "j", "k"  # these are integers without saying
 _NAMED = sp.Symbol | sp.Indexed | AppliedUndef
 _HIDES_DEPENDENCE = Moment | MatrixMoment | sp.Integral | sp.Derivative
 
@@ -55,7 +56,7 @@ def _facts(everything: Sequence[Any]) -> Iterator[tuple[str, str]]:
             sizes = (typeset(n).tex for n in node.shape[: 1 if node.cols == 1 else 2])
             size = r" \times ".join(sizes)
             yield typeset(node).tex, rf"\in \mathbb{{R}}^{{{size}}}"
-        elif isinstance(node, _NAMED) and not (node.is_integer and str(node) in "ijk"):
+        elif isinstance(node, _NAMED) and not (node.is_Dummy or _is_index(node)):
             subject = shown.setdefault(_carrier(node), _subject(node))
             yield from ((subject, said) for said in _kind_of(node, subject, node in parameters))
     for node in (node for node in everything if isinstance(node, _HIDES_DEPENDENCE)):
@@ -83,3 +84,7 @@ def _kind_of(node: Any, subject: str, is_parameter: bool) -> Iterator[str]:
         yield rf"\in \mathbb{{{'Z' if node.is_integer else 'R'}}}{sign}"
     if not sign:
         yield from [text for key, text in _OTHER_SIGNS.items() if getattr(node, f"is_{key}")][:1]
+
+
+def _is_index(node: Any) -> bool:
+    return bool(node.is_integer) and str(node) in _INDICES

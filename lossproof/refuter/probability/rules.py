@@ -11,6 +11,7 @@ import sympy
 from flint import fmpq
 
 from lossproof.language import Given, Random
+from lossproof.language.scoping import Symbols
 from lossproof.refuter.evaluator import Whole, compiled
 from lossproof.refuter.limits import Abstain, meter
 from lossproof.refuter.numbers.functions import integer
@@ -63,12 +64,16 @@ class AlmostSurely(Condition):
     def __init__(self, given: Given, second: tuple = ()) -> None:
         super().__init__(given.condition, given.every, second)
         self.is_equation = False
+        indices = (index for random in randoms_in(given.condition) for index in random.indices)
+        self._is_summed = bool(Symbols(*indices).free.keys() & Symbols(given.condition).bound)
         self._randoms = [
             (random.name, [compiled(index, given.every) for index in random.indices])
             for random in randoms_in(given.condition)
         ]
 
     def test(self, point: Point, indices: tuple[Real, ...]) -> bool:
+        if self._is_summed:
+            raise Abstain("a relation that must hold of a sum of random variables")
         nodes = [(n, tuple(_key(k(point, *indices)) for k in at)) for n, at in self._randoms]
         if not all(point.world.network.structure.families[name].is_table for name, _ in nodes):
             raise Abstain("a relation that must hold of a continuous variable")

@@ -79,6 +79,19 @@ PASSES = {
         r"\[ Z_i \sim \mathcal{N}(0, 1), \quad i = 1, \dots, n \] \[ \mathbb{E}[Z_1^2] = 1 \]",
         "assumed proved",
     ),
+    "a deviation with a subscript": (
+        r"Let $Z \sim \mathcal{N}(0, \sigma_0^2)$. \[ \mathbb{E}[Z^2] = \sigma_0^2 \]",
+        "assumed proved",
+    ),
+    "one letter, exact and summed": (
+        "% lossproof: E[X] = 0\n\\[ \\mathbb{E}_{r}[2X] = 2 \\, \\mathbb{E}_{r}[X] \\]",
+        "assumed proved",
+    ),
+    "independence given two": (
+        "% lossproof: A \\perp B \\mid C, D\n"
+        r"\[ p(a, b \mid c, d) = p(a \mid c, d) p(b \mid c, d) \]",
+        "assumed proved",
+    ),
     "independence": ("% lossproof: X \\perp Y\n\\[ E[XY] = E[X] E[Y] \\]", "assumed proved"),
     "a sample": (
         r"Let $X_i \overset{iid}{\sim} \mathcal{N}(0, 1)$."
@@ -147,6 +160,11 @@ FALSE = {
         r"\[ \arg\min_w (w_0 - 1)^2 + w_1^2 = \arg\min_w (w_0 - 2)^2 + w_1^2 \]"
     ),
     "a subscript moves": r"\[ \arg\min_\theta h_\theta(x) = \arg\max_\theta h_\theta(x) \]",
+    "a sum of variables that is assumed": (
+        "% lossproof: Y_i \\sim \\mathcal{N}(0, 1)\n% lossproof: assume\n"
+        r"\[ S = \sum_{i=1}^n Y_i \] \[ S = 2S \]"
+    ),
+    "a link in the next display": r"\[ 2a = a + a \] \[ J = b \] \[ = 3c \]",
     "no independence": r"\[ \mathbb{E}[XY] = \mathbb{E}[X] \mathbb{E}[Y] \]",
     "a variance": r"Let $X \sim \mathcal{N}(0, 4)$. \[ \operatorname{Var}(X) = 16 \]",
     "matrices do not commute": r"Let $A, B \in \mathbb{R}^{n \times n}$. \[ AB = BA \]",
