@@ -24,6 +24,7 @@ class Entry:
     sign: str = ""
     sides: tuple[Node, ...] = ()
     clauses: tuple[Node, ...] = ()
+    words: str = ""  # that follow it in its formula
     label: str = ""
     note: str = ""
     reading: str = ""  # its sides as text, before any definition is put in

@@ -141,12 +141,16 @@ class DerivationLowering(Lowering):
         elif guards and (sign == "∼" or sign in _ALL_INDEPENDENT):
             raise Misfit("a law or an independence cannot have a condition")
         elif sign == "∼":
-            (variable,), known = self.value(left)
+            (variable, *others), known = self.value(left)
+            if others:
+                raise Misfit("a law is of one variable")
             found = language.Law(variable, self.value(right), (*known, *given))
         elif sign in _ALL_INDEPENDENT:
             variables, known = self.value(left)
-            (index,) = listed("over") or variables[0].indices
-            found = _ALL_INDEPENDENT[sign](variables, index, (*known, *given))
+            over = listed("over") or variables[0].indices
+            if len(over) != 1 or not isinstance(over[0], sp.Symbol):
+                raise Misfit(f"say over which index they are {sign}: \\text{{ {sign} over }} i")
+            found = _ALL_INDEPENDENT[sign](variables, over[0], (*known, *given))
         elif given:
             raise Misfit("only a law or an independence can be given something")
         else:

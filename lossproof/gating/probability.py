@@ -15,6 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from lossproof import language
 from lossproof.gating.definitions import unnamed
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import (
@@ -266,9 +267,13 @@ class Exact:
             raise Misfit(f"{show(node)} is not one of the distributions that are known")
         family, has_point = FAMILIES[name_of(node)], node.text[:1] in ("∣", ";")
         arguments = list(node.args[1:])
+        if len(arguments) - has_point != (len(getattr(language, family).parameters) or 1):
+            raise Misfit(f"{show(node)} has the wrong number of parameters")
+        if family == "Categorical" and not each_of(arguments[-1]):
+            raise Misfit("write a categorical law's chances as \\{q_k\\}_{k=1}^K")
         if family == "Normal" and "shaped" in kinds(arguments[-1]):
             family = "MultivariateNormal"
-        elif family == "Normal" and len(arguments) == 2 + has_point:
+        elif family == "Normal":
             arguments[-1] = self.deviation(arguments[-1])
         if family == "Categorical" and (ranged := each_of(arguments[-1])):
             arguments[-1:] = ranged[0], cells(ranged[1:])

@@ -165,7 +165,7 @@ class Roles:
             link = written.links[at] if written.links else None
             entry = Entry("step", link.span if link else place, place, link.sign if link else "")
             entry.label, mark = setting.labels.get(place, ""), _mark_on(place, setting)
-            entry.note = mark.reason if mark else ""
+            entry.note, entry.words = mark.reason if mark else "", words
             if mark and mark.verb == SKIP:
                 entry.kind = "skipped"
                 self.entries.append(entry)
@@ -378,7 +378,7 @@ class Roles:
             entry.caveats.append("of a vector's law, only the mean and the covariance are used")
             known = [replace(entry, sign="=", sides=sides) for sides in moments(left, right)]
             return known[:2] or [entry]
-        if entry.sign == "∼" and re.search(_PREDICATES["i.i.d."], entry.written.text):
+        if entry.sign == "∼" and re.search(_PREDICATES["i.i.d."], entry.written.text + entry.words):
             return [entry, replace(entry, sign="i.i.d.", sides=(left, ZERO), caveats=[])]
         return [entry]
 

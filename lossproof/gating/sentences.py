@@ -26,7 +26,7 @@ _KEYWORDS = {
     WHERE: "where|with",
     IF: "if|for|when|whenever|provided( that)?",
 }
-_PLAIN = re.compile("|".join([*_KEYWORDS.values(), "and|then|almost surely|a\\.s\\."]))
+_PLAIN = re.compile("|".join([*_KEYWORDS.values(), r"and|then|almost surely|a\.s\.|i\.i\.d\."]))
 _JOINED = re.compile(r"[\s,;]*(and)?\s*")
 _NUMBERS_ROWS = re.compile(r"\\begin\{(align|alignat|flalign|gather|eqnarray|IEEEeqnarray)\b")
 

@@ -229,7 +229,8 @@ class Translation:
             lhs = lhs.value
         claim = as_claim(lhs, rhs, RELATIONS[entry.sign])
         require_small(claim.lhs, claim.rhs)
-        if entry.restates and unfolded(claim.lhs) != unfolded(claim.rhs):
+        # As a set, so that SymPy does not try to compare a number with a tree.
+        if entry.restates and len({unfolded(claim.lhs), unfolded(claim.rhs)}) > 1:
             entry.kind = "step"
         if entry.kind == "step" or entry.restates or claim.lhs != claim.rhs:
             found.claim = Statement(claim.lhs, claim.relation, claim.rhs, where_defined=True)

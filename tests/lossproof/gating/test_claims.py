@@ -92,6 +92,10 @@ PASSES = {
         r"\[ p(a, b \mid c, d) = p(a \mid c, d) p(b \mid c, d) \]",
         "assumed proved",
     ),
+    "a sample in a comment": (
+        "% lossproof: Z_i \\sim \\mathcal{N}(0, 1) \\text{ i.i.d.}\n\\[ E[Z_1 Z_2] = 0 \\]",
+        "assumed proved",
+    ),
     "independence": ("% lossproof: X \\perp Y\n\\[ E[XY] = E[X] E[Y] \\]", "assumed proved"),
     "a sample": (
         r"Let $X_i \overset{iid}{\sim} \mathcal{N}(0, 1)$."
