@@ -54,9 +54,19 @@ def applied(function: Node, arguments: Sequence[Node], separators: str, is_densi
     if found := _information(name, arguments, separators):
         return found
     if is_density:
+        arguments, separators = _as_list(arguments, separators)
         stem, mark, label = name.partition("_")
         name, arguments = DENSITIES.get(stem, stem) + mark + label, list(map(event, arguments))
     return Node("apply", separators, (Node("function", name, function.args), *arguments))
+
+
+def _as_list(arguments: Sequence[Node], separators: str) -> tuple[Sequence[Node], str]:
+    """P(A ∩ B) is P(A, B)."""
+    for at, argument in enumerate(arguments):
+        if argument.matches("opaque", "infix ∩"):
+            listed = [*arguments[:at], *argument.args, *arguments[at + 1 :]]
+            return _as_list(listed, f"{separators[:at]},{separators[at:]}")
+    return arguments, separators
 
 
 def _information(name: str, arguments: Sequence[Node], separators: str) -> Node | None:

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from lossproof.proofreading import prose
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
@@ -107,6 +108,12 @@ class Context:
         holds: bool,
         is_stated: bool = False,
     ) -> None:
+        if (
+            left.kind == "apply"
+            and not is_density_call(left)
+            and general_in(left, right, self.known)
+        ):
+            self._forget_uses_of(name_of(left))
         for premise in self.premises_of(passage, chain, left, right, holds, is_stated):
             earlier = [
                 other
@@ -114,6 +121,17 @@ class Context:
                 if other.new != premise.new or other.labels or (other.holds and not holds)
             ]
             self.premises[premise.old] = [*earlier, premise]
+
+    def _forget_uses_of(self, name: str) -> None:
+        """The function is defined again, so what was said with the old one no longer holds."""
+        stated = (p for values in self.premises.values() for p in values)
+        since = min((p.position for p in stated if name_of(p.old) == name), default=None)
+        if not name or since is None:
+            return
+        for values in self.premises.values():
+            values[:] = (
+                p for p in values if p.position < since or name not in names(p.new) or p.labels
+            )
 
     def add_condition(self, passage: Passage, chain: MeantChain, relation: Node) -> None:
         is_beside = not chain.written.starts_row and not passage.formula.is_comment

@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from lossproof.proofreading.declarations import Declarations, outside_averages, root
-from lossproof.proofreading.sorts import stem
-from lossproof.proofreading.terms import BINDERS, bound_by, free, kinds, parts, substitute
+from lossproof.proofreading.shapes import matrices_in
+from lossproof.proofreading.sorts import stem, wholes_of
+from lossproof.proofreading.terms import BINDERS, bound_by, free, kinds, names, parts, substitute
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import ACCENTS
 
@@ -16,10 +17,13 @@ def explicit(nodes: Sequence[Node], known: Declarations) -> list[Node]:
     """A name that depends on v gains v as a further index, and "@#" at its end."""
     found = list(nodes)
     for variable in dict.fromkeys(node.args[0] for node in parts(nodes, "derivative")):
-        silent = {
+        # A vector moves with its entry. Where it is more than an argument, its shape shows that.
+        wholes = set(wholes_of(variable.text))
+        shaped = wholes & matrices_in(nodes, known) if wholes else wholes
+        silent = wholes - shaped | {
             symbol.text
             for node in parts(found, "derivative")
-            if node.args[0] == variable
+            if node.args[0] == variable and not shaped & names(node.args[1])
             for symbol in _if_silent(node.args[1], variable, known)
         }
         depends = _dependent_on(variable, known, {stem(name) for name in silent})

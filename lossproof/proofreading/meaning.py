@@ -17,12 +17,16 @@ from lossproof.proofreading.terms import (
     INFINITY,
     ONE,
     TWO,
+    ZERO,
     builtin,
+    difference,
     free,
+    kinds,
     number,
     power,
     product,
     quotient,
+    substitute,
 )
 from lossproof.proofreading.usage import Usage
 from lossproof.readers.formulas import Span, Unreadable
@@ -170,11 +174,20 @@ class Interpreter(ABC):
 
     def between_limits(self, body: Node, low: Node, high: Node) -> Node:
         limits = self.meaning(low), self.meaning(high)
+        if (
+            len(free(body)) == 1
+            and "derivative" not in kinds(body)
+            and all(end.kind == "number" for end in limits)
+        ):
+            start, end = (substitute(body, dict.fromkeys(free(body), limit)) for limit in limits)
+            return difference(end, start)
         return Node("opaque", "between", (body, *limits))
 
     def subscripted(self, base: Node, below: Node, written: Node) -> Node:
         if base.matches("builtin", "norm") and below.text in ("2", "F"):
             return base.with_args([*base.args, FROBENIUS]) if below.text == "F" else base
+        if below.matches("mark", "+") and written.matches("bracket", "(", "["):
+            return builtin("max", ZERO, base)
         if base.kind == "expect" and base.args[0] == EMPTY:
             return calls.expectation(self.distribution(below), base.args[1], base.args[2:])
         label = self.name(Node("script", "", (Node("letter", ""), below, EMPTY)))

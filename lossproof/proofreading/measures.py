@@ -71,6 +71,10 @@ def _is_whole_space(node: Node) -> bool:
     return plain_letter(domain.text).lower() == plain_letter(variable.text).lower()
 
 
+def _is_under_density(mean: Node) -> bool:
+    return mean.args[2].kind == "mul" and is_density_call(mean.args[2].args[0])
+
+
 def _ascends(low: Node, high: Node) -> bool:
     if low.kind == high.kind == "number":
         return Fraction(low.text) < Fraction(high.text)
@@ -87,8 +91,15 @@ class _Densities:
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.integrated: dict[str, dict[str, Node]] = {}  # by function, then by variable
-        self.kind = {n.args[0]: n.text for n in parts(nodes, "over") if n.text != "mean"}
-        for node in parts(nodes, "over"):
+        # A mean is a sum or an integral as the step's others are. Under an unspecified density
+        # it may as well be a sum.
+        overs = list(parts(nodes, "over"))
+        self.kind = {n.args[0]: "sum" for n in overs if n.text == "mean"}
+        self.kind |= {
+            n.args[0]: "integral" for n in overs if n.text == "mean" and not _is_under_density(n)
+        }
+        self.kind |= {n.args[0]: n.text for n in overs if n.text in ("sum", "integral")}
+        for node in overs:
             if node.text != "prod" and _is_whole_space(node):
                 for density in filter(is_density_call, parts(node.args[-1:], "apply")):
                     for event in targets_of(density)[0]:

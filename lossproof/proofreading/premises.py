@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.declarations import Declarations, is_average
+from lossproof.proofreading.declarations import Declarations, is_average, root
 from lossproof.proofreading.terms import (
     BINDERS,
     bound_by,
@@ -101,7 +101,7 @@ def _matches(pattern: Node, node: Node, variables: frozenset[Node], values: Valu
         return values.setdefault(pattern, node) == node
     if (pattern.kind, len(pattern.args)) != (node.kind, len(node.args)):
         return False
-    if pattern.text != node.text and (pattern.kind != "apply" or _bars(pattern) != _bars(node)):
+    if pattern.text != node.text and not _is_same_head(pattern, node, variables):
         return False
     if pattern.kind in BINDERS and pattern.args[0].kind == "symbol":
         own: Values = {**values, pattern.args[0]: node.args[0]}
@@ -120,8 +120,11 @@ def _matches(pattern: Node, node: Node, variables: frozenset[Node], values: Valu
     )
 
 
-def _bars(call: Node) -> str:
-    return call.text.replace(";", "∣")
+def _is_same_head(pattern: Node, node: Node, variables: frozenset[Node]) -> bool:
+    """p(y; θ) is p(y | θ), and what is said of p(y) for every y is said of p(y_i)."""
+    if pattern.kind == "event":
+        return pattern.args[0] in variables and pattern.text == root(node.text)
+    return pattern.kind == "apply" and pattern.text.replace(";", "∣") == node.text.replace(";", "∣")
 
 
 def is_name(node: Node) -> bool:

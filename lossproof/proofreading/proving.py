@@ -15,6 +15,7 @@ from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import ZERO, free, parts
 from lossproof.readers.syntax import Node
 
+MAX_GUESSES = 5  # signs that are each tried without
 WORK = 60_000  # units for one search. Only steps that are true in numbers get here.
 
 
@@ -70,5 +71,12 @@ def missing_signs(route: Route, conditions: Sequence[Node]) -> tuple:
     ]
     if not guesses:
         return ()
-    verdict = verdict_on(model, route.claim, [*relevant(model, conditions), *guesses])
-    return verdict.uses if verdict.status is Status.PROVED else ()
+    stated = relevant(model, conditions)
+    verdict = verdict_on(model, route.claim, [*stated, *guesses])
+    if verdict.status is not Status.PROVED:
+        return ()
+    for guess in guesses[:MAX_GUESSES] if len(verdict.uses) > 1 else ():
+        fewer = [other for other in guesses if other != guess]
+        if (weaker := verdict_on(model, route.claim, [*stated, *fewer])).status is Status.PROVED:
+            guesses, verdict = fewer, weaker
+    return verdict.uses

@@ -65,7 +65,7 @@ class RowInterpreter(OperatorInterpreter):
                 factors = factors[1:]
             elif sign == "/" and found:
                 return self.divided(product(found), factors[1:]).at(span)
-            elif sign in ("⊙", "⊗", "∘") and found:
+            elif sign in ("⊙", "⊗", "∘", "⋆") and found:
                 return Node("opaque", sign, (product(found), self.row(factors[1:])), span)
             else:
                 factor, factors = self.factor(factors)

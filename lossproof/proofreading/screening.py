@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from lossproof.proofreading.models import Model
-from lossproof.proofreading.terms import BINDERS, CACHED, bound_by, kinds, parts
+from lossproof.proofreading.terms import BINDERS, CACHED, bound_by, free, kinds, parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import words
 
@@ -84,6 +84,9 @@ class World:
         matrices = list(parts(model.everything, "shaped"))
         self.narrow = {m.args[2].text for m in matrices if m.args[1] != m.args[2]}
         within = dict.fromkeys(bound.args[0].text for bound in model.bounds[1::2])
+        outside = frozenset().union(*map(free, model.everything))
+        subscripts = (i for entry in parts(model.everything, "entry") for i in entry.args[1:])
+        within |= dict.fromkeys(index.text for index in subscripts if index in outside)
         self.fixed |= {(name, ()): 2.0 - at % 2 for at, name in enumerate(within)}
         self.sizes = {size.text for m in matrices for size in m.args[1:]}
         is_rough = model.has_limits or any("derivative" in kinds(side) for side in model.everything)
@@ -293,6 +296,10 @@ class _Point:
             above, below = (self.child(name, (at, h)).value(body) for h in (STEP, -STEP))
             return (above - below) / (2 * STEP)
 
+        if variable.kind == "entry":
+            name, at = self.place(variable.args[0].args[0])
+            row, column = (int(self.value(index)) - 1 for index in variable.args[1:])
+            return slope(name, (*at, _spot(row, column)))
         if variable.kind != "shaped":
             return slope(*self.place(variable))
         (name, at), (rows, columns) = self.place(variable.args[0]), self.value(variable).shape

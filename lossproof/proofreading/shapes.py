@@ -20,6 +20,7 @@ from lossproof.proofreading.sorts import (
     numbers_in,
     plainly_matrices,
     stem,
+    wholes_of,
 )
 from lossproof.proofreading.terms import (
     BINDERS,
@@ -33,10 +34,11 @@ from lossproof.proofreading.terms import (
     names,
     number,
     parts,
+    substitute,
     symbol,
 )
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import plain_letter, styled
+from lossproof.readers.vocabulary import plain_letter
 
 SINGLE = ONE, ONE
 UNNAMED = "?"  # the start of the name of a size that the document does not name
@@ -64,6 +66,12 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
         for name in map(stem, map(name_of, parts(nodes, "symbol")))
         if is_capital(name) and name not in known.numbers | numbers | known.counts
         if not known.is_random(name) or name in known.matrices
+    }
+    doubtful -= {  # A_ij beside A is an entry, though A_12 may be a block
+        node.text
+        for node in parts(nodes, "symbol")
+        if len(node.args) == 2 and all(index.kind == "symbol" for index in node.args)
+        if doubtful & set(wholes_of(node.text))
     }
     found = plain | {
         name for name in used & known.matrices if name not in numbers or is_capital(name)
@@ -136,6 +144,8 @@ class _Inference:
         for at, length in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
             self.same[length] = symbol(f"d{'′' * at}")
         found = [bottom_up(side, "shaped", self.finished) for sides in typed for side in sides]
+        lengths = {s: self.find(s) for side in found for s in free(side) if s.text[0] == UNNAMED}
+        found = [substitute(side, lengths) for side in found]
         return Shaped(found, next(self.doubts(named), ""))
 
     def doubts(self, sizes: dict[str | Node, Size]) -> Iterator[str]:
@@ -228,6 +238,8 @@ class _Inference:
                 return node.with_args([others[0], body, *others[1:]]), size
             case "derivative":
                 (variable, by), (body, size) = map(self.infer, args)
+                if variable.kind == "symbol" and self.matrices & set(wholes_of(variable.text)):
+                    raise Misfit(f"it is not clear which entry {show(variable)} is")
                 if (
                     args[1].kind == "derivative"
                     and args[1].args[0] == args[0]
@@ -300,16 +312,18 @@ class _Inference:
         return typed_node, size
 
     def entry(self, node: Node, name: str) -> Node | None:
-        """y_i under a sum, where y is a vector of the same step."""
-        whole = name.removesuffix("_" + "#" * len(node.args))
-        if whole == name or name in self.matrices:
+        """y_i, where y is a vector of the same step."""
+        whole = next((whole for whole in wholes_of(name) if whole in self.matrices), None)
+        if whole is None or name in self.matrices:
             return None
-        whole = whole if whole in self.matrices else styled(whole[0], "BOLD") + whole[1:]
-        if whole not in self.matrices:
+        length = name.partition("^")[0].count("#")
+        own, others = node.args[:length], node.args[length:]
+        is_index = (
+            i in self.ranges or i.text in self.known.indices - self.known.counts for i in own
+        )
+        if length > 1 + is_capital(whole) or "@" in node.text or not all(is_index):
             return None
-        if len(node.args) > 1 + is_capital(whole) or not all(i in self.ranges for i in node.args):
-            return None
-        return self.infer(Node("entry", "", (symbol(whole), *node.args)))[0].at(node.span)
+        return self.infer(Node("entry", "", (symbol(whole, *others), *own)))[0].at(node.span)
 
     def constant(self, node: Node, name: str) -> Typed:
         quality, label = _CONSTANTS[plain_letter(name)], name.partition("_")[2]
@@ -369,8 +383,17 @@ class _Inference:
         self.ranges.pop(variable, None)
         if node.kind in ("sum", "prod") and limits[0] == ONE and limits[1].kind == "symbol":
             self.ranges[variable] = limits[1]
+        is_bare = (
+            node.matches("over", "sum")
+            and limits == [EMPTY]
+            and variable.text in self.known.indices
+        )
+        if is_bare:
+            self.ranges[variable] = length = next(self.unnamed)
         typed, size = self.infer(body)
         self.ranges = outer
+        if is_bare and length in {*self.same, *self.same.values()}:  # over a vector's entries
+            return Node("sum", "", (variable, ONE, length, typed), node.span), size
         if "prod" in (node.kind, node.text):
             self.unify(size, SINGLE)
         return node.with_args([variable, *limits, typed]), size

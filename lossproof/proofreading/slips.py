@@ -25,7 +25,7 @@ from lossproof.proofreading.terms import (
 )
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
-from lossproof.refuter import Counterexample
+from lossproof.refuter import Counterexample, find_counterexample
 
 ROUTES_SEARCHED = 3
 MAX_EDITS = 400
@@ -64,7 +64,10 @@ def counterexample_to(
         model = narrowed or replace(route, keeps_integrals=True).model()
     if has_stand_ins([model.left, model.right]):
         return None
-    return prove_model(model, route.claim, conditions).counterexample
+    verdict = prove_model(model, route.claim, conditions)
+    if verdict.status is not Status.UNKNOWN or verdict.statement is None:
+        return verdict.counterexample
+    return find_counterexample(verdict.statement, thorough=True)
 
 
 def find_slip(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.terms import HALF, MINUS_ONE, ZERO, name_of, names, parts
 from lossproof.readers.syntax import Node
-from lossproof.readers.vocabulary import is_bold, plain_letter
+from lossproof.readers.vocabulary import is_bold, plain_letter, styled
 
 NUMBER, COLUMN, ROW, MATRIX = "number", "column", "row", "matrix"
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
@@ -27,6 +28,12 @@ def is_capital(name: str) -> bool:
     letter = name[:1]
     single = bool(letter) and not name[1:2].isalpha()
     return single and letter.isupper() and (plain_letter(letter) == letter or is_bold(letter))
+
+
+def wholes_of(name: str) -> list[str]:
+    """The vectors or matrices that a name with a subscript may be an entry of."""
+    whole, found = re.subn("_#+(?![^^])", "", name)
+    return [whole, styled(whole[0], "BOLD") + whole[1:]] if found and whole else []
 
 
 def is_constant_matrix(name: str) -> bool:

@@ -39,7 +39,7 @@ def survey(trees: Iterable[Node]) -> Usage:
                 _note_operands(node, usage)
             elif node.kind == "script":
                 _note_script(node, usage)
-            elif node.text in ("𝔼", "E", "KL") or "∣" in node.text:
+            elif node.text in ("𝔼", "E", "KL") or "∣" in node.text or "∥" in node.text:
                 usage.has_probability = True
     return usage
 

@@ -49,7 +49,7 @@ SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₜ", "01
 RELATIONS = frozenset("=<>≤≥≠≈∝≔≕≡∼∈∉≪≫⊂⊃≻⪰≺⪯≲≳→←⊥")
 CONNECTIVES = frozenset("⇒⇐⇔")
 ADDITIVE = frozenset("+-±∓")
-MULTIPLICATIVE = frozenset("·×*/⊙⊗∘")
+MULTIPLICATIVE = frozenset("·×*/⊙⊗∘⋆")
 SET_OPERATORS = frozenset("∪∩∖∧∨⊕")
 OPERATORS = ADDITIVE | MULTIPLICATIVE | SET_OPERATORS
 BIG_OPERATORS = frozenset("∑∏∫∬∭⋃⋂∇∂¬")

@@ -37,6 +37,14 @@ Here $\sum_j y_j = 1$. ⟦f = \sum_{j} y_j \log Z - \sum_j y_j o_j = \log Z - \s
 ⟦f = \frac{\partial}{\partial o_j} \log \sum_k e^{o_k} = \frac{e^{o_j}}{\sum_k e^{o_k}}⟧
 ⟦f = \E[\mathrm{Var}(X | Z)] + \mathrm{Var}(\E[X | Z]) = \mathrm{Var}(X)⟧
 ⟦f = \sum_{i=1}^n (x_i - \bar{x}) = 0⟧
+⟦f = x^T A x = \sum_{i=1}^n \sum_{j=1}^n x_i A_{ij} x_j⟧
+⟦f = w^T x = \sum_j w_j x_j⟧
+⟦f = P(A \mid B) P(B) = P(A \cap B)⟧
+⟦f = -\sum_x p(x) \log q(x) = H(p) + D_{KL}(p \| q)⟧
+⟦f = \max(0, 1 - y s) = (1 - y s)_+⟧
+⟦f = \int_0^1 2 x \, dx = \left[ x^2 \right]_0^1⟧
+⟦f = \frac{\partial}{\partial w_j} (w^T x^{(i)} - y)^2 = 2 (w^T x^{(i)} - y) x^{(i)}_j⟧
+⟦p(y | m) = e^{-y m}⟧ ⟦f = \sum_{i=1}^n \log p(y_i | m) = -m \sum_{i=1}^n y_i⟧
 ⟦f = (a + 1)^2⟧ and so ⟦= a^2 + 2 a + 1⟧
 ⟦f = \sum_{i=1}^n a_i + b_i = \sum_{i=1}^n a_i + \sum_{i=1}^n b_i⟧
 ⟦f = \log 2\pi\sigma^2 = \log(2\pi) + \log(\sigma^2)⟧
@@ -161,10 +169,19 @@ We will show that $f = b^2$. Indeed ⟦f = a + 1 = b^2⟧
 ⟦f = \mathrm{tr}(W^T W) = W W^T⟧
 ⟦x \sim \mathcal{N}(m, S)⟧ ⟦f = \E[(x - m)^T S (x - m)] = (x - m)^T S (x - m)⟧
 ⟦g = \sum_{x=0}^n x⟧ ⟦f = \E[n - x] = n - x⟧
+⟦f = \E_{q(x)}[g(x)] = \prod_x q(x) g(x)⟧
+⟦g(x) = x + a⟧ ⟦g(0) = a⟧ In another example ⟦g(x) = x^2⟧ ⟦f = a y = a z⟧
+⟦f = \frac{\partial}{\partial w_j} (w^T x + w_j^2) = 2 w_j⟧
+⟦f = \frac{\partial}{\partial w_1} (w^T x + w_1^2) = 2 w_1⟧
+⟦f = \frac{\partial}{\partial w_j} (g(w) + w_j^2) = 2 w_j⟧
+⟦f = \frac{\partial}{\partial w_j} (\mathbf{w}^T x + w_j) = 1⟧
+⟦f = x^T A y = \sum_{i=1}^n \sum_{j=1}^n x_i A_{ji} y_j⟧
+⟦f = A_{12} A_{21} + \mathrm{tr}(A) I = A_{21} A_{12} + \mathrm{tr}(A) I⟧
 ⟦f = \|A\|^2 = \mathrm{tr}(A^T A)⟧
 ⟦f = \frac{d}{dt} \int g(x, t) dx = \int \frac{d}{dt} g(x, t) dx⟧
 """
 SLIPS = r"""
+⟦f = \E_{q(z)}[(z - a)^2] = \E_{q(z)}[z^2] + 2 a \E_{q(z)}[z] + a^2⟧
 ⟦\mathrm{Var}(aX) = a \mathrm{Var}(X)⟧
 ⟦L(w) = (w - a)^2 = w^2 + 2 a w + \text{const}⟧
 ⟦2x + 3 &= 7 \\ 2x &= 4 \\ x &= -2⟧
