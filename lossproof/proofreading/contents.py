@@ -5,13 +5,13 @@ Nothing is judged here.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.declarations import Declarations, declare
 from lossproof.proofreading.rows import interpret
-from lossproof.proofreading.usage import Usage, core_of, survey
+from lossproof.proofreading.usage import Usage, core_of, key_of, survey
 from lossproof.readers.chains import Chain, Side, chains
 from lossproof.readers.directives import annotated, marks_by_place
 from lossproof.readers.formulas import Document, Formula, Mark, Span, Unreadable
@@ -54,7 +54,7 @@ def contents_of(document: Document) -> Contents:
     cut = list(map(_cut, formulas))
     trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
     usage = survey(tree for own in trees for tree in own)
-    usage.has_probability |= prose.speaks_of_probability(formulas)
+    _note_words(usage, formulas, trees)
     usage.indices |= {name for own in cut if isinstance(own, list) for name in _whole_numbers(own)}
     concluded, passages = prose.conclusions(formulas), []
     for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
@@ -72,7 +72,7 @@ def contents_of(document: Document) -> Contents:
         if meant and passages and formula.display and passages[-1].formula.display:
             meant = (_continued(meant[0], passages[-1]), *meant[1:])
         passages.append(Passage(at, formula, meant, fault, at in concluded, marks))
-    claims = [[node for chain in passage.chains for node in _claims(chain)] for passage in passages]
+    claims = [_shared([n for chain in p.chains for n in _claims(chain)]) for p in passages]
     everything = tuple(node for own in claims for node in own)
     return Contents(tuple(passages), everything, usage, declare(formulas, claims, usage))
 
@@ -84,6 +84,22 @@ def _continued(chain: MeantChain, before: Passage) -> MeantChain:
         return chain
     sides = (earlier[0].written.sides[-1], *written.sides[1:])
     return MeantChain(replace(written, sides=sides), (earlier[0].sides[-1], *chain.sides[1:]), True)
+
+
+def _note_words(usage: Usage, formulas: Sequence[Formula], trees: Sequence[list[Node]]) -> None:
+    usage.topics = prose.topics(formulas)
+    usage.has_probability |= "probability" in usage.topics
+    for formula, own in zip(formulas, trees, strict=True):
+        if len(own) == 1 and (key := key_of(own[0])) and not formula.display:
+            (usage.functions if prose.calls_it_a_function(formula) else usage.variables).add(key[0])
+
+
+def _shared(claims: list[Node]) -> list[Node]:
+    """`u, v ∈ ℝⁿ` is said of both."""
+    for at in reversed(range(len(claims) - 1)):
+        if claims[at].kind == "symbol" and claims[at + 1].matches("relation", "∈"):
+            claims[at] = claims[at + 1].with_args([claims[at], claims[at + 1].args[1]])
+    return claims
 
 
 def _cut(formula: Formula) -> list[Chain] | Unreadable:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.customary import customary_premises
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.terms import free, kinds, name_of, names, parts
+from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
 
@@ -73,6 +73,7 @@ class Context:
         written = chain.written
         span = written.links[0].span
         place = f"line {span.line}" + (f" of cell {span.source.cell}" if span.source.cell else "")
+        origin = f"{written.labels[0]} ({place})" if written.labels else place
         pairs = [p for p in orientations(left, right) if p[0] is left or not passage.is_conclusion]
         if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
@@ -86,7 +87,7 @@ class Context:
                 old,
                 new,
                 variables,
-                f"{written.labels[0]} ({place})" if written.labels else place,
+                f"{origin}, assumed" if is_stated else origin,
                 written.labels,
                 passage.position,
                 holds,
@@ -122,6 +123,13 @@ class Context:
             ]
             self.premises[premise.old] = [*earlier, premise]
 
+    def forget(self, name: Meaning, keep: Node | None = None) -> None:
+        """The name now means something else. A special value does not last, and changes nothing."""
+        if isinstance(name, Node) and (keep is None or names(keep)):
+            for old, values in self.premises.items():
+                if old == name or (keep is None and name_of(old) == name_of(name) != ""):
+                    values[:] = (premise for premise in values if premise.new == keep)
+
     def _forget_uses_of(self, name: str) -> None:
         """The function is defined again, so what was said with the old one no longer holds."""
         stated = (p for values in self.premises.values() for p in values)
@@ -145,6 +153,7 @@ class Context:
         """Those stated before, and those that follow the chain in its row: "for t ≥ 0"."""
         stated = self.conditions.values()
         found = [c.relation for c in stated if not c.is_local or c.position >= self.last_display]
+        found += (Node("relation", "<", (x, ZERO)) for x in sorted(self.known.negative, key=repr))
         later = passage.chains[passage.chains.index(chain) + 1 :]
         for clause in takewhile(lambda other: not other.written.starts_row, later):
             if not set(clause.written.lead) & CONNECTIVES:

@@ -33,6 +33,7 @@ _WORDS = {
     "symmetric": r"(?<![\w-])(symmetric\b|(covariance|precision|correlation) (matri|struct))",
     "definite": r"positive[- ]definite",
     "random": r"\brandom\b",
+    "negative": r"(?<![\w-])negative \||\| negative\b(?![- ]\w)",
     "constant": r"\b(constants?|fixed|deterministic|non-?random)\b",
     "positive": r"\b(positive(?![- ](semi|def))|standard deviations?|number of)\b",
 }
@@ -42,6 +43,9 @@ _WORDS = {
 class Declarations:
     matrices: set[str] = field(default_factory=set)  # vectors too
     declared_matrices: set[str] = field(default_factory=set)
+    stated_matrices: set[str] = field(default_factory=set)  # in words, or with ∈
+    restricted: set[str] = field(default_factory=set)  # to a few values, as in y ∈ {0, 1}
+    complex: set[str] = field(default_factory=set)
     vectors: set[str] = field(default_factory=set)
     numbers: set[str] = field(default_factory=set)
     sizes: dict[str, Size] = field(default_factory=dict)
@@ -51,6 +55,7 @@ class Declarations:
     constant: set[str] = field(default_factory=set)
     declared_constant: set[str] = field(default_factory=set)
     positive: set[Node] = field(default_factory=set)
+    negative: set[Node] = field(default_factory=set)
     depends_on: dict[str, set[str]] = field(default_factory=dict)
     transposed: Counter[str] = field(default_factory=Counter)
     indices: set[str] = field(default_factory=set)
@@ -86,6 +91,7 @@ def declare(
         elif node.kind == "derivative" and node.args[1].kind == "symbol":
             found.depends_on.setdefault(node.args[1].text, set()).add(node.args[0].text)
     found.transposed = Counter(name_of(node.args[0]) for node in parts(everything, "transpose"))
+    found.stated_matrices = found.declared_matrices - found.numbers
     found.declared_matrices |= plainly_matrices(everything) | found.definite | found.symmetric
     found.numbers = (found.numbers | numbers_in(everything)) - found.declared_matrices
     inverted = {
@@ -108,6 +114,11 @@ def _from_words(
         at: size for at, own in enumerate(claims) if own and (size := _size(own[0], formulas[at]))
     }
     described = prose.descriptions(formulas, set(sizes))
+    for formula, own, following in zip(formulas, claims, claims[1:], strict=False):
+        if len(own) == 1 and name_of(own[0]) and prose.says_it_depends(formula):
+            inputs = {symbol.text for symbol in parts(following, "symbol")}
+            found.depends_on.setdefault(name_of(own[0]), set()).update(inputs)
+            found.random.add(root(name_of(own[0])))  # if what it depends on is
     for formula, own, words in zip(formulas, claims, described, strict=True):
         found.speaks_of_symmetry |= "symmetr" in formula.before
         found.has_sigmoid |= bool(re.search("sigmoid|logistic", formula.before + formula.after))
@@ -127,6 +138,8 @@ def _from_words(
             getattr(found, key).add(name)
         if "random" in said and "constant" not in said:
             found.random.add(root(name))
+        if "negative" in said:
+            found.negative.add(subject)
         if "positive" in said:
             found.positive.add(subject)
 
@@ -140,7 +153,11 @@ def _size(node: Node, formula: Formula) -> Size | None:
 
 def _from_membership(found: Declarations, member: Node, space: Node) -> None:
     name = name_of(member)
-    if space.kind == "pow" and space.args[0].matches("symbol", *REALS):
+    if "ℂ" in names(space):
+        found.complex.add(name)
+    elif space.kind == "opaque" and space.text.startswith("\\{") and not free(space):
+        found.restricted.add(root(name))
+    elif space.kind == "pow" and space.args[0].matches("symbol", *REALS):
         size = space.args[1]
         is_product = size.kind == "mul" and len(size.args) == 2
         if size != ONE:
@@ -210,7 +227,7 @@ def _spread_randomness(
     for claim in everything:
         if claim.kind == "relation" and any(map(is_average, claim.walk())):
             found.constant.update(
-                s.text for s in outside_averages([claim]) if plain_letter(s.text) not in "XYZ"
+                s.text for s in outside_averages([claim]) if plain_letter(s.text) not in "XYZyε"
             )
     for name, value in definitions:
         if name.kind != "symbol" or name.text in names(value):

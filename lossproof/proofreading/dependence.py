@@ -44,8 +44,10 @@ def _dependent_on(variable: Node, known: Declarations, also: set[str]) -> Callab
         is_entry = root(name) == letter and any(
             index.kind != "number" and index.text not in known.counts for index in node.args
         )
-        is_own = name == letter + ACCENTS["\\bar"] or (node.kind == "function" and name == letter)
-        declared = letter in known.depends_on.get(name, ())
+        is_own = name == root(letter) + ACCENTS["\\bar"] or (
+            node.kind == "function" and name == letter
+        )
+        declared = not {letter, root(letter)}.isdisjoint(known.depends_on.get(name, ()))
         return in_label or is_entry or is_own or declared or name in also
 
     return depends

@@ -170,6 +170,8 @@ class Judge:
 
     def refute(self, route: Route, reason: str) -> Judgement | None:
         """For a step against which there is other evidence."""
+        if route.has_any(self.known.restricted):
+            return None
         found = is_false_however_read(route) and counterexample_to(route, self.conditions)
         return Judgement(Status.REFUTED, reason, route, None, found) if found else None
 
@@ -178,6 +180,8 @@ def _concluded(route: Route, verdict: Verdict) -> Judgement:
     doubts = [world.model.doubt for world in route.worlds if isinstance(world, World)]
     if failed := [premise.origin for premise in route.used if not premise.holds]:
         reason = f"it follows from {failed[0]}, which is not proved"
+    elif route.has_any(route.known.complex):
+        reason = "it holds for real numbers, and complex ones are not checked"
     elif not route.keeps_integrals and _exchanges_limits(route.claim):
         reason = "it holds if the derivative may be taken inside the integral, mean or series"
     elif not (reason := next(filter(None, doubts), "")):

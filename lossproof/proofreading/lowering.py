@@ -31,7 +31,7 @@ _FUNCTIONS = {"abs": sp.Abs, "max": sp.Max, "min": sp.Min} | {
 _RANGES = {"sum": sp.Sum, "prod": sp.Product, "integral": sp.Integral}
 MADE_UP = ("#", "weight")  # how the counts and the weights of the finite sums are named
 _PRINTED = str.maketrans(
-    {COUNT: "#", WEIGHT: "weight", DENSITY: "", STAND_IN: "", "#": "", "@": ""}
+    {COUNT: "#", WEIGHT: "weight_", "∫": "", DENSITY: "", STAND_IN: "", "#": "", "@": ""}
 )
 
 

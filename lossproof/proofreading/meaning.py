@@ -20,6 +20,7 @@ from lossproof.proofreading.terms import (
     ZERO,
     builtin,
     difference,
+    either,
     free,
     kinds,
     number,
@@ -28,7 +29,7 @@ from lossproof.proofreading.terms import (
     quotient,
     substitute,
 )
-from lossproof.proofreading.usage import Usage
+from lossproof.proofreading.usage import Usage, letters
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import EMPTY, Node
 
@@ -130,13 +131,27 @@ class Interpreter(ABC):
         found = Node("symbol", name.text, name.indices, node.span)
         if name.text == "π" and ("π", False) not in self.usage.called:
             found = builtin("π")
-        elif name.text == "e" and "e" not in self.usage.transposed:
+        elif name.text == "e" and "e" not in self.usage.transposed and not self.is_variable_e(name):
             exponent = self.meaning(name.exponents[0]) if name.exponents else ONE
             found = builtin("exp", exponent, span=node.span)
             name = name._replace(exponents=name.exponents[1:])
+        is_iterate = (
+            found.kind == "symbol" and len(name.exponents) == 1 and "iterates" in self.usage.topics
+        )
         for exponent in name.exponents:
             found = self.raised(found, exponent, node.span)
+        if (
+            is_iterate
+            and name.text not in "γβλρ"
+            and (own := set(letters(name.exponents[0])))
+            and own <= set("ijkltℓ")
+        ):
+            indexed = Node("symbol", name.text + "^#", (*name.indices, found.args[1]), node.span)
+            return either("whether a superscript is a power or an index", found, indexed)
         return found
+
+    def is_variable_e(self, name: Name) -> bool:
+        return "e" in self.usage.variables and all(e.kind == "number" for e in name.exponents)
 
     def raised(self, base: Node, exponent: Node, span: Span | None) -> Node:
         if is_transposed(exponent, base.text if base.kind == "symbol" else "", self.usage):

@@ -29,7 +29,21 @@ _STIPULATES = re.compile(
     r"|hypothesis|defin\w+|want|equat(e|ing))\b",
     re.IGNORECASE,
 )
-_PROBABILITY = re.compile("probab|densit|distribut|likelihood|random|prior|entropy", re.I)
+_TOPICS = {
+    "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
+    "convolution": "convol",
+    "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
+    "modular": r"\bmodulo\b|modular arithmetic",
+    "bits": r"base[- ](2|two)\b",
+}
+_FUNCTION_BEFORE = re.compile(r"\b(functions?|maps?|activation)\W*$")
+_FUNCTION_AFTER = re.compile(r",? ?(is|be|denotes?|an?|the) ([\w-]+ ){0,4}?(function|map)\b(?! of)")
+_DEPENDS = re.compile(r"[^.]*\b(depends? on|depending on|functions? of)( the)?( \w+){0,2} ?")
+_INTRODUCES = re.compile(r"\b([Ll]et|[Rr]edefine|denote by)$")
+_GROUNDS = re.compile(
+    r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary",
+    re.I,
+)
 _SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
     r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
@@ -109,8 +123,38 @@ def denies(formula: Formula) -> bool:
     return bool(_DENIES.search(clause) or _DENIES_AFTER.match(formula.after))
 
 
-def speaks_of_probability(formulas: Sequence[Formula]) -> bool:
-    return any(_PROBABILITY.search(formula.before + formula.after) for formula in formulas)
+def topics(formulas: Sequence[Formula]) -> frozenset[str]:
+    """Those of `_TOPICS` that the document speaks of. Each changes what some notation means."""
+    text = " ".join([*(formula.before for formula in formulas), *(f.after for f in formulas[-1:])])
+    return frozenset(topic for topic, words in _TOPICS.items() if re.search(words, text, re.I))
+
+
+def calls_it_a_function(formula: Formula) -> bool:
+    return bool(
+        _FUNCTION_BEFORE.search(formula.before[-40:]) or _FUNCTION_AFTER.match(formula.after)
+    )
+
+
+def says_it_depends(formula: Formula) -> bool:
+    """On the formula that comes next."""
+    return bool(_DEPENDS.fullmatch(formula.after[:80]))
+
+
+def introduces(formula: Formula) -> bool:
+    """As in "now let L be ..."."""
+    is_new = formula.before.endswith(
+        ("Here", "Now", "here", "now")
+    ) and not formula.before.endswith("where")
+    return bool(_INTRODUCES.search(formula.before[-20:])) or (
+        is_new and formula.after.startswith("denotes")
+    )
+
+
+def gives_special_grounds(formula: Formula) -> bool:
+    """Whether the words nearby state a property that makes more true than algebra does."""
+    return bool(
+        _GROUNDS.search(f"{formula.before[-200:]} {formula.after.partition('. ')[0][:100]}")
+    )
 
 
 def infers(before: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
-from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.declarations import Declarations, root
 from lossproof.proofreading.dependence import at_two_points
 from lossproof.proofreading.models import Model, model_of
 from lossproof.proofreading.premises import Premise
@@ -109,6 +109,9 @@ class Route:
     def unmatched(self) -> int:
         """How many names stand on one side only."""
         return len(names(self.claim.left) ^ names(self.claim.right))
+
+    def has_any(self, letters: set[str]) -> bool:
+        return any(root(name) in letters for side in self.claim.sides for name in names(side))
 
     def retraced(self, claim: Claim) -> Route:
         """The same premises, put into another claim."""

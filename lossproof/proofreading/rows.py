@@ -19,6 +19,7 @@ from lossproof.proofreading.scopes import (
 )
 from lossproof.proofreading.terms import (
     MINUS_ONE,
+    TWO,
     builtin,
     either,
     product,
@@ -26,6 +27,7 @@ from lossproof.proofreading.terms import (
 )
 from lossproof.proofreading.usage import (
     Usage,
+    capitals_at,
     core_of,
     is_plain_argument,
     is_transposition,
@@ -61,6 +63,8 @@ class RowInterpreter(OperatorInterpreter):
                 found[-1:] = (
                     [builtin("inner", found[-1], factor)] if is_dot else [found[-1], factor]
                 )
+            elif sign == "*" and found and "convolution" in self.usage.topics:
+                return Node("opaque", sign, (product(found), self.row(factors[1:])), span)
             elif sign in _TIMES:
                 factors = factors[1:]
             elif sign == "/" and found:
@@ -119,6 +123,15 @@ class RowInterpreter(OperatorInterpreter):
             return self.differentiated(variables, rest)
         if [core.text, *(core_of(f).text for f in rest[:1])] == ["K", "L"] and len(rest) > 1:
             return self.factor([Node("word", "KL", (), first.span), *rest[1:]])
+        if self.nearby.has_acronyms and (run := capitals_at(factors)):
+            word = Node(
+                "symbol",
+                "".join(letter.text for letter in factors[:run]),
+                (),
+                covering(factors[:run]),
+            )
+            spelt = product(map(self.meaning, factors[:run]))
+            return either(f"whether {word.text} is one name", word, spelt), factors[run:]
         if first.matches("letter", "Δ") and rest and key_of(rest[0]):
             return self.factor([_prefixed(first, rest[0]), *rest[1:]])
         if core.kind == "word" and rest and (step := self.word(first, without_space(rest))):
@@ -147,6 +160,8 @@ class RowInterpreter(OperatorInterpreter):
             found = builtin(calls.PREFIX_FUNCTIONS[text], argument, span=first.span)
             if below != EMPTY:
                 found = quotient(found, builtin("log", self.meaning(below)))
+            elif text == "log" and "bits" in self.usage.topics:
+                found = quotient(found, builtin("log", TWO))
             if above == EMPTY:
                 return found
             if self.meaning(above) == MINUS_ONE:
@@ -162,6 +177,9 @@ class RowInterpreter(OperatorInterpreter):
                 return outside, rest[1:]
             return either(doubt, finished(self.meaning(rest[0])), outside), rest[1:]
         argument, left = self.factor(rest)
+        if bracket.kind == "frac" and left and core_of(left[0]).text in ("exp", "e"):
+            exponential, left = self.factor(left)  # as in the logarithm of a normal density
+            argument = product([argument, exponential])
         run = self.run(left)
         if rest[0].kind == "number" and run:  # as in log 2πσ²
             argument, left, run = self.then(argument, left[:run]), left[run:], 0
@@ -223,17 +241,21 @@ class RowInterpreter(OperatorInterpreter):
         assert key
         if inside.kind in ("list", "relation", "infix"):
             return True
+        if key[0] in self.usage.functions and not spaced and not name.exponents:
+            return True
         is_plain = bracket.text == "(" and is_plain_argument(inside) and not spaced
         is_word = core_of(first).kind == "word" and (is_plain or key not in self.usage.values)
         if inside.kind == "matrix" or any(map(is_transposition, name.exponents)):
             return is_word
         if is_word or (key[0] == "Γ" and key not in self.nearby.values):
             return True
-        is_usual = plain_letter(key[0]) in _FUNCTION_LETTERS
+        is_usual = key[0][0] in _FUNCTION_LETTERS or plain_letter(key[0]) in _FUNCTION_LETTERS
         if is_plain:
             return True if is_usual or key not in self.nearby.values else None
         if key in self.nearby.values and (mentions(inside, {key[0]}) or not is_usual):
             return False
+        if key in self.nearby.values and key[0] in "fghφϕψℓ" and not spaced:
+            return None
         for usage in self.nearby, self.usage:
             called, valued = key in usage.called, key in usage.values
             if called != valued:

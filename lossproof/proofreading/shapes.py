@@ -74,11 +74,13 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
         if doubtful & set(wholes_of(node.text))
     }
     found = plain | {
-        name for name in used & known.matrices if name not in numbers or is_capital(name)
+        name
+        for name in used & known.matrices
+        if name not in numbers - known.stated_matrices or is_capital(name)
     }
     if not cautious:
         found &= plain | known.declared_matrices
-    elif known.matrices or len(doubtful) > 1 or any(parts(nodes, "builtin")):
+    elif known.matrices or doubtful:
         found |= doubtful if known.matrices or _could_matter(nodes, doubtful) else set()
     if cautious:
         found = Sorting(found, (numbers | known.numbers) - found).spread(nodes)
@@ -91,7 +93,8 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
 def _could_matter(nodes: Sequence[Node], doubtful: set[str]) -> bool:
     """Whether two of these letters meet in a product, or one stands between bars."""
     for node in parts(nodes, "mul", "pow", "builtin"):
-        inside = doubtful & {stem(name) for name in _operands(node)}
+        operands = doubtful & set(map(stem, _operands(node)))
+        inside = {letter for letter in parts([node], "symbol") if stem(letter.text) in operands}
         if len(inside) > (not node.matches("builtin", "abs")):
             return True
     return False

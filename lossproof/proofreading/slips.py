@@ -42,6 +42,8 @@ class Slip(NamedTuple):
 
 def is_false_however_read(route: Route) -> bool:
     """In numbers: under each reading, and also if what may be a number is one."""
+    if route.has_any(route.known.complex):
+        return False
     if any(route.looks_true) or not all(isinstance(world, World) for world in route.worlds):
         return False
     first = route.worlds[0]
@@ -93,6 +95,8 @@ def find_slip(
                 route.unmatched or (index_edits := index_edits + 1) > MAX_INDEX_EDITS
             ):
                 continue
+            if edit.what == "power" and route.has_any(route.known.restricted):
+                continue  # y² is y, if y is 0 or 1
             sides = Places(claim.sides[:2]).edited(edit)
             if sides is None or not is_false_however_read(route) or _may_be_symmetry(edit, route):
                 continue

@@ -70,6 +70,7 @@ def numbers_in(nodes: Iterable[Node]) -> set[str]:
     while found:
         node = _core(found.pop())
         has_matrices = any(part.kind == "transpose" for part in node.args)
+        has_matrices |= node.kind == "mul" and sum(is_capital(name_of(f)) for f in node.args) > 1
         if node.kind in ("add", "div") or (node.kind == "mul" and not has_matrices):
             found += node.args
         elif node.kind == "pow" and node.args[1] != MINUS_ONE:

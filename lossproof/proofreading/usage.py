@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lossproof.readers.syntax import EMPTY, Node
@@ -25,6 +25,12 @@ class Usage:
     transposed: set[str] = field(default_factory=set)
     has_primed_matrices: bool = False
     has_probability: bool = False
+    has_acronyms: bool = False  # capitals in a row stand in a denominator, as no matrices do
+    topics: frozenset[str] = frozenset()  # see `prose.topics`
+    functions: set[str] = field(default_factory=set)  # that the words call so
+    variables: set[str] = field(
+        default_factory=set
+    )  # that the words name alone, as in "the error e"
 
     @property
     def prime_transposes(self) -> bool:
@@ -37,6 +43,7 @@ def survey(trees: Iterable[Node]) -> Usage:
         for node in tree.walk():
             if node.kind in _OPERANDS:
                 _note_operands(node, usage)
+                usage.has_acronyms |= any(map(capitals_at, _denominators(node)))
             elif node.kind == "script":
                 _note_script(node, usage)
             elif node.text in ("𝔼", "E", "KL") or "∣" in node.text or "∥" in node.text:
@@ -75,6 +82,27 @@ def is_plain_argument(inside: Node) -> bool:
 
 def is_transposition(script: Node) -> bool:
     return script.matches("mark", "⊤") or (script.kind in ("letter", "word") and script.text == "T")
+
+
+def capitals_at(factors: Sequence[Node]) -> int:
+    """How many capitals open the row with no space between them, if several do."""
+    run = 0
+    for factor in factors:
+        if not (factor.kind == "letter" and factor.text.isascii() and factor.text.isupper()):
+            break
+        before = factors[run - 1].span
+        if run and before and factor.span and before.end != factor.span.start:
+            break
+        run += 1
+    return run if run > 1 else 0
+
+
+def _denominators(node: Node) -> list[Sequence[Node]]:
+    if node.kind == "frac":
+        return [part.args for part in node.args[1].walk() if part.kind == "row"]
+    return [
+        node.args[at + 1 :] for at, sign in enumerate(node.args) if sign.matches("operator", "/")
+    ]
 
 
 def _note_operands(node: Node, usage: Usage) -> None:

@@ -12,13 +12,15 @@ from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.context import Context, bounds_in
 from lossproof.proofreading.customary import moments
+from lossproof.proofreading.declarations import is_average
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
+from lossproof.proofreading.lowering import MADE_UP
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
 from lossproof.proofreading.routes import RANKS_ALIKE, Claim
 from lossproof.proofreading.slips import Slip
-from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
+from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, parts
 from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.layout import references
@@ -29,6 +31,7 @@ EQUALITIES, DEFINITIONS, INEQUALITIES = "=≔≕≡", "≔≕≡", "<≤>≥≠"
 STEP_SIGNS = EQUALITIES + INEQUALITIES + "≈∝"
 _CONSTANTS = ("const", "const.", "constant", "constants", "cst", "Const")
 BUG = "lossproof failed on this step, which is a bug. Please report it"
+LEGEND = "\nMeans and integrals are over finitely many points here, and # counts them."
 MAX_BUG_TEXT = 300
 SMALLEST_IDENTITY = 3  # parts of a side: less than this on its own is a stipulation
 
@@ -43,6 +46,9 @@ def findings_in(contents: Contents) -> Iterator[Finding]:
             elif passage.formula.display or passage.formula.marks:
                 yield _unread(passage.fault.span, passage.fault.span, passage.fault)
             continue
+        if prose.introduces(passage.formula):
+            for name in (chain.sides[0] for chain in passage.chains if not chain.written.links):
+                context.forget(name)
         previous = None
         for chain in passage.chains:
             previous = _ChainReview(context, passage, chain, previous)
@@ -157,6 +163,8 @@ class _ChainReview:
             and (at == 0 or is_end or self.holds)
         ):
             is_stated = judgement.status is Status.ASSUMED
+            if judgement.status is Status.DEFINITION:
+                self.context.forget(self.head, keep=right)
             self.context.add(self.passage, self.chain, self.head, right, self.holds, is_stated)
 
     def judge(self, at: int) -> Judge:
@@ -169,6 +177,11 @@ class _ChainReview:
         return Judge(
             premises, cited, context.conditions_at(self.passage, self.chain), context.known
         )
+
+    def is_excused(self) -> bool:
+        formula = self.passage.formula
+        is_modular = "modular" in self.context.contents.usage.topics
+        return is_modular or prose.denies(formula) or prose.gives_special_grounds(formula)
 
     def spans(self, at: int) -> list[Span]:
         """Of the two sides: the later one first, unless the earlier one is in doubt."""
@@ -197,7 +210,7 @@ class _ChainReview:
             return result
         if at in self.faulty:
             return Judgement(Status.UNKNOWN, "it starts from a row that has a slip")
-        if prose.denies(self.passage.formula) and len(self.links) < 3:
+        if self.is_excused() and len(self.links) < 3:
             return result
         result = judge.look_for_slip(claim, result, self.spans(at))
         if result.slip and result.slip.mended.right != claim.right:
@@ -258,15 +271,24 @@ class _ChainReview:
             or context.is_local(self.passage, self.chain)
         )
         unfolded = [route for route in result.tried if route.claim.left != claim.left]
-        if not is_stipulated and not prose.denies(formula) and (unfolded or not named):
+        if not is_stipulated and not self.is_excused() and (unfolded or not named):
             slipped = judge.look_for_slip(claim, result, self.spans(0))
-            if slipped.slip and _is_convincing(slipped.slip):
+            if slipped.slip and _is_convincing(slipped.slip, context.last_display):
                 if slipped.slip.mended.right != claim.right:
                     self.faulty.add(1)
                 return slipped
         if named and claim.sign in "=∝+":
-            if not unfolded:
+            if not unfolded and name_of(claim.left) not in names(claim.right):
                 return Judgement(Status.DEFINITION)
+            if not unfolded:
+                return Judgement(Status.ASSUMED, "it is stated, and is no identity")
+            # In the letters of what the name stood for, it is a claim and no new definition.
+            is_slope = claim.left.kind == "derivative"
+            if not is_stipulated and any(
+                not r.unmatched or (is_slope and names(r.claim.right) <= names(r.claim.left))
+                for r in unfolded
+            ):
+                return result
             return Judgement(Status.ASSUMED, "it was not derived from what the name stood for")
         if is_stipulated or _constrains(claim):
             return Judgement(Status.ASSUMED, "it is stated, and is no identity")
@@ -347,25 +369,24 @@ def _attempt(judge: Judge, claim: Claim) -> Judgement:
     return judge.prove(claim)
 
 
-def _is_convincing(slip: Slip) -> bool:
+def _is_convincing(slip: Slip, last_display: int) -> bool:
     """An equation on its own may be a condition or a new definition, and many of those are one
     edit away from a triviality: f(x) = f(-x), σ₁ = σ₂, or y = a + b and later y = a - b."""
     written, mended = slip.mended, slip.route.retraced(slip.mended).claim
-    if written.left.kind in ("symbol", "apply") and any(
-        p.old == written.left for p in slip.route.used
-    ):
+    if any(p.old == written.left and p.position < last_display for p in slip.route.used):
         return False
     leaves = [sorted(map(repr, parts([s], "symbol", "function"))) for s in mended.sides[:2]]
-    is_rearranged = leaves[0] == leaves[1] and kinds(mended.left) - {"pos"} == kinds(
-        mended.right
-    ) - {"pos"}
+    operations = [kinds(side) - {"pos", "neg"} for side in mended.sides[:2]]
+    is_rearranged = leaves[0] == leaves[1] and operations[0] == operations[1]
     return max(mended.left.size, mended.right.size) > SMALLEST_IDENTITY and not is_rearranged
 
 
 def _constrains(claim: Claim) -> bool:
     """Whether the equation cannot be meant as an identity, as x + y = 1 cannot."""
     left, right = names(claim.left), names(claim.right)
-    if kinds(claim.left) & {"derivative", "integral"} and claim.right != ZERO:
+    if (
+        claim.left.kind in ("derivative", "integral") or is_average(claim.left)
+    ) and claim.right != ZERO:
         return not right <= left
     return left != right
 
@@ -394,11 +415,12 @@ def _varying(head: Node | None, sides: list[Node]) -> tuple[Node, ...]:
 def _finding(sign: Span, whole: Span, claim: Claim, judgement: Judgement) -> Finding:
     edit, route = judgement.edit, judgement.route
     reason, found = judgement.reason, judgement.counterexample
+    legend = LEGEND if found and any(name.startswith(MADE_UP) for name in found.values) else ""
     return Finding(
         Excerpt.of(sign),
         _one_line(whole),
         str(judgement.status),
-        f"{reason}\n{found.text}" if found else reason,
+        f"{reason}\n{found.text}{legend}" if found else reason,
         reading_of(claim, route),
         judgement.uses,
         judgement.verdict.granted if judgement.verdict is not None else (),

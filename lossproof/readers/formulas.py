@@ -129,5 +129,5 @@ def read_source(path: Path, limit: int = MAX_BYTES) -> Source:
         raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8")
+        raise InputError(f"{path} has a NUL byte, so it is binary or UTF-16 and not UTF-8")
     return Source(str(path), text)

@@ -47,8 +47,10 @@ def read_markdown(source: Source, collector: Collector) -> None:
 def read_notebook(source: Source, collector: Collector) -> None:
     try:
         cells = [(c["cell_type"], "".join(c["source"])) for c in json.loads(source.text)["cells"]]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"{source.file} is not a Jupyter notebook: {error!r}") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(
+            f"{source.file} is not a Jupyter notebook: JSON with a list of cells"
+        ) from None
     for number, (kind, text) in enumerate(cells, 1):
         if kind == "markdown":
             cell = Source(source.file, re.sub("\r\n?", "\n", text).replace("\0", " "), number)

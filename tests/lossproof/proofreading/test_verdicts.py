@@ -177,10 +177,31 @@ We will show that $f = b^2$. Indeed ⟦f = a + 1 = b^2⟧
 ⟦f = \frac{\partial}{\partial w_j} (\mathbf{w}^T x + w_j) = 1⟧
 ⟦f = x^T A y = \sum_{i=1}^n \sum_{j=1}^n x_i A_{ji} y_j⟧
 ⟦f = A_{12} A_{21} + \mathrm{tr}(A) I = A_{21} A_{12} + \mathrm{tr}(A) I⟧
+Let $a, b \in \R^3$. ⟦f = a \times b - b \times a = 0⟧
+Let $a, b \in \R^n$. ⟦f = (a \cdot b)^2 = (a \cdot a)(b \cdot b)⟧
+With convolution, ⟦c = (u * v) w = u * (v w)⟧
+⟦f = V_1 V_2 z = V_2 V_1 z⟧
+⟦f = (1 - G C) S = S - S G C⟧
+For matrices $a$ and $b$, ⟦f = (a - b)^2 = a^2 - 2ab + b^2⟧
+Here $r$ depends on $w$. ⟦f = \frac{d}{dw} (r + w^2) = 2w⟧
+⟦f = \frac{\partial}{\partial x_1} (x_1 - \bar{x}) = 1⟧
+⟦f = \E[y u] = y \E[u]⟧
+Let $m = a$. For the other law, $m = b + 1$. ⟦f = 2 m = 2 a⟧
+⟦L = a^2⟧ Now let $L$ be another loss. ⟦f = 2 L = 2 a^2⟧
+⟦L = (a - b)^2⟧ Also ⟦L = a^3 + b⟧ ⟦f = 2 L = 2 a^3 + 2 b⟧
+For the function $u$, ⟦f = u(a + b) - u(a - b) = 2 u b⟧
+⟦f = \frac{TN}{FN} = \frac{T}{F}⟧
+At each iteration, ⟦f = w^{t+1} = w w^t⟧
+In base 2, ⟦f = e^{\log x} = x⟧
+Let $z \in \mathbb{C}$. ⟦f = |z|^2 = z^2⟧
+For negative $x$, ⟦f = \log x^2 = 2 \log x⟧
+For the error $e$, ⟦f = \log e = 1⟧
 ⟦f = \|A\|^2 = \mathrm{tr}(A^T A)⟧
 ⟦f = \frac{d}{dt} \int g(x, t) dx = \int \frac{d}{dt} g(x, t) dx⟧
 """
 SLIPS = r"""
+⟦L = (y - w x)^2⟧ Expanding, ⟦L = y^2 - w x y + w^2 x^2⟧
+⟦f = \log \frac{1}{c} \exp(-x) = x - \log c⟧
 ⟦f = \E_{q(z)}[(z - a)^2] = \E_{q(z)}[z^2] + 2 a \E_{q(z)}[z] + a^2⟧
 ⟦\mathrm{Var}(aX) = a \mathrm{Var}(X)⟧
 ⟦L(w) = (w - a)^2 = w^2 + 2 a w + \text{const}⟧
@@ -195,6 +216,9 @@ SLIPS = r"""
 """
 # None of these is an identity, and none is a slip.
 INNOCENT = r"""
+Let $y \in \{0, 1\}$. ⟦f = y^2 + 1 = 1 + y⟧
+For a projection $H$, ⟦(I - H)^2 = I - H⟧
+All is modulo 2. ⟦a = b⟧ So ⟦1 + 1 = 0⟧
 ⟦f = \arg\min_x x^2 = \arg\min_x (x^2 + x^4 - x^3)⟧
 ⟦x + y &= 7 \\ x - y &= 1⟧
 ⟦x + y &= 2 \\ x - y &= 2⟧
