@@ -129,6 +129,8 @@ class Context:
             for old, values in self.premises.items():
                 if old == name or (keep is None and name_of(old) == name_of(name) != ""):
                     values[:] = (premise for premise in values if premise.new == keep)
+                elif old != keep:
+                    values[:] = (premise for premise in values if premise.subject != name)
 
     def _forget_uses_of(self, name: str) -> None:
         """The function is defined again, so what was said with the old one no longer holds."""

@@ -34,7 +34,7 @@ _TOPICS = {
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
     "modular": r"\bmodulo\b|modular arithmetic",
-    "bits": r"base[- ](2|two)\b",
+    "bits": r"log(arithm)?s (are|in|to)[\w ]{0,20} base[- ](2|two)\b",
 }
 _FUNCTION_BEFORE = re.compile(r"\b(functions?|maps?|activation)\W*$")
 _FUNCTION_AFTER = re.compile(r",? ?(is|be|denotes?|an?|the) ([\w-]+ ){0,4}?(function|map)\b(?! of)")
@@ -150,11 +150,10 @@ def introduces(formula: Formula) -> bool:
     )
 
 
-def gives_special_grounds(formula: Formula) -> bool:
-    """Whether the words nearby state a property that makes more true than algebra does."""
-    return bool(
-        _GROUNDS.search(f"{formula.before[-200:]} {formula.after.partition('. ')[0][:100]}")
-    )
+def gives_special_grounds(formulas: Sequence[Formula]) -> bool:
+    """Whether the words around the last state a property that makes more true than algebra."""
+    before = " ".join(formula.before for formula in formulas)[-200:]
+    return bool(_GROUNDS.search(f"{before} {formulas[-1].after.partition('. ')[0][:100]}"))
 
 
 def infers(before: str) -> bool:

@@ -131,10 +131,13 @@ class _Inference:
         self.sizes: dict[str | Node, Size] = {}
         self.ranges: dict[Node, Node] = {}  # of the indices that run from 1
         self.normed: list[Size] = []  # of what stands in a norm that is not said to be Frobenius's
+        self.varied: set[Node] = set()  # the free indices of a step with a derivative
         self.unnamed = (symbol(f"{UNNAMED}{n}") for n in count(1))
 
     def run(self, equations: Sequence[Sequence[Node]]) -> Shaped:
         firm = plainly_matrices([side for sides in equations for side in sides])
+        if any(parts(equations[0], "derivative")):
+            self.varied = set(map(symbol, self.known.indices - self.known.counts))
         typed = [self.alike(sides)[0] for sides in equations]
         letters = {stem(node.text) for sides in equations for node in parts(sides, "symbol")}
         named = {name: size for name, size in self.sizes.items() if name in letters | firm}
@@ -321,9 +324,7 @@ class _Inference:
             return None
         length = name.partition("^")[0].count("#")
         own, others = node.args[:length], node.args[length:]
-        is_index = (
-            i in self.ranges or i.text in self.known.indices - self.known.counts for i in own
-        )
+        is_index = (i in self.ranges or i in self.varied for i in own)
         if length > 1 + is_capital(whole) or "@" in node.text or not all(is_index):
             return None
         return self.infer(Node("entry", "", (symbol(whole, *others), *own)))[0].at(node.span)

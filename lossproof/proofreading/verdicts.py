@@ -179,9 +179,10 @@ class _ChainReview:
         )
 
     def is_excused(self) -> bool:
-        formula = self.passage.formula
-        is_modular = "modular" in self.context.contents.usage.topics
-        return is_modular or prose.denies(formula) or prose.gives_special_grounds(formula)
+        contents, end = self.context.contents, self.passage.position + 1
+        recent = [passage.formula for passage in contents.passages[self.context.last_display : end]]
+        is_modular = "modular" in contents.usage.topics
+        return is_modular or prose.denies(recent[-1]) or prose.gives_special_grounds(recent)
 
     def spans(self, at: int) -> list[Span]:
         """Of the two sides: the later one first, unless the earlier one is in doubt."""

@@ -192,7 +192,7 @@ Let $m = a$. For the other law, $m = b + 1$. ⟦f = 2 m = 2 a⟧
 For the function $u$, ⟦f = u(a + b) - u(a - b) = 2 u b⟧
 ⟦f = \frac{TN}{FN} = \frac{T}{F}⟧
 At each iteration, ⟦f = w^{t+1} = w w^t⟧
-In base 2, ⟦f = e^{\log x} = x⟧
+Logs are to base 2. ⟦f = e^{\log x} = x⟧
 Let $z \in \mathbb{C}$. ⟦f = |z|^2 = z^2⟧
 For negative $x$, ⟦f = \log x^2 = 2 \log x⟧
 For the error $e$, ⟦f = \log e = 1⟧
