@@ -56,7 +56,7 @@ def contents_of(document: Document) -> Contents:
     usage = survey(tree for own in trees for tree in own)
     _note_words(usage, formulas, trees)
     usage.indices |= {name for own in cut if isinstance(own, list) for name in _whole_numbers(own)}
-    concluded, passages = prose.conclusions(formulas), []
+    concluded, passages = prose.conclusions(formulas), list[Passage]()
     for at, (formula, own) in enumerate(zip(formulas, cut, strict=True)):
         fault, nearby = own if isinstance(own, Unreadable) else None, survey(trees[at])
         marks = {formula.span: formula.marks[0]} if fault and formula.marks else {}
