@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lossproof.proofreading import prose
-from lossproof.proofreading.sorts import Sorting, is_capital, numbers_in, plainly_matrices, stem
+from lossproof.proofreading.sorts import (
+    Sorting,
+    is_capital,
+    numbers_in,
+    plainly_matrices,
+    size_key,
+    stem,
+)
 from lossproof.proofreading.terms import MINUS_ONE, ONE, TWO, free, name_of, names, parts
 from lossproof.proofreading.usage import Usage
 from lossproof.readers.formulas import Formula
@@ -133,7 +140,7 @@ def _from_words(
             found.declared_matrices.add(name)
             said -= {"numbers", "positive"}
         if size:
-            found.sizes.setdefault(name, size)
+            found.sizes.setdefault(size_key(subject), size)
         for key in said & {"vectors", "numbers", "symmetric", "definite", "constant"}:
             getattr(found, key).add(name)
         if "random" in said and "constant" not in said:
@@ -163,7 +170,7 @@ def _from_membership(found: Declarations, member: Node, space: Node) -> None:
         if size != ONE:
             found.declared_matrices.add(name)
             found.sizes.setdefault(
-                name, (size.args[0], size.args[1]) if is_product else (size, ONE)
+                size_key(member), (size.args[0], size.args[1]) if is_product else (size, ONE)
             )
     elif space.matches("symbol", *REALS, "ℕ", "ℤ"):
         found.numbers.add(name)
@@ -176,10 +183,10 @@ def _share_size(found: Declarations, variable: Node, law: Node) -> None:
     if name_of(law) in NORMAL and law.text == "," and any(map(is_capital, names(law.args[2]))):
         found.declared_matrices.update({name_of(variable), name_of(law.args[1])} - {""})
         found.vectors.add(name_of(variable))
-    if name_of(law) in NORMAL and law.text == "," and (size := found.sizes.get(name_of(variable))):
+    if name_of(law) in NORMAL and law.text == "," and (size := found.sizes.get(size_key(variable))):
         for parameter, own in zip(law.args[1:], (size, (size[0], size[0])), strict=True):
             if parameter.kind == "symbol":
-                found.sizes.setdefault(parameter.text, own)
+                found.sizes.setdefault(size_key(parameter), own)
 
 
 def _from_family(found: Declarations, node: Node) -> None:

@@ -132,7 +132,11 @@ class RowInterpreter(OperatorInterpreter):
             )
             spelt = product(map(self.meaning, factors[:run]))
             return either(f"whether {word.text} is one name", word, spelt), factors[run:]
-        if first.matches("letter", "Δ") and rest and key_of(rest[0]):
+        if (
+            (first.matches("letter", "Δ") or first.matches("word", "d"))
+            and rest
+            and key_of(rest[0])
+        ):
             return self.factor([_prefixed(first, rest[0]), *rest[1:]])
         if core.kind == "word" and rest and (step := self.word(first, without_space(rest))):
             return step
@@ -338,7 +342,7 @@ def _is_vector(node: Node) -> bool:
 
 
 def _prefixed(prefix: Node, name: Node) -> Node:
-    """Δx is one name."""
+    """Δx is one name, and so is a dx that stands outside any integral or derivative."""
     span = covering([prefix, name])
     if name.kind == "script":
         return name.with_args([_prefixed(prefix, name.args[0]), *name.args[1:]]).at(span)

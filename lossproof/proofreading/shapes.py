@@ -15,10 +15,12 @@ from lossproof.proofreading.ellipses import DOTS
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.sorts import (
     Sorting,
+    is_block_off_diagonal,
     is_capital,
     is_constant_matrix,
     numbers_in,
     plainly_matrices,
+    size_key,
     stem,
     wholes_of,
 )
@@ -140,12 +142,16 @@ class _Inference:
             self.varied = set(map(symbol, self.known.indices - self.known.counts))
         typed = [self.alike(sides)[0] for sides in equations]
         letters = {stem(node.text) for sides in equations for node in parts(sides, "symbol")}
-        named = {name: size for name, size in self.sizes.items() if name in letters | firm}
+        named = {
+            key: size
+            for key, size in self.sizes.items()
+            if isinstance(key, str) and stem(key) in letters | firm
+        }
         # A letter that is only thought to be a matrix may be a number in a step with no other.
         firm |= letters & self.matrices & self.known.declared_matrices
         for name, size in named.items():
-            if self.is_single(size) and firm and name in firm | self.known.matrices:
-                raise Misfit(f"the shapes fit only if {_plain(name)} is a number")
+            if self.is_single(size) and firm and stem(name) in firm | self.known.matrices:
+                raise Misfit(f"the shapes fit only if {root(name)} is a number")
         left_open = dict.fromkeys(self.find(n) for size in self.sizes.values() for n in size)
         for at, length in enumerate((n for n in left_open if n.text.startswith(UNNAMED)), 1):
             self.same[length] = symbol(f"d{'′' * at}")
@@ -154,22 +160,22 @@ class _Inference:
         found = [substitute(side, lengths) for side in found]
         return Shaped(found, next(self.doubts(named), ""))
 
-    def doubts(self, sizes: dict[str | Node, Size]) -> Iterator[str]:
+    def doubts(self, sizes: dict[str, Size]) -> Iterator[str]:
         if not all(ONE in map(self.find, size) for size in self.normed):
             yield "it holds if the norm of a matrix is the Frobenius norm"
-        for name, size in sizes.items():
-            rows, columns = map(self.find, size)
+        for key, size in sizes.items():
+            name, (rows, columns) = stem(key), map(self.find, size)
             if (
-                not is_capital(str(name))
+                not is_capital(name)
                 or name not in self.matrices
                 or (rows == ONE) == (columns == ONE)
             ):
                 continue
-            declared = self.known.sizes.get(str(name))
-            is_vector = name in self.known.vectors or self.known.is_random(str(name))
+            declared = self.known.sizes.get(key)
+            is_vector = name in self.known.vectors or self.known.is_random(name)
             if not (ONE in declared if declared else is_vector and columns == ONE):
                 form = "row" if rows == ONE else "column"
-                yield f"it holds if {_plain(name)} is a {form}, which nothing says"
+                yield f"it holds if {root(name)} is a {form}, which nothing says"
 
     def finished(self, node: Node) -> Node:
         inner, *size = node.args
@@ -305,12 +311,13 @@ class _Inference:
             return self.unknown(self.loosely(node), node, "")
         if name not in self.matrices:
             return self.loosely(node), SINGLE
-        is_new = name not in self.sizes
+        is_new = (key := size_key(node)) not in self.sizes
         quality = "symmetric" if name in self.known.symmetric else ""
         quality = "definite" if name in self.known.definite else quality
-        typed_node, size = self.unknown(self.loosely(node), name, quality)
-        if is_new and name in self.declared:
-            self.unify(size, self.declared[name])
+        quality = "" if is_block_off_diagonal(node) else quality
+        typed_node, size = self.unknown(self.loosely(node), key, quality)
+        if is_new and (declared := self.declared.get(key) or self.declared.get(name)):
+            self.unify(size, declared)
         elif is_new and not is_capital(name):
             self.unify(size[1:], [ONE])
         if quality:
@@ -426,10 +433,6 @@ def _by_unit_vectors(cells: Sequence[Node], side_by_side: bool) -> Node:
             Node("mul", "", (cell, Node("transpose", "", [unit])) if side_by_side else (unit, cell))
         )
     return Node("add", "", terms)
-
-
-def _plain(name: str | Node) -> str:
-    return root(str(name))
 
 
 def _is_zero(node: Node) -> bool:

@@ -23,6 +23,20 @@ def stem(name: str) -> str:
     return name.partition("@")[0]
 
 
+def size_key(node: Node) -> str:
+    """The x_i share one size, but Σ₁ and Σ₂ need not."""
+    name = stem(name_of(node))
+    numbers = [index.text for index in node.args if index.kind == "number"]
+    return "@".join([name, *numbers]) if node.kind == "symbol" else name
+
+
+def is_block_off_diagonal(node: Node) -> bool:
+    """As Σ₁₂ and Σ_ij are, which are not symmetric because Σ₁₁ is."""
+    indices = node.args[: stem(node.text).count("#")] if node.kind == "symbol" else ()
+    digits = {digit for index in indices if index.kind == "number" for digit in index.text}
+    return len(set(indices)) > 1 or len(digits) > 1
+
+
 def is_capital(name: str) -> bool:
     """A single capital, plain or bold, with any accents and scripts."""
     letter = name[:1]

@@ -8,32 +8,35 @@ from dataclasses import replace
 
 from lossproof.checking.verdict import Status
 from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call, targets_of
+from lossproof.proofreading.claims import (
+    DEFINITIONS,
+    EQUALITIES,
+    INEQUALITIES,
+    attempt,
+    claim_of,
+    constrains,
+    is_convincing,
+)
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.context import Context, bounds_in
 from lossproof.proofreading.customary import moments
-from lossproof.proofreading.declarations import is_average
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.lowering import MADE_UP
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
-from lossproof.proofreading.routes import RANKS_ALIKE, Claim
-from lossproof.proofreading.slips import Slip
-from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, parts
+from lossproof.proofreading.routes import Claim
+from lossproof.proofreading.terms import free, kinds, name_of, names
 from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.layout import references
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
 
-EQUALITIES, DEFINITIONS, INEQUALITIES = "=≔≕≡", "≔≕≡", "<≤>≥≠"
 STEP_SIGNS = EQUALITIES + INEQUALITIES + "≈∝"
-_CONSTANTS = ("const", "const.", "constant", "constants", "cst", "Const")
 BUG = "lossproof failed on this step, which is a bug. Please report it"
 LEGEND = "\nMeans and integrals are over finitely many points here, and # counts them."
 MAX_BUG_TEXT = 300
-SMALLEST_IDENTITY = 3  # parts of a side: less than this on its own is a stipulation
 
 
 def findings_in(contents: Contents) -> Iterator[Finding]:
@@ -206,7 +209,7 @@ class _ChainReview:
             self.context.add(self.passage, self.chain, claim.right, claim.left, True)
             return Judgement(Status.DEFINITION)
         judge = self.judge(at)
-        result = _attempt(judge, claim)
+        result = attempt(judge, claim)
         if result.status is Status.PROVED or result.is_plausible or not result.tried:
             return result
         if at in self.faulty:
@@ -252,7 +255,7 @@ class _ChainReview:
         ):
             return Judgement(Status.DEFINITION)
         judge = self.judge(0)
-        result = _attempt(judge, claim)
+        result = attempt(judge, claim)
         if not result.tried and result.status is not Status.PROVED and not named:
             return result
         if result.status is Status.PROVED:
@@ -274,7 +277,7 @@ class _ChainReview:
         unfolded = [route for route in result.tried if route.claim.left != claim.left]
         if not is_stipulated and not self.is_excused() and (unfolded or not named):
             slipped = judge.look_for_slip(claim, result, self.spans(0))
-            if slipped.slip and _is_convincing(slipped.slip, context.last_display):
+            if slipped.slip and is_convincing(slipped.slip, context.last_display):
                 if slipped.slip.mended.right != claim.right:
                     self.faulty.add(1)
                 return slipped
@@ -291,7 +294,7 @@ class _ChainReview:
             ):
                 return result
             return Judgement(Status.ASSUMED, "it was not derived from what the name stood for")
-        if is_stipulated or _constrains(claim):
+        if is_stipulated or constrains(claim):
             return Judgement(Status.ASSUMED, "it is stated, and is no identity")
         return result
 
@@ -338,79 +341,6 @@ class _ChainReview:
         if is_name(claim.left) and not self.chain.written.lead and is_name(earlier[0]):
             return Judgement(Status.DEFINITION)
         return alone
-
-
-def claim_of(left: Node, sign: str, right: Node, head: Node | None) -> Claim:
-    if sign == "=" and all(s.kind == "optimum" and s.text.startswith("arg") for s in (left, right)):
-        (over, first), (others, second) = left.args, right.args
-        if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
-            first, second = (
-                body if side.text.startswith("argmax") else Node("neg", "", [body])
-                for side, body in ((left, first), (right, second))
-            )
-            return Claim(first, RANKS_ALIKE, second, over.args)
-    bare = [_without_constant(side) for side in (left, right)]
-    if sign in EQUALITIES and bare != [left, right]:
-        return Claim(bare[0], "+", bare[1], _varying(head, bare))
-    if sign == "∝":
-        return Claim(left, sign, right, _varying(head, [left, right]))
-    return Claim(left, "=" if sign in EQUALITIES else sign, right)
-
-
-def _attempt(judge: Judge, claim: Claim) -> Judgement:
-    if claim.sign == "≈":
-        return Judgement(Status.UNKNOWN, "an approximation is not checked")
-    if claim.sign in "∝+" and not claim.varying:
-        return Judgement(Status.UNKNOWN, "nothing says which letters the constant may depend on")
-    is_optimum = (
-        claim.left.matches("optimum", "argmax", "argmin") and len(claim.left.args[0].args) == 1
-    )
-    if claim.sign == "=" and is_optimum and "optimum" not in kinds(claim.right):
-        return judge.prove_optimiser(claim.left, claim.right)
-    return judge.prove(claim)
-
-
-def _is_convincing(slip: Slip, last_display: int) -> bool:
-    """An equation on its own may be a condition or a new definition, and many of those are one
-    edit away from a triviality: f(x) = f(-x), σ₁ = σ₂, or y = a + b and later y = a - b."""
-    written, mended = slip.mended, slip.route.retraced(slip.mended).claim
-    if any(p.old == written.left and p.position < last_display for p in slip.route.used):
-        return False
-    leaves = [sorted(map(repr, parts([s], "symbol", "function"))) for s in mended.sides[:2]]
-    operations = [kinds(side) - {"pos", "neg"} for side in mended.sides[:2]]
-    is_rearranged = leaves[0] == leaves[1] and operations[0] == operations[1]
-    return max(mended.left.size, mended.right.size) > SMALLEST_IDENTITY and not is_rearranged
-
-
-def _constrains(claim: Claim) -> bool:
-    """Whether the equation cannot be meant as an identity, as x + y = 1 cannot."""
-    left, right = names(claim.left), names(claim.right)
-    if (
-        claim.left.kind in ("derivative", "integral") or is_average(claim.left)
-    ) and claim.right != ZERO:
-        return not right <= left
-    return left != right
-
-
-def _without_constant(side: Node) -> Node:
-    def is_constant(term: Node) -> bool:
-        return (term.args[0] if term.kind in ("pos", "neg") else term).matches(
-            "symbol", *_CONSTANTS
-        )
-
-    if side.kind != "add" or not any(map(is_constant, side.args)):
-        return side
-    return side.with_args([term for term in side.args if not is_constant(term)] or [ZERO])
-
-
-def _varying(head: Node | None, sides: list[Node]) -> tuple[Node, ...]:
-    """The letters that the chain's head is a function of."""
-    call = next(parts([head], "apply"), None) if head else None
-    if call is None:
-        return ()
-    arguments = targets_of(call)[0] if is_density_call(call) else call.args[1:]
-    letters = dict.fromkeys(s for s in parts(arguments, "symbol") if s in free(call))
-    return tuple(s for s in letters if any(s in free(side) for side in sides))
 
 
 def _finding(sign: Span, whole: Span, claim: Claim, judgement: Judgement) -> Finding:

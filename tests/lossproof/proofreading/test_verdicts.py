@@ -196,6 +196,7 @@ Logs are to base 2. ⟦f = e^{\log x} = x⟧
 Let $z \in \mathbb{C}$. ⟦f = |z|^2 = z^2⟧
 For negative $x$, ⟦f = \log x^2 = 2 \log x⟧
 For the error $e$, ⟦f = \log e = 1⟧
+For the covariance matrix $S_{11}$, ⟦f = S_{11}^{-1} S_{12}^T = S_{11}^{-1} S_{12}⟧
 ⟦f = \|A\|^2 = \mathrm{tr}(A^T A)⟧
 ⟦f = \frac{d}{dt} \int g(x, t) dx = \int \frac{d}{dt} g(x, t) dx⟧
 """
@@ -216,6 +217,7 @@ SLIPS = r"""
 """
 # None of these is an identity, and none is a slip.
 INNOCENT = r"""
+⟦r = y^2⟧ ⟦f = y \, \mathrm{d}r = 2 y^2 \, \mathrm{d}y⟧
 Let $y \in \{0, 1\}$. ⟦f = y^2 + 1 = 1 + y⟧
 For a projection $H$, ⟦(I - H)^2 = I - H⟧
 All is modulo 2. ⟦a = b⟧ So ⟦1 + 1 = 0⟧
