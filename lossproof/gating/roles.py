@@ -38,12 +38,12 @@ from lossproof.gating.sentences import (
 )
 from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.claims import claim_of
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
 from lossproof.proofreading.customary import moments
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
-from lossproof.proofreading.verdicts import claim_of
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
