@@ -37,8 +37,10 @@ from lossproof.checking.dependence import (
     equation_in,
     is_link,
     is_variable,
+    lacks_subscript,
     names_in,
     require_distinct_indices,
+    require_indices_in_step,
     require_no_hidden_name,
     require_no_model,
     require_no_normaliser,
@@ -47,7 +49,7 @@ from lossproof.checking.dependence import (
     require_room_to_vary,
     require_unlinked,
 )
-from lossproof.language import Given, Named, Optimum, Statement, is_whole
+from lossproof.language import Given, Moment, Named, Optimum, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 
@@ -95,6 +97,7 @@ def unfold(statement: Statement) -> Unfolding | None:
     """None if no equation names anything that moves. Raises `Doubt`."""
     written = {part: given for given in statement.given for part in _conjuncts(given)}
     equations = [given for given in written if equation_in(given) is not None]
+    require_indices_in_step(written)
     if not any(map(is_link, written)):
         return None
     unfolder = _Unfolder(equations, list(written))
@@ -173,16 +176,16 @@ class _Unfolder:
         return found
 
     def require_own_subscripts(self, statement: Statement) -> None:
-        """Eq(r, y[i] - f[i]) makes all rows alike. Under a sum, r[i] was surely meant."""
+        """Eq(r, y[i] - f[i]) makes all rows alike. Beside a sum, r[i] was surely meant."""
         sums = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
         summed = {name for node in sums for name in names_in(node.args[0])}
         for given, name, value in self.candidates:
             lacking = Symbols(value).free.keys() & set(given.every) - Symbols(name).free.keys()
-            if lacking and carrier_of(name) in summed and not isinstance(value, Member):
-                raise Doubt(
-                    f"{show(given)} gives {show(name)} one value at every index: add the "
-                    "subscript, or write Eq(a - b, 0) if that is meant"
-                )
+            is_left = name == both_ways(given)[0][0]
+            is_summed = carrier_of(name) in summed and not isinstance(value, Member)
+            is_per_row = is_left and summed & names_in(value) and not value.has(Moment)
+            if lacking and (is_summed or is_per_row):
+                raise Doubt(lacks_subscript(given, name))
 
     def within(
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic] = frozenset()

@@ -9,8 +9,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Derivative, Eq, Implies, Indexed, IndexedBase, MatrixSymbol, S, Symbol
+from sympy import (
+    Add,
+    Basic,
+    Derivative,
+    Eq,
+    Implies,
+    Indexed,
+    IndexedBase,
+    MatrixSymbol,
+    Ne,
+    S,
+    Sum,
+    Symbol,
+)
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.language import Given, Law, Moment, Random, is_random
@@ -31,6 +45,13 @@ def advice(given: Given) -> str:
         f"it is not clear what {show(given.condition)} holds fixed. Write a definition as "
         'Eq(name, value) or Named("name", value), a constraint as Eq(a - b, 0), and the point of '
         "a derivative with Subs"
+    )
+
+
+def lacks_subscript(given: Given, name: Basic) -> str:
+    return (
+        f"{show(given)} gives {show(name)} one value at every index: add the subscript, or write "
+        "Eq(a - b, 0) if that is meant"
     )
 
 
@@ -186,6 +207,29 @@ def require_distinct_indices(assumptions: Iterable[Given]) -> None:
                     f"{show(given)} includes the case in which the indices are equal: write "
                     "Implies(Ne(i, j), ...) to leave that out"
                 )
+
+
+def require_indices_in_step(assumptions: Iterable[Given]) -> None:
+    """A general index in the wrong place makes all entries of an array alike."""
+    for given in (given for given in assumptions if given.every):
+        condition, every = given.condition, set(given.every)
+        sides: tuple[Any, ...] = condition.args if isinstance(condition, Relational) else ()
+        general = [every & Symbols(side).free.keys() for side in sides]
+        is_copy = isinstance(condition, Eq) and isinstance(sides[0], Random) and is_random(sides[1])
+        if is_copy and general[1] - general[0]:
+            raise Doubt(lacks_subscript(given, sides[0]))
+        is_order = sides and not isinstance(condition, Eq | Ne)
+        if is_order and all(isinstance(u, Indexed) and every >= set(u.indices) for u in sides):
+            first, second = sides
+            if first.base == second.base and general[0] != general[1]:
+                raise Doubt(
+                    f"{show(given)} holds both ways round, so all entries are equal: write "
+                    "Implies(i <= j, ...), or fix an index"
+                )
+        for total in (u for u in parts(condition) if isinstance(u, Sum) and len(u.args) == 2):
+            inside = Symbols(total.args[0]).free.keys()
+            if total.args[1][0] not in inside and every & inside:
+                raise Doubt(f"{show(given)} sums over an index that its terms do not have")
 
 
 def require_no_recurrence(equations: Iterable[Given], variables: frozenset[str]) -> None:

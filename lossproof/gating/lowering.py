@@ -16,7 +16,7 @@ from lossproof.proofreading.declarations import root
 from lossproof.proofreading.lowering import RELATIONS, Lowering
 from lossproof.proofreading.measures import STAND_IN
 from lossproof.proofreading.membership import Membership
-from lossproof.proofreading.models import Model
+from lossproof.proofreading.models import Interpretation
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.sorts import stem
@@ -34,7 +34,7 @@ _ALL_INDEPENDENT = {"i.i.d.": language.IID, "independent": language.MutuallyInde
 
 
 class DerivationLowering(Lowering):
-    def __init__(self, model: Model, letters: Letters) -> None:
+    def __init__(self, model: Interpretation, letters: Letters) -> None:
         super().__init__(model)
         self.letters = letters
         for node in parts(model.everything, "random"):

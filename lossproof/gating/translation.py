@@ -25,7 +25,7 @@ from lossproof.proofreading.declarations import is_average, root
 from lossproof.proofreading.dependence import at_two_points
 from lossproof.proofreading.lowering import RELATIONS
 from lossproof.proofreading.measures import STAND_IN
-from lossproof.proofreading.models import Model, model_of, renaming
+from lossproof.proofreading.models import Interpretation, model_of, renaming
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import (
@@ -152,10 +152,10 @@ class Translation:
             entry.sides = tuple(map(followed, entry.sides))
             entry.clauses = tuple(map(followed, entry.clauses))
 
-    def _fitting_model(self) -> Model | None:
+    def _fitting_model(self) -> Interpretation | None:
         """An entry whose shapes do not fit with those above it is given up."""
         while live := self._live():
-            if isinstance(model := self._attempt(live), Model):
+            if isinstance(model := self._attempt(live), Interpretation):
                 return model
             starts = [live[:count] for count in range(1, len(live) + 1)]
             first = starts[bisect_left(starts, True, hi=len(live) - 1, key=self._misfits)]
@@ -165,13 +165,13 @@ class Translation:
     def _misfits(self, entries: Sequence[Entry]) -> bool:
         return isinstance(self._attempt(entries), Misfit)
 
-    def _attempt(self, entries: Sequence[Entry]) -> Model | Misfit:
+    def _attempt(self, entries: Sequence[Entry]) -> Interpretation | Misfit:
         try:
             return self._model(entries)
         except Misfit as misfit:
             return misfit
 
-    def _model(self, entries: Sequence[Entry]) -> Model:
+    def _model(self, entries: Sequence[Entry]) -> Interpretation:
         self._exact = {e: Exact(e, self.letters, has_words=self._has_words[e]) for e in entries}
 
         def exactly(sides: Sequence[Node]) -> list[Node]:

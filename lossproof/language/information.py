@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Expr, Tuple, log
+from sympy import Eq, Expr, Piecewise, Tuple, log
 
 from lossproof.language.distributions import DensityFormula, Distribution
 from lossproof.language.functions import Defined
@@ -48,7 +48,11 @@ class DistributionPair(Defined):
 
         def integrand(x: Expr) -> Expr:
             other = DensityFormula(second, x) if is_alike else second.density(x)
-            return DensityFormula(first, x) * self.of_densities(DensityFormula(first, x), other)
+            own = DensityFormula(first, x)
+            term = own * self.of_densities(own, other)
+            # 0 log 0 is 0: a value that never occurs adds nothing.
+            may_vanish = first.is_discrete and not own.expansion.is_positive
+            return Piecewise((0, Eq(own, 0, evaluate=False)), (term, True)) if may_vanish else term
 
         return first.total(integrand)
 

@@ -6,7 +6,7 @@ from lossproof.checking.verdict import Status
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.declarations import is_average
 from lossproof.proofreading.judging import Judge, Judgement
-from lossproof.proofreading.routes import RANKS_ALIKE, Claim
+from lossproof.proofreading.routes import RANKS_ALIKE, WrittenClaim
 from lossproof.proofreading.slips import Slip
 from lossproof.proofreading.terms import ZERO, free, kinds, names, parts
 from lossproof.readers.syntax import Node
@@ -16,7 +16,7 @@ _CONSTANTS = ("const", "const.", "constant", "constants", "cst", "Const")
 SMALLEST_IDENTITY = 3  # parts of a side: less than this on its own is a stipulation
 
 
-def claim_of(left: Node, sign: str, right: Node, head: Node | None) -> Claim:
+def claim_of(left: Node, sign: str, right: Node, head: Node | None) -> WrittenClaim:
     if sign == "=" and all(s.kind == "optimum" and s.text.startswith("arg") for s in (left, right)):
         (over, first), (others, second) = left.args, right.args
         if over == others and left.text[len("argmax") :] == right.text[len("argmax") :]:
@@ -24,16 +24,16 @@ def claim_of(left: Node, sign: str, right: Node, head: Node | None) -> Claim:
                 body if side.text.startswith("argmax") else Node("neg", "", [body])
                 for side, body in ((left, first), (right, second))
             )
-            return Claim(first, RANKS_ALIKE, second, over.args)
+            return WrittenClaim(first, RANKS_ALIKE, second, over.args)
     bare = [_without_constant(side) for side in (left, right)]
     if sign in EQUALITIES and bare != [left, right]:
-        return Claim(bare[0], "+", bare[1], _varying(head, bare))
+        return WrittenClaim(bare[0], "+", bare[1], _varying(head, bare))
     if sign == "∝":
-        return Claim(left, sign, right, _varying(head, [left, right]))
-    return Claim(left, "=" if sign in EQUALITIES else sign, right)
+        return WrittenClaim(left, sign, right, _varying(head, [left, right]))
+    return WrittenClaim(left, "=" if sign in EQUALITIES else sign, right)
 
 
-def attempt(judge: Judge, claim: Claim) -> Judgement:
+def attempt(judge: Judge, claim: WrittenClaim) -> Judgement:
     if claim.sign == "≈":
         return Judgement(Status.UNKNOWN, "an approximation is not checked")
     if claim.sign in "∝+" and not claim.varying:
@@ -58,7 +58,7 @@ def is_convincing(slip: Slip, last_display: int) -> bool:
     return max(mended.left.size, mended.right.size) > SMALLEST_IDENTITY and not is_rearranged
 
 
-def constrains(claim: Claim) -> bool:
+def constrains(claim: WrittenClaim) -> bool:
     """Whether the equation cannot be meant as an identity, as x + y = 1 cannot."""
     left, right = names(claim.left), names(claim.right)
     if (

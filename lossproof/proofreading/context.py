@@ -22,7 +22,7 @@ _SIMPLE = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
 _QUALIFIES = re.compile(r"\b(if|iff|when|unless)\b|[⇒⇔⇐]")
 
 
-class Condition(NamedTuple):
+class WrittenCondition(NamedTuple):
     relation: Node
     position: int
     is_local: bool
@@ -48,7 +48,7 @@ class Context:
     def __init__(self, contents: Contents) -> None:
         self.contents, self.known = contents, contents.known
         self.premises: dict[Node, list[Premise]] = {}
-        self.conditions: dict[Node, Condition] = {}
+        self.conditions: dict[Node, WrittenCondition] = {}
         self.last_display = 0
         self.customary = customary_premises(contents.claims, self.known)
 
@@ -146,7 +146,7 @@ class Context:
     def add_condition(self, passage: Passage, chain: MeantChain, relation: Node) -> None:
         is_beside = not chain.written.starts_row and not passage.formula.is_comment
         is_local = self.is_local(passage, chain) or is_beside
-        self.conditions[relation] = Condition(relation, passage.position, is_local)
+        self.conditions[relation] = WrittenCondition(relation, passage.position, is_local)
 
     def has_value(self, name: Node) -> bool:
         return any(not premise.is_goal for premise in self.premises.get(name, ()))

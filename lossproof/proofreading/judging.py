@@ -16,8 +16,8 @@ from lossproof.proofreading.models import has_limits
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.proving import missing_signs, prove_route
-from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Claim, Route, routes
-from lossproof.proofreading.screening import World
+from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, WrittenClaim, routes
+from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
 from lossproof.proofreading.terms import INFINITY, kinds, names, parts
@@ -70,7 +70,7 @@ class Judge:
     conditions: Sequence[Node]
     known: Declarations
 
-    def prove(self, claim: Claim) -> Judgement:
+    def prove(self, claim: WrittenClaim) -> Judgement:
         """Proved or unknown."""
         result, failures = Judgement(Status.UNKNOWN, NOT_FOUND), 0
         for route in self._routes(claim):
@@ -93,11 +93,11 @@ class Judge:
         if result.is_plausible:
             return result
         first = result.tried[0].worlds[0]
-        if isinstance(first, World) and first.model.misfit:
+        if isinstance(first, FloatWorld) and first.model.misfit:
             result.reason = first.model.misfit
         return self._under_constraints(result) or result
 
-    def _routes(self, claim: Claim) -> Iterator[Route]:
+    def _routes(self, claim: WrittenClaim) -> Iterator[Route]:
         """Last come integrals and series as what they are, where their terms did not agree."""
         tried = []
         for route in routes(claim, self.premises, self.cited, self.known):
@@ -112,7 +112,7 @@ class Judge:
         """That `value` is the one point at which the objective is best."""
         (variable,), objective = optimum.args[0].args, optimum.args[1]
         body = objective if optimum.text == "argmax" else Node("neg", "", [objective])
-        claim = Claim(body, OPTIMISED_BY, body, (variable,), (variable, value))
+        claim = WrittenClaim(body, OPTIMISED_BY, body, (variable,), (variable, value))
         found = list(routes(claim, self.premises, self.cited, self.known))
         route = found[-1] if "apply" in kinds(body) else found[0]
         try:
@@ -157,7 +157,9 @@ class Judge:
             return "it holds for some values and not for others, so it may need a condition"
         return f"no proof was found: {verdict.reason}"
 
-    def look_for_slip(self, claim: Claim, failed: Judgement, spans: Sequence[Span]) -> Judgement:
+    def look_for_slip(
+        self, claim: WrittenClaim, failed: Judgement, spans: Sequence[Span]
+    ) -> Judgement:
         if failed.is_plausible or claim.sign not in "=∝+":
             return failed
         if not (slip := find_slip(claim, spans, failed.tried, self.conditions)):
@@ -177,7 +179,7 @@ class Judge:
 
 
 def _concluded(route: Route, verdict: Verdict) -> Judgement:
-    doubts = [world.model.doubt for world in route.worlds if isinstance(world, World)]
+    doubts = [world.model.doubt for world in route.worlds if isinstance(world, FloatWorld)]
     if failed := [premise.origin for premise in route.used if not premise.holds]:
         reason = f"it follows from {failed[0]}, which is not proved"
     elif route.has_any(route.known.complex):
@@ -217,7 +219,7 @@ def _is_limit(node: Node) -> bool:
     return INFINITY in node.args or not {node.kind, node.text} & {"sum", "prod"}
 
 
-def _exchanges_limits(claim: Claim) -> bool:
+def _exchanges_limits(claim: WrittenClaim) -> bool:
     """A finite sum stands in for each integral, and only a finite sum always allows this."""
 
     def has_outer_derivative(side: Node) -> bool:
@@ -234,27 +236,27 @@ def _doubt(route: Route) -> str:
         return f"it depends on {' and on '.join(route.claim.doubts)}: brackets or · would say"
     world = route.worlds[0]
     if route.unmatched > 2 or (
-        isinstance(world, World) and world.model.matrices <= route.known.declared_matrices
+        isinstance(world, FloatWorld) and world.model.matrices <= route.known.declared_matrices
     ):
         return ""
     bold = route.world(0, cautious=False)
     if not route.holds_in(bold):
         return ""
-    assert isinstance(bold, World)
+    assert isinstance(bold, FloatWorld)
     unsettled = (
-        sorted(world.model.matrices - bold.model.matrices) if isinstance(world, World) else []
+        sorted(world.model.matrices - bold.model.matrices) if isinstance(world, FloatWorld) else []
     )
     letters = ", ".join(name.replace("_#", "") for name in unsettled) or "its letters"
     return f"it holds if {letters} stand for numbers, but they may be matrices"
 
 
-def reading_of(claim: Claim, route: Route | None) -> str:
+def reading_of(claim: WrittenClaim, route: Route | None) -> str:
     sign = {"+": "= const +", RANKS_ALIKE: "has the same maximisers as"}.get(claim.sign, claim.sign)
     text = f"{show(claim.left)} {sign} {show(claim.right)}"
     if claim.varying:
         text += f", as a function of {', '.join(map(show, claim.varying))}"
     world = route.worlds[0] if route else None
-    if isinstance(world, World):
+    if isinstance(world, FloatWorld):
         sizes = {
             show(node.args[0]).partition("@")[0]: " × ".join(map(show, node.args[1:]))
             + f" and {node.text.replace('definite', 'positive definite')}"

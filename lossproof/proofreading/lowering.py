@@ -14,7 +14,7 @@ from lossproof.language import ArgMax, Given, Statement
 from lossproof.language.matrices import AsMatrix, IndexedMatrix, Norm, Scalar, shape_of
 from lossproof.proofreading.declarations import root
 from lossproof.proofreading.measures import COUNT, DENSITY, OUTCOME, STAND_IN, WEIGHT
-from lossproof.proofreading.models import Model
+from lossproof.proofreading.models import Interpretation
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import parts
 from lossproof.readers.syntax import Node
@@ -35,7 +35,9 @@ _PRINTED = str.maketrans(
 )
 
 
-def statement_of(model: Model, sign: str = "=", conditions: Sequence[Node] = ()) -> Statement:
+def statement_of(
+    model: Interpretation, sign: str = "=", conditions: Sequence[Node] = ()
+) -> Statement:
     lowering = Lowering(model)
     try:
         left, right = lowering.value(model.left), lowering.value(model.right)
@@ -48,7 +50,9 @@ def statement_of(model: Model, sign: str = "=", conditions: Sequence[Node] = ())
     )
 
 
-def ranking_of(model: Model, variables: Sequence[Node], conditions: Sequence[Node]) -> Statement:
+def ranking_of(
+    model: Interpretation, variables: Sequence[Node], conditions: Sequence[Node]
+) -> Statement:
     """Each side of the model is an objective, less its value at another point."""
     objectives = replace(model, left=model.left.args[0], right=model.right.args[0])
     lowering, over = Lowering(objectives), dict[Node, Any]()
@@ -65,7 +69,7 @@ def ranking_of(model: Model, variables: Sequence[Node], conditions: Sequence[Nod
     return Statement(left, "==", right, (*given, *lowering.qualities))
 
 
-def optimiser_of(model: Model, conditions: Sequence[Node]) -> Statement:
+def optimiser_of(model: Interpretation, conditions: Sequence[Node]) -> Statement:
     """The model's one equation sets the variable beside the value that is to be best."""
     lowering = Lowering(model)
     variable, value = map(lowering.value, model.equations[0])
@@ -109,7 +113,7 @@ def _transposed(value: Any) -> Any:
 
 
 class Lowering:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Interpretation) -> None:
         self.model = model
         self.qualities: dict[Given, None] = {}
         self._names: dict[tuple, str] = {}

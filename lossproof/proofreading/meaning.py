@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from lossproof.proofreading import calls
 from lossproof.proofreading.ellipses import DOTS, with_ranges
-from lossproof.proofreading.naming import Name, is_transposed, name_in
+from lossproof.proofreading.naming import WrittenName, is_transposed, name_in
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.scopes import extended, factors_of, row_of
 from lossproof.proofreading.terms import (
@@ -120,7 +120,7 @@ class Interpreter(ABC):
             return product([builtin("sign", radicand), size])
         return power(radicand, HALF if degree == TWO else quotient(ONE, degree))
 
-    def name(self, node: Node) -> Name | None:
+    def name(self, node: Node) -> WrittenName | None:
         return name_in(node, self.usage, self.meaning)
 
     def scripted(self, node: Node) -> Node:
@@ -150,7 +150,7 @@ class Interpreter(ABC):
             return either("whether a superscript is a power or an index", found, indexed)
         return found
 
-    def is_variable_e(self, name: Name) -> bool:
+    def is_variable_e(self, name: WrittenName) -> bool:
         return "e" in self.usage.variables and all(e.kind == "number" for e in name.exponents)
 
     def raised(self, base: Node, exponent: Node, span: Span | None) -> Node:

@@ -19,7 +19,7 @@ MAX_MODEL = 20_000  # parts
 
 
 @dataclass(frozen=True)
-class Model:
+class Interpretation:
     left: Node
     right: Node
     equations: tuple[tuple[Node, Node], ...]  # that are taken to hold
@@ -62,7 +62,7 @@ def model_of(
     cautious: bool = True,
     keep_integrals: bool = False,
     exactly: Callable[[Sequence[Node]], list[Node]] | None = None,
-) -> Model:
+) -> Interpretation:
     """The first equation is the step, and any others are given. Raises `Misfit`.
 
     `exactly` may convert parts of the sides before the rest become finite sums. Arrays stay whole.
@@ -83,7 +83,7 @@ def model_of(
     nodes = [renaming(node, renamed) for node in nodes]
     whole, counts = _integers(nodes)
     given = tuple(zip(nodes[2::2], nodes[3::2], strict=True))
-    return Model(
+    return Interpretation(
         nodes[0],
         nodes[1],
         given,

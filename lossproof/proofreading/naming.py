@@ -16,16 +16,16 @@ _WORDS = words(
 )
 
 
-class Name(NamedTuple):
+class WrittenName(NamedTuple):
     text: str
     indices: tuple[Node, ...]
     exponents: tuple[Node, ...]  # the superscripts that act on it, as written, innermost first
 
 
-def name_in(node: Node, usage: Usage, meaning: Callable[[Node], Node]) -> Name | None:
+def name_in(node: Node, usage: Usage, meaning: Callable[[Node], Node]) -> WrittenName | None:
     """None if the node is not a letter or a word with scripts."""
     if node.kind in ("letter", "word"):
-        return Name(node.text, (), ())
+        return WrittenName(node.text, (), ())
     if node.matches("bracket", "{") and node.args[0].kind == "script":
         return name_in(node.args[0], usage, meaning)
     if node.kind != "script" or not (inner := name_in(node.args[0], usage, meaning)):
@@ -46,7 +46,7 @@ def name_in(node: Node, usage: Usage, meaning: Callable[[Node], Node]) -> Name |
         indices += more
     elif above != EMPTY:
         exponents += (above,)
-    return Name(text, indices, exponents)
+    return WrittenName(text, indices, exponents)
 
 
 def is_transposed(script: Node, base: str, usage: Usage) -> bool:

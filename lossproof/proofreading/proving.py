@@ -8,9 +8,9 @@ from dataclasses import replace
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.proofreading.lowering import optimiser_of, ranking_of, statement_of
-from lossproof.proofreading.models import Model, renaming
-from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Claim, Route
-from lossproof.proofreading.screening import World
+from lossproof.proofreading.models import Interpretation, renaming
+from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, WrittenClaim
+from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import ZERO, free, parts
 from lossproof.readers.syntax import Node
@@ -19,7 +19,7 @@ MAX_GUESSES = 5  # signs that are each tried without
 WORK = 60_000  # units for one search. Only steps that are true in numbers get here.
 
 
-def relevant(model: Model, conditions: Sequence[Node]) -> list[Node]:
+def relevant(model: Interpretation, conditions: Sequence[Node]) -> list[Node]:
     present = frozenset().union(*map(free, model.everything))
     renamed = (renaming(condition, model.renamed) for condition in conditions)
     return list(model.bounds) + [
@@ -29,7 +29,9 @@ def relevant(model: Model, conditions: Sequence[Node]) -> list[Node]:
     ]
 
 
-def verdict_on(model: Model, claim: Claim, conditions: Sequence[Node] = ()) -> Verdict:
+def verdict_on(
+    model: Interpretation, claim: WrittenClaim, conditions: Sequence[Node] = ()
+) -> Verdict:
     try:
         if claim.sign == RANKS_ALIKE:
             statement = ranking_of(model, claim.varying, conditions)
@@ -42,14 +44,14 @@ def verdict_on(model: Model, claim: Claim, conditions: Sequence[Node] = ()) -> V
     return check(statement, defined=True, work=WORK // 3 if claim.sign == RANKS_ALIKE else WORK)
 
 
-def prove_model(model: Model, claim: Claim, conditions: Sequence[Node]) -> Verdict:
+def prove_model(model: Interpretation, claim: WrittenClaim, conditions: Sequence[Node]) -> Verdict:
     return verdict_on(model, claim, relevant(model, conditions))
 
 
 def prove_route(route: Route, conditions: Sequence[Node]) -> Verdict:
     granted: dict[str, None] = {}
     for choice, world in enumerate(route.worlds):
-        model = world.model if isinstance(world, World) else route.model(choice)
+        model = world.model if isinstance(world, FloatWorld) else route.model(choice)
         verdict = prove_model(model, route.claim, conditions)
         if verdict.status is not Status.PROVED:
             return verdict
@@ -60,7 +62,7 @@ def prove_route(route: Route, conditions: Sequence[Node]) -> Verdict:
 def missing_signs(route: Route, conditions: Sequence[Node]) -> tuple:
     """The letters' being positive, as far as that would close the step."""
     world = route.worlds[0]
-    assert isinstance(world, World)
+    assert isinstance(world, FloatWorld)
     model = world.model
     matrices = {node.args[0] for node in parts(model.everything, "shaped")}
     letters = sorted((free(model.left) | free(model.right)) - matrices, key=repr)

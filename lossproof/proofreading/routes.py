@@ -10,9 +10,9 @@ from itertools import count
 
 from lossproof.proofreading.declarations import Declarations, root
 from lossproof.proofreading.dependence import at_two_points
-from lossproof.proofreading.models import Model, model_of
+from lossproof.proofreading.models import Interpretation, model_of
 from lossproof.proofreading.premises import Premise
-from lossproof.proofreading.screening import FAILURES, World, world_of
+from lossproof.proofreading.screening import FAILURES, FloatWorld, world_of
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import difference, kinds, names, parts, product, reading
 from lossproof.readers.syntax import Node
@@ -24,7 +24,7 @@ MAX_SIZE = 1_500  # parts of the two sides once equations are put in
 
 
 @dataclass(frozen=True)
-class Claim:
+class WrittenClaim:
     """The signs ∝, + (for "+ const") and ~ (the same maximisers) are about `varying`."""
 
     left: Node
@@ -37,7 +37,7 @@ class Claim:
     def sides(self) -> tuple[Node, ...]:
         return self.left, self.right, *self.given
 
-    def with_sides(self, sides: Sequence[Node]) -> Claim:
+    def with_sides(self, sides: Sequence[Node]) -> WrittenClaim:
         return replace(self, left=sides[0], right=sides[1], given=tuple(sides[2:]))
 
     @property
@@ -49,7 +49,7 @@ class Claim:
 class Route:
     """A claim with some premises put in."""
 
-    claim: Claim
+    claim: WrittenClaim
     used: tuple[Premise, ...]
     known: Declarations
     keeps_integrals: bool = False  # as what they are, and not as finite sums
@@ -58,7 +58,7 @@ class Route:
     def choices(self) -> range:
         return range(1 + any("either" in kinds(side) for side in self.claim.sides))
 
-    def model(self, choice: int = 0, cautious: bool = True) -> Model:
+    def model(self, choice: int = 0, cautious: bool = True) -> Interpretation:
         left, right, *given = (reading(side, choice) for side in self.claim.sides)
         if self.claim.sign == OPTIMISED_BY:
             left = right = at_two_points(left, self.claim.varying, self.known)[0]
@@ -76,25 +76,25 @@ class Route:
         )
 
     @cached_property
-    def worlds(self) -> list[World | Misfit | None]:
+    def worlds(self) -> list[FloatWorld | Misfit | None]:
         """One for each reading: None if no numbers could be found for it."""
         is_screened = self.claim.sign != OPTIMISED_BY
         return [self.world(choice) if is_screened else None for choice in self.choices]
 
-    def world(self, choice: int, cautious: bool = True) -> World | Misfit | None:
+    def world(self, choice: int, cautious: bool = True) -> FloatWorld | Misfit | None:
         try:
             return world_of(self.model(choice, cautious))
         except Misfit as misfit:
             return misfit
 
-    def holds_in(self, world: World | Misfit | None) -> bool:
-        if not isinstance(world, World):
+    def holds_in(self, world: FloatWorld | Misfit | None) -> bool:
+        if not isinstance(world, FloatWorld):
             return False
         left, right, sign = world.model.left, world.model.right, self.claim.sign
         try:
             if sign in "=∝+":
                 return world.agree(left, right)
-            others = [World(world.model, seed, offset=seed % 2) for seed in range(SEEDS)]
+            others = [FloatWorld(world.model, seed, offset=seed % 2) for seed in range(SEEDS)]
             if sign == RANKS_ALIKE:
                 return all(other.value(left) * other.value(right) > 0 for other in others)
             return all(_is_so(world, sign) for world in [world, *others[2::2]])
@@ -113,7 +113,7 @@ class Route:
     def has_any(self, letters: set[str]) -> bool:
         return any(root(name) in letters for side in self.claim.sides for name in names(side))
 
-    def retraced(self, claim: Claim) -> Route:
+    def retraced(self, claim: WrittenClaim) -> Route:
         """The same premises, put into another claim."""
         for premise in self.used:
             claim = claim.with_sides(
@@ -122,7 +122,7 @@ class Route:
         return replace(self, claim=claim)
 
 
-def _is_so(world: World, sign: str) -> bool:
+def _is_so(world: FloatWorld, sign: str) -> bool:
     left, right = world.model.left, world.model.right
     if world.agree(left, right):
         return sign in "≤≥"
@@ -130,7 +130,7 @@ def _is_so(world: World, sign: str) -> bool:
 
 
 def routes(
-    claim: Claim, premises: Sequence[Premise], cited: Sequence[str], known: Declarations
+    claim: WrittenClaim, premises: Sequence[Premise], cited: Sequence[str], known: Declarations
 ) -> Iterator[Route]:
     """The claim as it stands, and then the most promising substitutions."""
     order, seen = count(), {claim.sides}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lossproof.proofreading import calls
 from lossproof.proofreading.ellipses import with_ranges
 from lossproof.proofreading.meaning import Factors, Parsed
-from lossproof.proofreading.naming import Name
+from lossproof.proofreading.naming import WrittenName
 from lossproof.proofreading.operators import OPTIMA, OperatorInterpreter
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.scopes import (
@@ -239,7 +239,7 @@ class RowInterpreter(OperatorInterpreter):
         doubt = f"whether {key[0]}(…) is a product or a call"
         return either(doubt, multiplied, called), following[1:]
 
-    def is_call(self, first: Node, name: Name, bracket: Node, spaced: bool) -> bool | None:
+    def is_call(self, first: Node, name: WrittenName, bracket: Node, spaced: bool) -> bool | None:
         """None if the document does not say."""
         key, (inside,) = key_of(first), bracket.args
         assert key
@@ -273,7 +273,7 @@ class RowInterpreter(OperatorInterpreter):
         is_habit = key[0] in "fgσ" or self.usage.bracketed[key] >= HABIT
         return True if is_habit and not valued else None
 
-    def call(self, name: Name, letter: str, bracket: Node, first: Node) -> Node:
+    def call(self, name: WrittenName, letter: str, bracket: Node, first: Node) -> Node:
         (inside,) = bracket.args
         written, separators = (
             (inside.args, inside.text) if inside.kind == "list" else ([inside], "")

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from lossproof.proofreading.models import Model
+from lossproof.proofreading.models import Interpretation
 from lossproof.proofreading.terms import BINDERS, CACHED, bound_by, free, kinds, parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import words
@@ -70,11 +70,11 @@ def _inputs(node: Node) -> frozenset[str]:
     return found | {node.text} if node.kind == "symbol" else found
 
 
-class World:
+class FloatWorld:
     """Arbitrary values for a model's symbols, and smooth ones for its functions."""
 
     def __init__(
-        self, model: Model, seed: int = 0, symmetric: bool = False, offset: int = 0
+        self, model: Interpretation, seed: int = 0, symmetric: bool = False, offset: int = 0
     ) -> None:
         self.model, self.seed, self.symmetric, self.offset = model, seed, symmetric, offset
         self.fixed: dict[Cell, float] = {}
@@ -151,7 +151,7 @@ class _Point:
     """A world in which one more variable is set. What does not use it is left to the parent."""
 
     def __init__(
-        self, world: World, parent: _Point | None = None, name: str = "", setting: Any = None
+        self, world: FloatWorld, parent: _Point | None = None, name: str = "", setting: Any = None
     ) -> None:
         self.world, self.parent, self.name, self.setting = world, parent, name, setting
         self.values: dict[Node, Value] = {}
@@ -351,14 +351,14 @@ def _power(base: Value, exponent: float) -> Value:
     return (vectors * np.abs(values) ** exponent) @ vectors.T
 
 
-def world_of(model: Model, symmetric: bool = False) -> World | None:
+def world_of(model: Interpretation, symmetric: bool = False) -> FloatWorld | None:
     """One in which both sides have values and the given equations hold.
 
     Integrals converge faster at larger values and series at smaller ones, so both are tried.
     """
     found = None
     for seed, offset in ((0, 1), (0, 0)) if model.has_limits else ((0, 0), (1, 0), (2, 0)):
-        world = World(model, seed, symmetric, offset)
+        world = FloatWorld(model, seed, symmetric, offset)
         try:
             is_met = all(world.satisfy(*sides) for sides in model.equations)
             if is_met and all(world.agree(*sides) for sides in model.equations):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from lossproof.checking.verdict import Status
 from lossproof.proofreading.edits import Edit, Places, edits, subscripts_in
 from lossproof.proofreading.measures import DENSITY, WEIGHT
-from lossproof.proofreading.models import Model, has_stand_ins
+from lossproof.proofreading.models import Interpretation, has_stand_ins
 from lossproof.proofreading.proving import prove_model, prove_route
-from lossproof.proofreading.routes import Claim, Route
-from lossproof.proofreading.screening import FAILURES, World, world_of
+from lossproof.proofreading.routes import Route, WrittenClaim
+from lossproof.proofreading.screening import FAILURES, FloatWorld, world_of
 from lossproof.proofreading.terms import (
     HALF,
     ZERO,
@@ -35,7 +35,7 @@ MAX_PROOFS = 2
 
 class Slip(NamedTuple):
     edit: Edit
-    mended: Claim
+    mended: WrittenClaim
     route: Route  # of the claim as written
     counterexample: Counterexample | None  # None if it fails only by way of a stand-in
 
@@ -44,10 +44,10 @@ def is_false_however_read(route: Route) -> bool:
     """In numbers: under each reading, and also if what may be a number is one."""
     if route.has_any(route.known.complex):
         return False
-    if any(route.looks_true) or not all(isinstance(world, World) for world in route.worlds):
+    if any(route.looks_true) or not all(isinstance(world, FloatWorld) for world in route.worlds):
         return False
     first = route.worlds[0]
-    assert isinstance(first, World)
+    assert isinstance(first, FloatWorld)
     if symbol("i") in free(first.model.left) | free(first.model.right) and not first.model.is_whole(
         "i"
     ):
@@ -59,7 +59,7 @@ def counterexample_to(
     route: Route, conditions: Sequence[Node], mended: Route | None = None
 ) -> Counterexample | None:
     world = route.worlds[0]
-    assert isinstance(world, World)
+    assert isinstance(world, FloatWorld)
     model = world.model
     if has_stand_ins(model.everything):
         narrowed = mended and _without_stand_ins(model, mended.model())
@@ -73,7 +73,7 @@ def counterexample_to(
 
 
 def find_slip(
-    claim: Claim, spans: Sequence[Span], tried: Sequence[Route], conditions: Sequence[Node]
+    claim: WrittenClaim, spans: Sequence[Span], tried: Sequence[Route], conditions: Sequence[Node]
 ) -> Slip | None:
     """`spans` are those of the sides that may be edited, the likelier first."""
     subscripts = (i for side in claim.sides for i in subscripts_in(side))
@@ -82,7 +82,7 @@ def find_slip(
     best += [route for route in tried if route.keeps_integrals and route not in best]
     for route in best:
         world = route.worlds[0]
-        if not isinstance(world, World):
+        if not isinstance(world, FloatWorld):
             continue
         candidates = [
             edit
@@ -117,7 +117,7 @@ def unsigned(node: Node) -> Node:
     return bottom_up(node, "pos", lambda plus: plus.args[0])
 
 
-def _promising(candidates: Sequence[Edit], world: World) -> Iterator[Edit]:
+def _promising(candidates: Sequence[Edit], world: FloatWorld) -> Iterator[Edit]:
     places = Places([world.model.left, world.model.right])
     for edit in candidates:
         try:
@@ -131,7 +131,7 @@ def _promising(candidates: Sequence[Edit], world: World) -> Iterator[Edit]:
 def _may_be_symmetry(edit: Edit, route: Route) -> bool:
     """A transpose may come and go because the matrix is symmetric, which is often left unsaid."""
     world = route.worlds[0]
-    assert isinstance(world, World)
+    assert isinstance(world, FloatWorld)
     if not world.model.matrices or not route.holds_in(world_of(world.model, symmetric=True)):
         return False
     matrix = edit.target.args[0] if edit.target.kind == "transpose" else edit.target
@@ -139,7 +139,7 @@ def _may_be_symmetry(edit: Edit, route: Route) -> bool:
     return route.known.speaks_of_symmetry or not is_transposed_elsewhere
 
 
-def _without_stand_ins(written: Model, mended: Model) -> Model | None:
+def _without_stand_ins(written: Interpretation, mended: Interpretation) -> Interpretation | None:
     """The mended step is proved. So the written one fails where the part edited differs."""
     if written.equations:
         return None

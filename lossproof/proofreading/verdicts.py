@@ -25,7 +25,7 @@ from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.lowering import MADE_UP
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
-from lossproof.proofreading.routes import Claim
+from lossproof.proofreading.routes import WrittenClaim
 from lossproof.proofreading.terms import free, kinds, name_of, names
 from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
@@ -125,7 +125,7 @@ class _ChainReview:
             self.record(at, claim, right, judgement)
             yield at, _finding(link.span, whole, claim, judgement)
 
-    def guarded(self, at: int, claim: Claim) -> Judgement:
+    def guarded(self, at: int, claim: WrittenClaim) -> Judgement:
         """A fault of ours at one step must not cost the author the rest of the document."""
         if stated := self.stated(at, claim):
             return stated
@@ -137,7 +137,7 @@ class _ChainReview:
                 raise
             return Judgement(Status.UNKNOWN, f"{BUG}: {error!r}"[:MAX_BUG_TEXT])
 
-    def stated(self, at: int, claim: Claim) -> Judgement | None:
+    def stated(self, at: int, claim: WrittenClaim) -> Judgement | None:
         """What a `lossproof:` comment states, or marks as assumed or as a definition."""
         mark = None if self.chain.written.lead.endswith("⇒") else self.marks[at]
         if not mark and not self.passage.formula.is_comment:
@@ -151,9 +151,9 @@ class _ChainReview:
         if isinstance(member, Node) and isinstance(space, Node):
             said = membership(member, space) or Membership()
             for left, sign, right in (*said.bounds, *said.sign_of(member)):
-                self.bound(Claim(left, sign, right))
+                self.bound(WrittenClaim(left, sign, right))
 
-    def record(self, at: int, claim: Claim, right: Node, judgement: Judgement) -> None:
+    def record(self, at: int, claim: WrittenClaim, right: Node, judgement: Judgement) -> None:
         if judgement.status is Status.REFUTED:
             self.is_equation = False
         elif judgement.status is Status.UNKNOWN and not judgement.is_plausible:
@@ -192,13 +192,13 @@ class _ChainReview:
         spans = [side.span for side in self.chain.written.sides[at : at + 2]]
         return spans if at in self.doubtful else spans[::-1]
 
-    def bound(self, claim: Claim) -> Judgement:
+    def bound(self, claim: WrittenClaim) -> Judgement:
         relation = Node("relation", claim.sign, (claim.left, claim.right))
         if not self.passage.is_conclusion:
             self.context.add_condition(self.passage, self.chain, relation)
         return Judgement(Status.ASSUMED, "a condition")
 
-    def later_link(self, at: int, claim: Claim) -> Judgement:
+    def later_link(self, at: int, claim: WrittenClaim) -> Judgement:
         if bounds_in(self.chain):
             return self.bound(claim)
         if (
@@ -221,7 +221,9 @@ class _ChainReview:
             self.faulty.add(at + 1)
         return result if result.slip else self.bypass(at, judge, claim, result) or result
 
-    def bypass(self, at: int, judge: Judge, claim: Claim, failed: Judgement) -> Judgement | None:
+    def bypass(
+        self, at: int, judge: Judge, claim: WrittenClaim, failed: Judgement
+    ) -> Judgement | None:
         """The row is wrong if the chain closes without it, and it brings in nothing new."""
         following = self.sides[at + 2] if at + 1 < len(self.links) else None
         if claim.sign != "=" or not isinstance(following, Node) or self.links[at + 1].sign != "=":
@@ -236,7 +238,7 @@ class _ChainReview:
             self.faulty.add(at + 1)
         return refuted
 
-    def first_link(self, claim: Claim) -> Judgement:
+    def first_link(self, claim: WrittenClaim) -> Judgement:
         context, formula, written = self.context, self.passage.formula, self.chain.written
         if bounds_in(self.chain):
             return self.bound(claim)
@@ -298,7 +300,7 @@ class _ChainReview:
             return Judgement(Status.ASSUMED, "it is stated, and is no identity")
         return result
 
-    def earlier_equation(self, claim: Claim) -> tuple[Node, Node] | None:
+    def earlier_equation(self, claim: WrittenClaim) -> tuple[Node, Node] | None:
         """The row above, if this one is to follow from it."""
         above, written = self.previous, self.chain.written
         if not above or claim.sign != "=" or not above.links or above.links[-1].sign != "=":
@@ -316,7 +318,7 @@ class _ChainReview:
         return (left, right) if written.starts_row and is_related and not is_list else None
 
     def successive(
-        self, judge: Judge, claim: Claim, alone: Judgement, earlier: tuple[Node, Node]
+        self, judge: Judge, claim: WrittenClaim, alone: Judgement, earlier: tuple[Node, Node]
     ) -> Judgement:
         conditional = replace(claim, given=earlier)
         others = [p for p in judge.premises if p.position != self.passage.position]
@@ -324,7 +326,9 @@ class _ChainReview:
         result = self.from_row_above(judge, conditional, alone)
         return replace(result, follows_on=True) if result is not alone else alone
 
-    def from_row_above(self, judge: Judge, conditional: Claim, alone: Judgement) -> Judgement:
+    def from_row_above(
+        self, judge: Judge, conditional: WrittenClaim, alone: Judgement
+    ) -> Judgement:
         assert self.previous
         claim, earlier = conditional, conditional.given
         result = judge.prove(conditional)
@@ -343,7 +347,7 @@ class _ChainReview:
         return alone
 
 
-def _finding(sign: Span, whole: Span, claim: Claim, judgement: Judgement) -> Finding:
+def _finding(sign: Span, whole: Span, claim: WrittenClaim, judgement: Judgement) -> Finding:
     edit, route = judgement.edit, judgement.route
     reason, found = judgement.reason, judgement.counterexample
     legend = LEGEND if found and any(name.startswith(MADE_UP) for name in found.values) else ""

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -98,3 +99,10 @@ def test_no_module_imports_itself_by_any_route():
     graph = import_graph()
     assert "lossproof.prover.context" in graph["lossproof.prover.strategy"]
     TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
+
+
+def test_no_two_types_share_a_name():
+    files = (file for package in OURS for file in (CHECKOUT / package).rglob("*.py"))
+    nodes = (node for file in files for node in ast.parse(file.read_bytes()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []

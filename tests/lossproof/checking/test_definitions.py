@@ -87,6 +87,13 @@ MOVES = {
 }  # fmt: skip
 
 HELD_FIXED = {
+    "a residual without its subscript": (squares(w), N * u**2, Eq(u, y[i] - w)),
+    "an entry without its subscript": (Sum(x[i], (i, 1, N)), N * x[1], Eq(u, x[i])),
+    "a random entry without its subscript": (
+        Variance(Random("X")[1] - Random("X")[2]), 0, Eq(Random("Y"), Random("X")[i]),
+    ),
+    "a sum over the wrong index": (Sum(x[i] ** 2, (i, 1, N)), 0, Eq(Sum(x[j], (i, 1, N)), 0)),
+    "an order that holds both ways": (x[1], x[2], x[j] >= x[i]),
     "another loss": (ArgMin(errors, w), ArgMin(sizes(w * x[i]), w), residual),
     "a named loss drops out": (ArgMin(u + w**2, w), ArgMin(w**2, w), Eq(u, squares(w) + b)),
     "a loss that is named but not used": (

@@ -7,6 +7,7 @@ from sympy.stats.rv import RandomSymbol
 
 from lossproof import (
     KL,
+    Bernoulli,
     Derivation,
     Entropy,
     InputError,
@@ -115,3 +116,9 @@ def test_sympy_stats_means_what_it_means_there(moment, right, wrong):
 def test_bad_input_is_named(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake()
+
+
+def test_a_value_that_never_occurs_adds_nothing_to_an_entropy():
+    assert prove(Entropy(Bernoulli(1)), 0).status == "proved"
+    assert prove(KL(Bernoulli(0), Bernoulli(0.5)), log(2)).status == "proved"
+    assert prove(KL(Bernoulli(0.5), Bernoulli(0)), 0).status == "refuted"

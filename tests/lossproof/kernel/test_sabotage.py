@@ -12,6 +12,7 @@ from lossproof.kernel.logic import RULES, Claim
 from lossproof.kernel.matrix_calculus import MatrixSlopes
 from lossproof.kernel.primitives import PRIMITIVES
 from lossproof.kernel.terms import ZERO, lift, make
+from lossproof.prover import search
 from tests.lossproof.checking.symbols import N, a, b, g, i, q, t, x
 
 A, B = MatrixSymbol("A", N, N), MatrixSymbol("B", N, N)
@@ -54,6 +55,16 @@ def _as_equation(honest):
     return lambda self, left, signs, right=0: honest(
         self, left, signs, left if signs == ZERO else right
     )
+
+
+def with_the_whole_search(sabotage):
+    """After a quick counterexample the search only glances, which never reaches the bounds."""
+
+    def both(patch):
+        sabotage(patch)
+        patch.setattr("lossproof.checking.decision.search", lambda problem, **_: search(problem))
+
+    return both
 
 
 def first_factors(first, second, honest=terms._times):
@@ -119,7 +130,11 @@ SABOTAGE = {
         setting(reading._STRUCTURES, Variance, lambda r, e: r.term(Expectation(e.values[0] ** 2))),
         lambda: prove(Variance(X), Expectation(X**2)),
     ),
-    "bounds": (doubling("exp_taylor"), lambda: prove(sp.E, 3, relation=">")),
+    # False by too little for the search's floating-point filter to notice.
+    "bounds": (
+        with_the_whole_search(doubling("exp_taylor")),
+        lambda: prove(sp.E, sp.Rational("2.7182818284591"), relation=">"),
+    ),
     "matrix_rules": (doubling("trace_of_identity"), lambda: prove(Trace(sp.Identity(N)), 2 * N)),
 }
 
