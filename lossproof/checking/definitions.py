@@ -49,7 +49,7 @@ from lossproof.checking.dependence import (
     require_room_to_vary,
     require_unlinked,
 )
-from lossproof.language import Given, Moment, Named, Optimum, Statement, is_whole
+from lossproof.language import Given, Moment, Named, Optimum, Random, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 
@@ -176,14 +176,14 @@ class _Unfolder:
         return found
 
     def require_own_subscripts(self, statement: Statement) -> None:
-        """Eq(r, y[i] - f[i]) makes all rows alike. Beside a sum, r[i] was surely meant."""
+        """Eq(r, y[i] - f[i]) makes all rows alike. Surely r[i] was meant."""
         sums = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
         summed = {name for node in sums for name in names_in(node.args[0])}
         for given, name, value in self.candidates:
             lacking = Symbols(value).free.keys() & set(given.every) - Symbols(name).free.keys()
             is_left = name == both_ways(given)[0][0]
             is_summed = carrier_of(name) in summed and not isinstance(value, Member)
-            is_per_row = is_left and summed & names_in(value) and not value.has(Moment)
+            is_per_row = is_left and not value.has(Moment, Random) and not isinstance(name, Member)
             if lacking and (is_summed or is_per_row):
                 raise Doubt(lacks_subscript(given, name))
 

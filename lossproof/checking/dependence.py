@@ -129,15 +129,13 @@ def require_no_hidden_name(
 
 
 def require_no_normaliser(equations: Iterable[Given], moving: frozenset[str], body: Basic) -> None:
-    """Σ exp(w y)/Z = 1 defines Z."""
+    """Σ exp(w y)/Z = 1 defines Z, and p + q = 1 defines q."""
     for given in equations:
         for total, other in both_ways(given):
             loose = _unbound_reals(total) - moving
-            is_mass = (
-                other == 1
-                and any(isinstance(u, Ranged) for u in parts(total))
-                and moving & names_in(total)
-            )
+            has_range = any(isinstance(u, Ranged) for u in parts(total))
+            is_total = other == 1 if has_range else other.is_number and other != 0
+            is_mass = is_total and moving & names_in(total)
             if is_mass and len(loose) == 1 and loose & names_in(body):
                 raise Doubt(advice(given))
 

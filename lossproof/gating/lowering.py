@@ -11,6 +11,7 @@ from lossproof import language
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters
 from lossproof.language.matrices import AsMatrix, PositiveSemidefinite, shape_of
+from lossproof.language.moments import taken_under
 from lossproof.language.scoping import substituted
 from lossproof.proofreading.declarations import root
 from lossproof.proofreading.lowering import RELATIONS, Lowering
@@ -106,7 +107,9 @@ class DerivationLowering(Lowering):
             case "moment":
                 return getattr(language, text)(*map(value, args))
             case "under":
-                return language.Measure(text).of(value(args[0]))
+                measure, found = language.Measure(text), value(args[0])
+                is_moment = args[0].kind == "moment"
+                return taken_under(measure, found) if is_moment else measure.of(found)
             case "family" if not text:
                 return value(args[0]).density(value(args[1]))
             case "family":

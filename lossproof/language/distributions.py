@@ -82,6 +82,8 @@ class Distribution(Basic):
     def density(self, x: Any) -> Expr:
         """The density at x, which is 0 outside the support."""
         inside = DensityFormula(self, x := strict(x))
+        if self.is_discrete and x.is_integer is False:
+            return S.Zero
         return (
             inside if self.support(x) is true else Piecewise((inside, self.support(x)), (0, True))
         )

@@ -8,11 +8,11 @@ from sympy import Eq, Expr, Piecewise, Tuple, log
 
 from lossproof.language.distributions import DensityFormula, Distribution
 from lossproof.language.functions import Defined
-from lossproof.language.moments import Expectation
+from lossproof.language.moments import Average, Expectation
 from lossproof.language.probability import Density, Random
 
 
-class Entropy(Defined):
+class Entropy(Average, Defined):
     """`Entropy(Normal(0, 1))`, or of random variables: `Entropy((X, Y))`, `Entropy(Y, given=X)`."""
 
     def __new__(cls, of: Any, given: Any = (), **options: Any) -> Entropy:

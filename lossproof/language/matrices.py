@@ -43,15 +43,16 @@ class Norm(_AsWritten, Expr):
 
     is_commutative = is_real = is_nonnegative = True
 
-    def __new__(cls, matrix: Any, order: int = 2) -> Norm:
-        if order not in (1, 2):
+    def __new__(cls, matrix: Any, order: int | None = None) -> Norm:
+        if order not in (None, 1, 2):
             raise ValueError(f"Norm: the order must be 1 or 2, not {order!r}")
-        if order == 1 and 1 not in size_of(strict(matrix)):
-            raise ShapeError(f"Norm: order 1 is for vectors, and {_described(matrix)}")
-        return super().__new__(cls, strict(matrix), sp.Integer(order))
+        # Of a matrix, an order would name an operator norm.
+        if order and 1 not in size_of(strict(matrix)):
+            raise ShapeError(f"Norm: order {order} is for vectors, and {_described(matrix)}")
+        return super().__new__(cls, strict(matrix), *([sp.S.One] if order == 1 else []))
 
     matrix = property(lambda self: self.args[0])
-    order = property(lambda self: int(self.args[1]))
+    order = property(lambda self: 1 if self.args[1:] else 2)
 
 
 class Scalar(_AsWritten, Expr):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from sympy import Basic, Tuple
@@ -42,14 +42,16 @@ class Measure:
         """The density of the same events under this measure."""
         return self._density(density, own=True)
 
-    def of(self, thing: Basic) -> Any:
+    def of(self, thing: Basic, keep: Container[Basic] = ()) -> Any:
         """The same expression or assumption, with its variables distributed as this says."""
+        if thing in keep:
+            return thing
         if isinstance(thing, Density):
             return self._density(thing, own=False)
         if isinstance(thing, Random):
             name = thing.name if UNDER in thing.name else thing.name + UNDER + self.name
             return Random(name, thing.kind, *map(self.of, thing.indices))
-        return rebuilt(thing, map(self.of, thing.args))
+        return rebuilt(thing, (self.of(part, keep) for part in thing.args))
 
     def _density(self, density: Density, *, own: bool) -> Density:
         """Rename either a density's own variables, or those at whose values it is taken."""

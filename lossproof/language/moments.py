@@ -17,7 +17,11 @@ from lossproof.language.scoping import parts
 from lossproof.language.statements import as_condition, strict
 
 
-class Moment(Expr):
+class Average:
+    """It averages over the variables in it, other than those that it is given."""
+
+
+class Moment(Average, Expr):
     """Its last argument lists what is given: variables, events `X.at(x)` and conditions `X > 0`.
 
     Given a variable it is itself a random variable. Given a family `X`, all of `X[i]` are known.
@@ -36,7 +40,7 @@ class Moment(Expr):
         else:
             numbers = (entry_of(value, S.Zero, S.Zero) for value in values)
             moment = Expr.__new__(cls, *numbers, Tuple(*_listed(given)))
-        return under.of(moment) if under else moment
+        return taken_under(under, moment) if under else moment
 
     values = property(lambda self: self.args[:-1])
     given = property(lambda self: self.args[-1])
@@ -74,14 +78,14 @@ class Probability(Moment):
         if not isinstance(condition := as_condition(condition), Boolean):
             raise TypeError(f"Probability is of a condition such as X > 0, not of {condition}")
         moment = Expr.__new__(cls, condition, Tuple(*_listed(given)))
-        return under.of(moment) if under else moment
+        return taken_under(under, moment) if under else moment
 
     @property
     def values(self) -> tuple[Expr]:
         return (Piecewise((1, self.args[0]), (0, True), evaluate=False),)
 
 
-class MatrixMoment(Entrywise):
+class MatrixMoment(Average, Entrywise):
     """What the moments are of matrices: the mean of each entry, or the covariances of columns."""
 
     def __new__(cls, name: str | Str, *args: Any) -> MatrixMoment:
@@ -124,6 +128,19 @@ def is_random(expression: Basic) -> bool:
         if isinstance(part, Density) and part.atoms(Event) & {v.at(v) for v in part.atoms(Random)}:
             return True
     return False
+
+
+def taken_under(measure: Measure, moment: Basic) -> Any:
+    """The moment under another measure. Those inside it stay under their own."""
+    inner = [part for part in parts(*moment.args, stop=Average) if isinstance(part, Average)]
+    for part in (part for part in inner if isinstance(part, Moment | MatrixMoment)):
+        points = (event.value for event in part.given.atoms(Event))
+        if any(measure.of(u) != u for u in (*points, *(set(part.given) & part.atoms(Random)))):
+            raise TypeError(
+                f"a conditional moment inside one under {measure.name} must be under "
+                f"{measure.name} too: say so, or name it with a function of what it is given"
+            )
+    return measure.of(moment, keep=inner)
 
 
 def _listed(given: Any) -> Iterator[Basic]:

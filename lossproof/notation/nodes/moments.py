@@ -6,6 +6,7 @@ import sympy as sp
 
 from lossproof import language
 from lossproof.language.measures import shared_measure, without_measure
+from lossproof.language.moments import Average
 from lossproof.language.scoping import rebuilt
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence, fence, infix, row
@@ -32,6 +33,9 @@ def _moment(e: Any) -> Box:
     averaged: list[language.Random] = []
 
     def plain(node: Any) -> Any:
+        if isinstance(node, Average):
+            averaged.extend(u for u in getattr(node, "given", ()) if isinstance(u, language.Random))
+            return node
         if isinstance(node, language.Density):
             return rebuilt(node, map(in_values, node.args))
         if isinstance(node, language.Random):

@@ -156,3 +156,16 @@ def test_a_variable_that_is_forced_to_be_constant_proves_nothing():
 def test_guarded_assumptions_that_contradict_each_other_do_not_crash_the_search():
     given = [Eq(y[k], 1), Implies(Ne(i, k), Eq(y[i], 0))]
     assert prove(y[1], 5, given).status == "unknown"
+
+
+def test_a_sum_through_another_array_leaves_a_condition_on_one_entry():
+    d = Derivation("one entry")
+    d.assume("label", y[n] > 0)
+    d.step("unrelated", Sum(2 * x[n], (n, 1, N)), 2 * Sum(x[n], (n, 1, N)))
+    d.step("another entry", Abs(y[1]), y[1])
+    assert verify(d)["another entry"].status == "refuted"
+
+
+def test_a_sum_reaches_the_arrays_that_assumptions_tie_to_its_own():
+    sizes, entries = Sum(Abs(x[n]), (n, 1, N)), Sum(x[n], (n, 1, N))
+    assert prove(sizes, entries, [y[n] > 0, x[n] > y[n]]).status == "proved"

@@ -87,6 +87,8 @@ MOVES = {
 }  # fmt: skip
 
 HELD_FIXED = {
+    "two entries by a name without a subscript": (x[1], x[2], Eq(u, x[i])),
+    "the rest of a total": (D(u * w, w), u, Eq(u + w, 1)),
     "a residual without its subscript": (squares(w), N * u**2, Eq(u, y[i] - w)),
     "an entry without its subscript": (Sum(x[i], (i, 1, N)), N * x[1], Eq(u, x[i])),
     "a random entry without its subscript": (

@@ -13,6 +13,7 @@ from lossproof import (
     InputError,
     Law,
     Measure,
+    Norm,
     Normal,
     Poisson,
     Probability,
@@ -108,6 +109,7 @@ def test_sympy_stats_means_what_it_means_there(moment, right, wrong):
         (lambda: Normal(0, variance=1), TypeError, r"Normal\(mean, sd\)"),
         (lambda: KL(Normal(0, 1), Poisson(1)), TypeError, "one distribution is discrete"),
         (lambda: Entropy(X + 1), TypeError, "of a distribution"),
+        (lambda: E(E(Y, X), under=q), TypeError, "must be under q too"),
         (lambda: Measure("p"), ValueError, "other than 'p'"),
         (lambda: prove(stats.Expectation(stats.Cauchy("C", 0, 1)), 0), InputError, "write its Law"),
         (lambda: prove(E(NORMAL), E(stats.Normal("U", 0, 1))), InputError, "both named U"),
@@ -122,3 +124,22 @@ def test_a_value_that_never_occurs_adds_nothing_to_an_entropy():
     assert prove(Entropy(Bernoulli(1)), 0).status == "proved"
     assert prove(KL(Bernoulli(0), Bernoulli(0.5)), log(2)).status == "proved"
     assert prove(KL(Bernoulli(0.5), Bernoulli(0)), 0).status == "refuted"
+
+
+def test_a_moment_inside_another_keeps_its_own_measure():
+    shift = E(X - E(X), under=q)
+    assert show(shift) == "E_q[X - E[X]]"
+    assert show(E(X - E(X, under=q), under=q)) == "E_q[X - E_q[X]]"
+    assert prove(shift, 0).status == "refuted"
+    assert prove(shift, E(X, under=q) - E(X)).status == "proved"
+    assert prove(E(E(Y, X, under=q), under=q), E(Y, under=q)).status == "proved"
+    assert prove(E(Entropy(X), under=q), q.of(Entropy(X))).status != "proved"
+
+
+def test_a_discrete_density_is_zero_between_the_integers():
+    assert Poisson(1).density(sp.S.Half) == 0
+
+
+def test_a_matrix_has_no_norm_of_a_given_order():
+    with pytest.raises(ShapeError, match="order 2 is for vectors"):
+        Norm(MatrixSymbol("A", N, N), 2)
