@@ -46,7 +46,9 @@ def read(file: Path) -> list[Derivation]:
 
 def _lines(document: Document) -> Iterator[Line]:
     roles = Roles(contents_of(document))
-    translation = Translation(roles.read(), roles.definitions, roles.letters)
+    translation = Translation(
+        roles.read(), roles.definitions, roles.letters, roles.context.misgivings
+    )
     translation.run()
     entries = list(_joined(translation))
     labels = _labels([group[-1] for group in entries], document.path)

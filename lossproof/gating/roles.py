@@ -275,8 +275,14 @@ class Roles:
         is_first = chain is passage.chains[0] and len(chain.sides) == 2
         words = passage.formula.before if chain is passage.chains[0] else chain.written.lead
         return (is_first and passage.is_conclusion) or (
-            len(chain.sides) == 2 and prose.infers(words)
+            len(chain.sides) == 2 and (prose.infers(words) or self._is_slope(chain.sides[0]))
         )
+
+    def _is_slope(self, name: Node | Unreadable) -> bool:
+        """L′ may be the derivative of an L that has a value."""
+        if not isinstance(name, Node) or name.kind != "symbol" or not name.text.endswith("′"):
+            return False
+        return any(own == name.text.rstrip("′") for _, own in self.definitions.own)
 
     def _is_case(self, passage: Passage, chain: MeantChain) -> bool:
         """As after "if". To set a name to something is to define it."""
@@ -369,6 +375,13 @@ class Roles:
         return [entry]
 
     def _assumed(self, entry: Entry, setting: Setting) -> list[Entry]:
+        if (is_for_good := self.context.withheld.get(setting.passage.position)) is not None:
+            standing = (e for e in self.entries if e.kind == "assumption" and e.scope is None)
+            if is_for_good and any(e.sides == entry.sides for e in standing):
+                cause = "an assumption cannot be withdrawn: begin a new `lossproof: derivation`"
+                entry.refuse(cause)
+                return [entry]
+            return []
         if len(entry.sign) == 1 and entry.sign not in _STATED.replace("∝", ""):
             raise Unreadable(f"{entry.span.text} cannot be assumed: mark it `skip`", entry.span)
         entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses

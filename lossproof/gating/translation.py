@@ -25,6 +25,7 @@ from lossproof.proofreading.declarations import is_average, root
 from lossproof.proofreading.dependence import at_two_points
 from lossproof.proofreading.lowering import RELATIONS
 from lossproof.proofreading.measures import STAND_IN
+from lossproof.proofreading.misgivings import Misgivings
 from lossproof.proofreading.models import Interpretation, model_of, renaming
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.shapes import Misfit
@@ -65,6 +66,7 @@ class Translation:
     entries: list[Entry]
     definitions: Definitions
     letters: Letters
+    misgivings: Misgivings
     statements: dict[Entry, Translated] = field(default_factory=dict)
     qualities: tuple[Given, ...] = ()  # what the prose says of matrices
 
@@ -106,11 +108,15 @@ class Translation:
         held = [arg for arg in entry.sides[0].args[1:] if is_function and arg.kind == "symbol"]
         unfold = partial(self.definitions.unfolded, span=entry.span, now=at, held=held)
         entry.reading = f" {_SIGNS.get(entry.sign, entry.sign)} ".join(map(show, entry.sides))
+        cause = self.misgivings.about_laws(entry.sides)
         try:
             entry.sides = tuple(map(unfold, entry.sides))
             entry.clauses = tuple(c.map(unfold) if c.text == "if" else c for c in entry.clauses)
         except Unreadable as fault:
             return entry.refuse(fault.cause)
+        cause = cause or self.misgivings.about(entry.position, entry.sides, entry.varying)
+        if cause and entry.kind == "step":
+            return entry.refuse(cause)
         entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
         value = unnamed(entry.sides[1])
         entry.sides = tuple(map(_with_vectors, entry.sides))
@@ -205,6 +211,7 @@ class Translation:
         self, entry: Entry, lowering: DerivationLowering, left: Node, right: Node, clauses: Node
     ) -> Translated:
         found = Translated(may_refute=not _has_stand_ins([left, right]))
+        found.may_refute &= not self.misgivings.excuses(entry.position, entry.sides)
         if not self._has_words[entry]:
             inside = [node.args[1] for node in parts(entry.sides, "derivative")]
             if any(n.text != "sum" for n in parts(inside, "over", "expect")):

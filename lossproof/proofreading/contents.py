@@ -88,6 +88,8 @@ def _continued(chain: MeantChain, before: Passage) -> MeantChain:
 
 def _note_words(usage: Usage, formulas: Sequence[Formula], trees: Sequence[list[Node]]) -> None:
     usage.topics = prose.topics(formulas)
+    if any(core_of(tree).text in ("𝔽", "GF") for own in trees for tree in own):
+        usage.topics |= {"modular"}
     usage.has_probability |= "probability" in usage.topics
     for formula, own in zip(formulas, trees, strict=True):
         if len(own) == 1 and (key := key_of(own[0])) and not formula.display:

@@ -11,6 +11,7 @@ from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.customary import customary_premises
+from lossproof.proofreading.misgivings import Misgivings
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
 from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, parts
 from lossproof.readers.syntax import Node
@@ -50,6 +51,8 @@ class Context:
         self.premises: dict[Node, list[Premise]] = {}
         self.conditions: dict[Node, WrittenCondition] = {}
         self.last_display = 0
+        self.withheld = prose.withheld([passage.formula for passage in contents.passages])
+        self.misgivings = Misgivings(contents)
         self.customary = customary_premises(contents.claims, self.known)
 
     def is_local(self, passage: Passage, chain: MeantChain) -> bool:
@@ -109,6 +112,10 @@ class Context:
         holds: bool,
         is_stated: bool = False,
     ) -> None:
+        if passage.position in self.withheld:
+            if self.withheld[passage.position]:
+                self.premises.pop(left, None)
+            return
         if (
             left.kind == "apply"
             and not is_density_call(left)
@@ -144,6 +151,10 @@ class Context:
             )
 
     def add_condition(self, passage: Passage, chain: MeantChain, relation: Node) -> None:
+        if passage.position in self.withheld:
+            if self.withheld[passage.position]:
+                self.conditions.pop(relation, None)
+            return
         is_beside = not chain.written.starts_row and not passage.formula.is_comment
         is_local = self.is_local(passage, chain) or is_beside
         self.conditions[relation] = WrittenCondition(relation, passage.position, is_local)

@@ -80,11 +80,11 @@ def customary_premises(claims: Sequence[Node], known: Declarations) -> list[Prem
         table[_MULTIVARIATE], accepts=lambda values: has_matrix(values, "S")
     )
     found = [p for p in table.values() if name_of(p.old) != "σ" or known.has_sigmoid]
-    return [*_sample_means(claims), *_primes(claims), *found]
+    return [*_sample_means(claims, known), *_primes(claims), *found]
 
 
-def _sample_means(claims: Sequence[Node]) -> Iterator[Premise]:
-    """x̄ is the mean of the x_i, if every sum over them has the same range."""
+def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premise]:
+    """x̄ is the mean of the x_i, if every sum over them has the same plain range."""
     ranges: dict[str, set[Node]] = {}
     for total in parts(claims, "sum"):
         for entry in parts(total.args[3:], "symbol"):
@@ -93,6 +93,8 @@ def _sample_means(claims: Sequence[Node]) -> Iterator[Premise]:
     for mean in dict.fromkeys(node for node in parts(claims, "symbol") if node.text[1:] == _BAR):
         if len(counts := ranges.get(name := mean.text[0] + "_#", set())) == 1:
             (count,), index = counts, symbol("i")
+            if count.kind not in ("symbol", "number") or mean.text in known.unusual:
+                continue
             yield _usual(
                 mean.at(None),
                 quotient(Node("sum", "", (index, ONE, count, symbol(name, index))), count),

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lossproof.proofreading import prose
+from lossproof.proofreading.calls import is_density_call, is_standard
 from lossproof.proofreading.sorts import (
     Sorting,
     is_capital,
@@ -16,11 +17,21 @@ from lossproof.proofreading.sorts import (
     size_key,
     stem,
 )
-from lossproof.proofreading.terms import MINUS_ONE, ONE, TWO, free, name_of, names, parts
+from lossproof.proofreading.terms import (
+    BINDERS,
+    MINUS_ONE,
+    ONE,
+    TWO,
+    bound_by,
+    free,
+    name_of,
+    names,
+    parts,
+)
 from lossproof.proofreading.usage import Usage
 from lossproof.readers.formulas import Formula
 from lossproof.readers.syntax import Node
-from lossproof.readers.vocabulary import plain_letter
+from lossproof.readers.vocabulary import ACCENTS, plain_letter
 
 Size = tuple[Node, Node]
 REALS = ("ℝ", "𝐑", "ℜ")
@@ -33,6 +44,13 @@ _POSITIVE_PARAMETERS = {
 }
 _COVARIANCES = {**dict.fromkeys(NORMAL, (-1,)), "ℳ𝒩": (-2, -1), "𝒲": (-2,)}
 _NEGATED = re.compile(r"\b(not|non|skew|anti)\b(?!-?(random|negative|singular))")
+_TWO_VALUED = re.compile(
+    r"\s*(only )?(takes?|has|have) (only )?(the )?values?\b|\s*is (either )?(0|zero) or"
+)
+_NO_PLAIN_MEAN = re.compile(
+    r"weighted|cumulative|running|moving|product|batch|training|population|complement|conjugate"
+)
+_DOTS = (ACCENTS["\\dot"], ACCENTS["\\ddot"])
 _WORDS = {
     "matrices": r"\b(matri(x|ces)|vectors?)\b",
     "vectors": r"\bvectors?\b",
@@ -52,6 +70,8 @@ class Declarations:
     declared_matrices: set[str] = field(default_factory=set)
     stated_matrices: set[str] = field(default_factory=set)  # in words, or with ∈
     restricted: set[str] = field(default_factory=set)  # to a few values, as in y ∈ {0, 1}
+    restricted_in_words: set[str] = field(default_factory=set)
+    unusual: set[str] = field(default_factory=set)  # a barred letter that is no plain mean
     complex: set[str] = field(default_factory=set)
     vectors: set[str] = field(default_factory=set)
     numbers: set[str] = field(default_factory=set)
@@ -91,12 +111,17 @@ def declare(
             _from_membership(found, *node.args)
         elif node.matches("relation", "∼"):
             _share_size(found, *node.args)
+            if name_of(node.args[1]) in ("Bern", "Bernoulli"):
+                found.restricted.add(root(name_of(node.args[0])))
             found.random.update(map(root, names(node.args[0]) if name_of(node.args[0]) else ()))
             found.constant.update(s.text for s in free(node.args[1]) if s not in free(node.args[0]))
         elif node.kind == "apply":
             _from_family(found, node)
         elif node.kind == "derivative" and node.args[1].kind == "symbol":
             found.depends_on.setdefault(node.args[1].text, set()).add(node.args[0].text)
+    for name in {s.text for s in parts(everything, "symbol") if s.text[1:2] in _DOTS}:
+        for moving in name, name[0] + name[2:]:  # a dot is a derivative by time
+            found.depends_on.setdefault(moving, set()).add("t")
     found.transposed = Counter(name_of(node.args[0]) for node in parts(everything, "transpose"))
     found.stated_matrices = found.declared_matrices - found.numbers
     found.declared_matrices |= plainly_matrices(everything) | found.definite | found.symmetric
@@ -130,8 +155,19 @@ def _from_words(
         found.speaks_of_symmetry |= "symmetr" in formula.before
         found.has_sigmoid |= bool(re.search("sigmoid|logistic", formula.before + formula.after))
         subject = own[0].args[0] if own and own[0].kind == "relation" else own[0] if own else None
+        if subject is not None and subject.kind == "apply" and re.search(r"\brandom\b", words):
+            is_process = not is_density_call(subject) and all(
+                s.text.islower() for s in free(subject)
+            )
+            if is_process and not is_average(subject) and not re.search("non-?random", words):
+                found.random.add(root(name_of(subject)))
         if subject is None or subject.kind != "symbol":
             continue
+        if re.search("indicator|binary", words) or _TWO_VALUED.match(formula.after):
+            found.restricted.add(root(subject.text))
+            found.restricted_in_words.add(root(subject.text))
+        if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
+            found.unusual.add(root(subject.text))
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
         if _NEGATED.search(words):
             said &= {"matrices", "vectors", "random"}
@@ -236,6 +272,8 @@ def _spread_randomness(
             found.constant.update(
                 s.text for s in outside_averages([claim]) if plain_letter(s.text) not in "XYZyε"
             )
+    for claim in everything:
+        found.random.update(_processes(claim, found))
     for name, value in definitions:
         if name.kind != "symbol" or name.text in names(value):
             continue
@@ -247,17 +285,35 @@ def _spread_randomness(
             own.update(inputs, *(found.depends_on.get(other, ()) for other in inputs))
 
 
+def _processes(claim: Node, found: Declarations) -> Iterator[str]:
+    """In E[X(t)] with t fixed, it is X that is random, unless it also stands outside a mean."""
+    averages = list(filter(is_average, parts([claim], "expect", "apply", "over")))
+    if not averages:
+        return
+    binders = list(parts([claim], *BINDERS))
+    fixed = {v.text for node in binders for v in bound_by(node)} | found.constant
+    fixed |= found.indices | found.counts
+    fixed -= {v.text for node in binders if is_average(node) for v in bound_by(node)}
+    fixed -= {name for mean in averages if mean.kind == "expect" for name in names(mean.args[0])}
+    outside = {function.text for function in outside_averages([claim], "function")}
+    for call in parts(averages, "apply"):
+        is_known = is_average(call) or is_density_call(call) or is_standard(call)
+        is_fixed = all(s.text in fixed and not found.is_random(s.text) for s in free(call))
+        if is_fixed and not is_known and name_of(call) not in outside:
+            yield root(name_of(call))
+
+
 def is_average(node: Node) -> bool:
     is_moment = node.kind == "apply" and name_of(node) in ("Var", "Cov")
     return is_moment or node.kind == "expect" or node.matches("over", "mean")
 
 
-def outside_averages(nodes: Iterable[Node]) -> Iterator[Node]:
+def outside_averages(nodes: Iterable[Node], kind: str = "symbol") -> Iterator[Node]:
     """The symbols that no expectation encloses."""
     pending = list(nodes)
     while pending:
         node = pending.pop()
-        if node.kind == "symbol":
+        if node.kind == kind:
             yield node
         if not is_average(node):
             pending += node.args

@@ -33,7 +33,9 @@ _TOPICS = {
     "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
-    "modular": r"\bmodulo\b|modular arithmetic",
+    "modular": r"\bmodulo\b|modular arithmetic|finite field",
+    "base": r"(base[- ](2|two|10|ten)|binary|common|decimal) log"
+    r"|log\w* [^.]{0,30}base[- ](2|two|10|ten)\b",
     "bits": r"log(arithm)?s (are|in|to)[\w ]{0,20} base[- ](2|two)\b",
 }
 _FUNCTION_BEFORE = re.compile(r"\b(functions?|maps?|activation)\W*$")
@@ -44,6 +46,7 @@ _GROUNDS = re.compile(
     r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary",
     re.I,
 )
+_LOOSELY = re.compile(r"up to (an? )?(\w+ )?(constant|factor|scal|sign)|absorb", re.I)
 _SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
     r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
@@ -54,6 +57,8 @@ _DENIES_AFTER = re.compile(
 )
 _INFERS = re.compile(
     r"\b(hence|thus|therefore|consequently|it follows)\b"
+    r"|\b(differentiating|integrating|solving|(min|max)imi[sz]ed (by|at))\b"
+    r"|\b((min|max)imi[sz]er|solution|optimum) is\W*$"
     r"|\b(implies|yields|gives|we (get|obtain|find|conclude|deduce|arrive at))( us| that)?\W*$",
     re.IGNORECASE,
 )
@@ -68,6 +73,17 @@ _OPENS_CLAIM = re.compile(
 )
 _OPENS_PROOF = re.compile(r"\bProof\b|(begin\{|prf:)proof|\\end\{(the|thm|lem|prop|cor|claim)")
 _CONCLUDES = re.compile(r"\b[Tt]hen\b")
+_WITHDRAWS = re.compile(
+    r"\b(unless|except (if|when|for)|(no longer|not|never|without) (assum|requir|suppos|need)\w*"
+    r"|(drop|relax|remov)\w* the (assumption|condition|requirement|constraint))( that)?\s*$",
+    re.I,
+)
+_WITHDRAWN = re.compile(
+    r"\s*((is|are) (not|no longer) (required|needed|assumed|necessary|true)"
+    r"|(need|does|may) not hold|no longer holds|fails)\b"
+)
+_OTHERWISE = re.compile(r"\b(otherwise|or else|if not|in the (other|opposite) case)\b", re.I)
+MAX_CASE = 8  # inline formulas between a case and its "otherwise"
 MAX_WORDS = 7
 
 
@@ -123,6 +139,26 @@ def denies(formula: Formula) -> bool:
     return bool(_DENIES.search(clause) or _DENIES_AFTER.match(formula.after))
 
 
+def withheld(formulas: Sequence[Formula]) -> dict[int, bool]:
+    """The inline formulas that do not hold for the next display, and whether that is for good."""
+    found: dict[int, bool] = {}
+    before = ""
+    for at, formula in enumerate(formulas):
+        if not re.fullmatch(r"[\s,]*(and|or)?\s*", formula.before) or formula.display:
+            before = formula.before
+        if formula.display or formula.is_comment:
+            before = ""
+        elif said := _WITHDRAWS.search(before[-80:]) or _WITHDRAWN.match(formula.after):
+            found[at] = not said[0].lower().startswith(("unless", "except"))
+        elif is_conditional(before):
+            for other in formulas[at + 1 : at + 1 + MAX_CASE]:
+                if _OTHERWISE.search(other.before):
+                    found[at] = False
+                if other.display:
+                    break
+    return found
+
+
 def topics(formulas: Sequence[Formula]) -> frozenset[str]:
     """Those of `_TOPICS` that the document speaks of. Each changes what some notation means."""
     text = " ".join([*(formula.before for formula in formulas), *(f.after for f in formulas[-1:])])
@@ -154,6 +190,11 @@ def gives_special_grounds(formulas: Sequence[Formula]) -> bool:
     """Whether the words around the last state a property that makes more true than algebra."""
     before = " ".join(formula.before for formula in formulas)[-200:]
     return bool(_GROUNDS.search(f"{before} {formulas[-1].after.partition('. ')[0][:100]}"))
+
+
+def is_loose(formula: Formula) -> bool:
+    """Whether its sentence says that the two sides may differ, as by a constant factor."""
+    return bool(_LOOSELY.search(f"{_sentence(formula.before)} {formula.after.partition('. ')[0]}"))
 
 
 def infers(before: str) -> bool:

@@ -57,9 +57,9 @@ class RowInterpreter(OperatorInterpreter):
         span, found = covering(factors), list[Node]()
         while factors:
             sign = factors[0].text if factors[0].kind == "operator" else ""
-            if sign == "·" and found and _is_vector(found[-1]) and factors[1:]:
+            if sign == "·" and found and _is_vector(found[-1], self.nearby) and factors[1:]:
                 factor, factors = self.factor(without_space(factors[1:]))
-                is_dot = _is_vector(factor)
+                is_dot = _is_vector(factor, self.nearby)
                 found[-1:] = (
                     [builtin("inner", found[-1], factor)] if is_dot else [found[-1], factor]
                 )
@@ -106,6 +106,11 @@ class RowInterpreter(OperatorInterpreter):
         first, rest = factors[0], factors[1:]
         if first.kind == "meant":
             return first.args[0], rest
+        if rest and _is_mixed_number(first, rest[0]):
+            both = self.meaning(first), self.meaning(rest[0])
+            return either(
+                "whether it is a mixed number", product(both), Node("add", "", both)
+            ), rest[1:]
         operator, core = operator_of(first), core_of(first)
         if operator in RANGES:
             return self.ranged(first, rest)
@@ -335,10 +340,21 @@ class RowInterpreter(OperatorInterpreter):
         return outside, rest[1:]
 
 
-def _is_vector(node: Node) -> bool:
+def _is_vector(node: Node, nearby: Usage) -> bool:
     if node.kind in ("add", "pos", "neg"):
-        return all(map(_is_vector, node.args))
-    return node.kind == "symbol" and is_bold(node.text) and node.text[0].islower()
+        return all(_is_vector(term, nearby) for term in node.args)
+    if node.kind != "symbol":
+        return False
+    return (is_bold(node.text) and node.text[0].islower()) or node.text.split("_")[
+        0
+    ] in nearby.vectors
+
+
+def _is_mixed_number(whole: Node, part: Node) -> bool:
+    numbers = (whole, *part.args)
+    if part.kind != "frac" or not all(n.kind == "number" and n.text.isdigit() for n in numbers):
+        return False
+    return int(part.args[0].text) < int(part.args[1].text)
 
 
 def _prefixed(prefix: Node, name: Node) -> Node:

@@ -23,6 +23,8 @@ class Usage:
     counts: set[str] = field(default_factory=set)
     conditional: set[str] = field(default_factory=set)  # called with a bar, as densities are
     transposed: set[str] = field(default_factory=set)
+    normed: set[str] = field(default_factory=set)  # alone between double bars
+    dotted: set[tuple[str, str]] = field(default_factory=set)  # the two letters of u · v
     has_primed_matrices: bool = False
     has_probability: bool = False
     has_acronyms: bool = False  # capitals in a row stand in a denominator, as no matrices do
@@ -31,6 +33,13 @@ class Usage:
     variables: set[str] = field(
         default_factory=set
     )  # that the words name alone, as in "the error e"
+
+    @property
+    def vectors(self) -> set[str]:
+        """The letters between which a · is a dot product: nobody writes u · u for u²."""
+        squared = {first for first, second in self.dotted if first == second}
+        mixed = (pair for pair in self.dotted if pair[0] != pair[1] and squared & set(pair))
+        return {name for name in self.normed.union(*mixed) if name.islower()}
 
     @property
     def prime_transposes(self) -> bool:
@@ -44,6 +53,8 @@ def survey(trees: Iterable[Node]) -> Usage:
             if node.kind in _OPERANDS:
                 _note_operands(node, usage)
                 usage.has_acronyms |= any(map(capitals_at, _denominators(node)))
+            elif node.matches("bracket", "‖") and (key := key_of(node.args[0])):
+                usage.normed.add(key[0])
             elif node.kind == "script":
                 _note_script(node, usage)
             elif node.text in ("𝔼", "E", "KL") or "∣" in node.text or "∥" in node.text:
@@ -120,6 +131,12 @@ def _note_operands(node: Node, usage: Usage) -> None:
                 usage.arguments.setdefault(operand, set()).add(bracket)
             if "∣" in bracket.args[0].text:
                 usage.conditional.add(key[0])
+        if (
+            operand.matches("operator", "·")
+            and (left := key_of(before))
+            and (right := key_of(after))
+        ):
+            usage.dotted.add((left[0], right[0]))
         primed = operand.kind == "script" and operand.args[2].matches("mark", "'")
         if primed and after != EMPTY and after.kind != "operator":
             base = operand.args[0]

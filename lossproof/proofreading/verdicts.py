@@ -131,11 +131,26 @@ class _ChainReview:
             return stated
         try:
             is_first = at == 0 and not self.chain.continues
-            return self.first_link(claim) if is_first else self.later_link(at, claim)
+            found = self.first_link(claim) if is_first else self.later_link(at, claim)
+            return self.unless_misread(claim, found)
         except Exception as error:
             if sys.flags.dev_mode:
                 raise
             return Judgement(Status.UNKNOWN, f"{BUG}: {error!r}"[:MAX_BUG_TEXT])
+
+    def unless_misread(self, claim: WrittenClaim, found: Judgement) -> Judgement:
+        if found.status not in (Status.PROVED, Status.REFUTED):
+            return found
+        misgivings, sides = (
+            self.context.misgivings,
+            (found.route.claim if found.route else claim).sides,
+        )
+        cause = misgivings.about(self.passage.position, sides, claim.varying)
+        if found.status is Status.REFUTED and prose.is_loose(self.passage.formula):
+            cause = "its sides differ, and the text says that they may"
+        if cause := cause or misgivings.about_laws(claim.sides):
+            return Judgement(Status.UNKNOWN, cause, is_plausible=True)
+        return found
 
     def stated(self, at: int, claim: WrittenClaim) -> Judgement | None:
         """What a `lossproof:` comment states, or marks as assumed or as a definition."""

@@ -286,3 +286,45 @@ def test_definitions_that_explode_end_at_a_limit(checked):
     rows = [f"\\[ {new} = {old} + {old} \\]" for old, new in pairwise(names)]
     steps = checked("\n".join([*rows, TRUE]))
     assert any(step.status == "unread" and "limit" in step.reason for step in steps)
+
+
+AGAINST_THE_WORDS = r"""
+By Cauchy-Schwarz, \[ |w \cdot x| = \|w\| \|x\| \]
+Let $u$ and $v$ be two word embeddings. \[ (u \cdot v)^2 = (u\cdot u)(v \cdot v) \]
+We have \[ 1,000 \cdot 2 = 1,000 \cdot 3 \]
+Let $N$ be a random number. \[ \E\left[\sum_{i=1}^N X_i\right] = \sum_{i=1}^N \E[X_i] \]
+If $r > 0$, the loss is $r$; otherwise \[ |r| = r \]
+Unless $x > 0$, we have \[ |x| = x \]
+We no longer assume $x > 0$. \[ \sqrt{x^2} = x \]
+Let $p + q = 1$. \[ \frac{d}{dp} (pq) = q \]
+Let $x$ be the position and $\dot x$ the velocity. \[ \frac{d}{dt}(t \dot x) = \dot x \]
+Let $p$ be the softmax of $z$. \[ \frac{\partial}{\partial z_k} (z_k - \log p_k) = 1 \]
+Let $Z$ be the normalising constant. \[ \frac{\partial}{\partial \theta} (\theta x - \log Z) = x \]
+\[ p(x | \sigma) = e^{-x}/\sigma \propto e^{-x} \] as a function of $\sigma$.
+The posterior of $\mu$ is \[ p(x \mid \mu) p(\mu) \propto p(x \mid \mu) \]
+We have \[ \sum_{i=1}^n x_i = n \bar x \] where $\bar x$ is the weighted mean.
+Throughout, $\log$ denotes the base-2 logarithm. \[ \frac{d}{dx} \log x = \frac1x \]
+Let $X \sim \mathcal{N}(\mu, \tau)$, where $\tau$ is the precision. \[ \mathrm{Var}(X) = \tau \]
+$q(z)$ is an unnormalised density. \[ \int q(z) (f(z) + c) dz = \int q(z) f(z) dz + c \]
+Let $X \sim \mathrm{Gamma}(k, \theta)$ with scale $\theta$. \[ \E[X] = \frac{k}{\theta} \]
+Let \[ L = (y-wx)^2 = y^2 - 2wxy + w^2x^2 \] Differentiating twice, \[ L'' = 2x \]
+Let \[ L = (y-wx)^2 = y^2 - 2wxy + w^2x^2 \] It is minimised by \[ w^* = x/y \]
+Let $x > 0$. We no longer assume $x > 0$. \[ |x| = x \]
+"""
+EXCUSED = r"""
+Let $I$ be the indicator of the event. \[ \mathrm{Var}(I) = \E[I^2] - \E[I]^2 = \E[I] - \E[I]^2 \]
+The mask $m$ takes values 0 and 1. \[ (m x)^2 = m^2 x^2 = m x^2 \]
+Up to a constant factor, \[ \nabla_w (y - wx)^2 = -(y-wx)x \]
+We absorb the factor of two: \[ w - \eta \frac{d}{dw}(w-y)^2 = w - \eta (w-y) \]
+In $\mathbb{F}_2$, \[ (a+b)(a-b) = a^2 + b^2 \]
+"""
+
+
+@pytest.mark.parametrize("body", AGAINST_THE_WORDS.strip().splitlines())
+def test_a_step_that_is_false_as_the_text_means_it_fails(checked, body):
+    assert any(step.status in ("refuted", "unknown", "unread") for step in checked(body))
+
+
+@pytest.mark.parametrize("body", EXCUSED.strip().splitlines())
+def test_a_step_that_the_words_may_make_true_is_not_refuted(checked, body):
+    assert checked(body)[-1].status == "unknown"

@@ -52,6 +52,41 @@ Here $\sum_j y_j = 1$. ⟦f = \sum_{j} y_j \log Z - \sum_j y_j o_j = \log Z - \s
 """
 # Each of these is false, or is true on only one of its readings.
 NOT_SHOWN = r"""
+We have ⟦\sum_{t=1}^T \E[X(t) Y(t)] = \sum_{t=1}^T \E[X(t)] \E[Y(t)]⟧
+The noise $\epsilon(t)$ is random. ⟦\mathrm{Var}\left(\sum_{t=1}^T \epsilon(t)\right) = 0⟧
+We have ⟦\E[\max_a Q(a)] = \max_a \E[Q(a)]⟧
+Let $Q(a)$ be a random estimate of the value of action $a$. ⟦\E[\max_a Q(a)] = \max_a \E[Q(a)]⟧
+Let $X(t)$ be a random process. ⟦\E\left[\int_0^1 X(t)^2 dt\right] = \int_0^1 \E[X(t)]^2 dt⟧
+By Cauchy-Schwarz, ⟦|w \cdot x| = \|w\| \|x\|⟧
+Let $u$ and $v$ be two word embeddings. ⟦(u \cdot v)^2 = (u\cdot u)(v \cdot v)⟧
+⟦\nabla_w \frac12 (w \cdot x)^2 = (x \cdot x) w⟧
+We have ⟦1,000 \cdot 2 = 1,000 \cdot 3⟧
+The number of parameters is ⟦10,000 + 500 = 10,000 + 50 \cdot 10⟧ ⟦2,000 \times 10 = 2,000⟧
+Let $N$ be a random number. ⟦\E\left[\sum_{i=1}^N X_i\right] = \sum_{i=1}^N \E[X_i]⟧
+Let $N \sim \mathrm{Poisson}(\lambda)$. ⟦\E\left[\sum_{i=1}^N X_i\right] = \sum_{i=1}^N \E[X_i]⟧
+If $r > 0$, the loss is $r$; otherwise ⟦|r| = r⟧
+Unless $x > 0$, we have ⟦|x| = x⟧
+We no longer assume $x > 0$. ⟦\sqrt{x^2} = x⟧
+If $x > 0$ the unit is active. Otherwise, ⟦\max(0,x) = x⟧
+Note that $\sigma > 0$ is not required. ⟦\sqrt{\sigma^2} = \sigma⟧
+Let $p + q = 1$. ⟦\frac{d}{dp} (pq) = q⟧
+Let $p + q = 1$. ⟦\frac{d}{dp} (p\log p + q \log q) = \log p + 1⟧
+Let ⟦x^2 + y^2 = 1⟧ Then ⟦\frac{d}{dx} (xy) = y⟧
+Let $x$ be the position and $\dot x$ the velocity. ⟦\frac{d}{dt}(t \dot x) = \dot x⟧
+Let $p$ be the softmax of $z$. ⟦\frac{\partial}{\partial z_k} (z_k - \log p_k) = 1⟧
+Let $\mu$ be the mean of the $x_i$. ⟦\frac{\partial}{\partial x_i} (x_i - \mu) = 1⟧
+Let $Z$ be the normalising constant. ⟦\frac{\partial}{\partial \theta} (\theta x - \log Z) = x⟧
+⟦p(x | \sigma) = e^{-x}/\sigma \propto e^{-x}⟧ as a function of $\sigma$.
+The posterior of $\mu$ is ⟦p(x \mid \mu) p(\mu) \propto p(x \mid \mu)⟧
+⟦f = \sum_{i=1}^{n-1} (x_i - \bar x) = 0⟧
+We have ⟦\sum_{i=1}^n x_i = n \bar x⟧ where $\bar x$ is the weighted mean.
+Let $\bar{x}$ be the mean of the training set. ⟦\sum_{i=1}^m (x_i - \bar x) = 0⟧
+With $\bar\alpha_t$ the cumulative product, ⟦\sum_{t=1}^T \alpha_t = T \bar\alpha⟧
+Throughout, $\log$ denotes the base-2 logarithm. ⟦\frac{d}{dx} \log x = \frac1x⟧
+Let $X \sim \mathcal{N}(\mu, \tau)$, where $\tau$ is the precision. ⟦\mathrm{Var}(X) = \tau⟧
+$q(z)$ is an unnormalised density. ⟦\int q(z) (f(z) + c) dz = \int q(z) f(z) dz + c⟧
+Let $X \sim \mathrm{Gamma}(k, \theta)$ with scale $\theta$. ⟦\E[X] = \frac{k}{\theta}⟧
+Let $x > 0$. We no longer assume $x > 0$. ⟦f = |x| = x⟧
 ⟦(A+B)^2 = A^2 + 2AB + B^2⟧
 ⟦f = AB = BA⟧
 Let $A$ and $B$ be matrices. ⟦f = (AB)^T = A^T B^T⟧
@@ -217,6 +252,14 @@ SLIPS = r"""
 """
 # None of these is an identity, and none is a slip.
 INNOCENT = r"""
+Let $X \sim \mathrm{Bernoulli}(p)$. ⟦\E[X^2] = \E[X]⟧
+Let $X \sim \mathrm{Bernoulli}(p)$. ⟦\mathrm{Var}(X) = \E[X^2] - \E[X]^2 = \E[X] - \E[X]^2⟧
+Let $I$ be the indicator of the event. ⟦\mathrm{Var}(I) = \E[I^2] - \E[I]^2 = \E[I] - \E[I]^2⟧
+The mask $m$ takes values 0 and 1. ⟦(m x)^2 = m^2 x^2 = m x^2⟧
+Up to a constant factor, ⟦\nabla_w (y - wx)^2 = -(y-wx)x⟧
+We absorb the factor of two: ⟦w - \eta \frac{d}{dw}(w-y)^2 = w - \eta (w-y)⟧
+Accuracy is ⟦\frac{2}{3} = 0.67⟧ and ⟦1\frac12 = \frac32⟧
+In $\mathbb{F}_2$, ⟦(a+b)(a-b) = a^2 + b^2⟧
 ⟦r = y^2⟧ ⟦f = y \, \mathrm{d}r = 2 y^2 \, \mathrm{d}y⟧
 Let $y \in \{0, 1\}$. ⟦f = y^2 + 1 = 1 + y⟧
 For a projection $H$, ⟦(I - H)^2 = I - H⟧
