@@ -49,6 +49,7 @@ from lossproof.checking.dependence import (
     require_room_to_vary,
     require_unlinked,
 )
+from lossproof.checking.indices import require_no_stray_bound
 from lossproof.language import Given, Moment, Named, Optimum, Random, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
@@ -98,6 +99,7 @@ def unfold(statement: Statement) -> Unfolding | None:
     written = {part: given for given in statement.given for part in _conjuncts(given)}
     equations = [given for given in written if equation_in(given) is not None]
     require_indices_in_step(written)
+    require_no_stray_bound(statement)
     if not any(map(is_link, written)):
         return None
     unfolder = _Unfolder(equations, list(written))

@@ -231,11 +231,15 @@ def require_indices_in_step(assumptions: Iterable[Given]) -> None:
 
 
 def require_no_recurrence(equations: Iterable[Given], variables: frozenset[str]) -> None:
-    """By Eq(x[2], tanh(x[1])), one entry moves with another that a derivative is taken by."""
+    """By Eq(x[2], tanh(x[1])) or Eq(x[1] + x[2], 1), one entry moves with another."""
     for given in equations:
         for side, other in both_ways(given):
             is_part = isinstance(side, Member | MatrixElement) and is_variable(side)
+            entries = [u for u in Add.make_args(side) if isinstance(u, Member)]
+            is_total = other.is_number and other != 0 and len(entries) > 1
             if is_part and carrier_of(side) in variables & names_in(other):
+                raise Doubt(advice(given))
+            if is_total and variables.issuperset(map(carrier_of, entries)):
                 raise Doubt(advice(given))
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-from sympy import And, Basic, Integral, Rel, Symbol
+from sympy import And, Basic, Integral, Rel, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.dependence import Member, carrier_of, is_variable
+from lossproof.checking.dependence import Doubt, Member, carrier_of, is_variable
 from lossproof.checking.line import Line
-from lossproof.language import ForAll, Given, Random, is_whole
+from lossproof.language import ForAll, Given, Random, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts
+from lossproof.notation.text import show
 
 _INDEX_NAMES = ("i", "j", "k")
 
@@ -98,6 +99,32 @@ def _is_bound(condition: Basic) -> bool:
         part.is_Add or part.is_Mul or part.is_Rational or (part.is_Symbol and part.is_integer)
         for part in parts(*condition.args)
     )
+
+
+def require_no_stray_bound(statement: Statement) -> None:
+    """Beside x[i] > 0, the bound i ≥ 2 narrows nothing. Refuse a step that goes outside it."""
+    for bound in (given.condition for given in statement.given if _is_bound(given.condition)):
+        for given in (u for u in statement.given if not bound.free_symbols.isdisjoint(u.every)):
+            sides = statement.lhs, statement.rhs
+            for index in bound.free_symbols.intersection(given.every).difference(
+                Symbols(*sides).free
+            ):
+                places = _places(sides, _carriers(given.condition, index))
+                if any(bound.subs(index, place) is S.false for place in places):
+                    raise Doubt(
+                        f"{show(given)} is not narrowed by {show(bound)}, which this step goes "
+                        f"outside: write Implies({bound}, ...), or give the bound another index"
+                    )
+
+
+def _places(sides: Iterable[Basic], names: set[str]) -> Iterator[Basic]:
+    """The numbered entries of these arrays, and the ends of the sums through them."""
+    for node in parts(*sides):
+        if isinstance(node, Member) and carrier_of(node) in names and len(node.indices) == 1:
+            yield from (place for place in node.indices if place.is_Integer)
+        for index, limits in zip(_run_by(node), node.args[1:], strict=False):
+            if names & _carriers(node, index):
+                yield from limits[1:]
 
 
 def as_givens(condition: Basic, every: tuple[Symbol, ...]) -> tuple[Given, ...]:

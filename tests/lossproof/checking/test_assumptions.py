@@ -169,3 +169,10 @@ def test_a_sum_through_another_array_leaves_a_condition_on_one_entry():
 def test_a_sum_reaches_the_arrays_that_assumptions_tie_to_its_own():
     sizes, entries = Sum(Abs(x[n]), (n, 1, N)), Sum(x[n], (n, 1, N))
     assert prove(sizes, entries, [y[n] > 0, x[n] > y[n]]).status == "proved"
+
+
+@pytest.mark.parametrize("step", [Sum(x[i], (i, 1, N)), x[1]])
+def test_a_bound_beside_an_indexed_condition_is_not_ignored(step):
+    verdict = prove(step > 0, given=[x[i] > 0, i >= 2])
+    assert verdict.status == "unknown" and "Implies(i >= 2" in verdict.reason
+    assert prove(step > 0, given=[x[i] > 0, i >= 1, i <= N]).status == "proved"

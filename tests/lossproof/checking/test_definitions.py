@@ -87,6 +87,7 @@ MOVES = {
 }  # fmt: skip
 
 HELD_FIXED = {
+    "the other entry of a total": (D(x[1], x[2]), 0, Eq(x[1] + x[2], 1)),
     "two entries by a name without a subscript": (x[1], x[2], Eq(u, x[i])),
     "the rest of a total": (D(u * w, w), u, Eq(u + w, 1)),
     "a residual without its subscript": (squares(w), N * u**2, Eq(u, y[i] - w)),
