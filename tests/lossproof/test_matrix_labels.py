@@ -196,7 +196,7 @@ OPERATIONS = {
     sp.log: np.log,
     sp.exp: np.exp,
     sp.Abs: np.abs,
-    ours.Norm: lambda matrix, order: np.linalg.norm(matrix.ravel(), order.item()),
+    ours.Norm: lambda matrix, *order: np.linalg.norm(matrix.ravel(), 1 if order else 2),
     ours.Scalar: np.array,
     ours.AsMatrix: np.array,
 }
