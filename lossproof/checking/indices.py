@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import product
 
 from sympy import And, Basic, Integral, Rel, S, Symbol
 from sympy.core.function import AppliedUndef
@@ -103,18 +104,19 @@ def _is_bound(condition: Basic) -> bool:
 
 def require_no_stray_bound(statement: Statement) -> None:
     """Beside x[i] > 0, the bound i ≥ 2 narrows nothing. Refuse a step that goes outside it."""
-    for bound in (given.condition for given in statement.given if _is_bound(given.condition)):
-        for given in (u for u in statement.given if not bound.free_symbols.isdisjoint(u.every)):
-            sides = statement.lhs, statement.rhs
-            for index in bound.free_symbols.intersection(given.every).difference(
-                Symbols(*sides).free
-            ):
-                places = _places(sides, _carriers(given.condition, index))
-                if any(bound.subs(index, place) is S.false for place in places):
-                    raise Doubt(
-                        f"{show(given)} is not narrowed by {show(bound)}, which this step goes "
-                        f"outside: write Implies({bound}, ...), or give the bound another index"
-                    )
+    bounds = [given.condition for given in statement.given if _is_bound(given.condition)]
+    if not bounds:
+        return
+    sides = statement.lhs, statement.rhs
+    free = Symbols(*sides).free
+    for bound, given in product(bounds, statement.given):
+        for index in bound.free_symbols.intersection(given.every).difference(free):
+            places = _places(sides, _carriers(given.condition, index))
+            if any(bound.subs(index, place) is S.false for place in places):
+                raise Doubt(
+                    f"{show(given)} is not narrowed by {show(bound)}, which this step goes "
+                    f"outside: write Implies({bound}, ...), or give the bound another index"
+                )
 
 
 def _places(sides: Iterable[Basic], names: set[str]) -> Iterator[Basic]:

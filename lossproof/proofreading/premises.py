@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -174,9 +174,3 @@ def orientations(left: Node, right: Node) -> Iterator[tuple[Node, Node]]:
 
 def _contains(whole: Node, part: Node) -> bool:
     return any(node == part for node in parts([whole], part.kind))
-
-
-def applied_in_turn(premises: Sequence[Premise], node: Node) -> Node:
-    for premise in premises:
-        node = premise.applied(node)
-    return node
