@@ -3,6 +3,7 @@
 import gc
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from lossproof.checking.necessity import needs
 from lossproof.checking.verification import verify
@@ -23,13 +24,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--brief", action="store_true", help="after the first table, one line for each that holds"
     )
     parser.add_argument("--why", action="store_true", help="take away each assumption in turn")
+    parser.add_argument(
+        "--macros",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="take documents' macros from this file too; may be repeated",
+    )
 
 
 def run(arguments: Namespace) -> int:
     gc.freeze()  # SymPy's many objects are here to stay, so need not be scanned again
     results, records = [], []
     shown: set[str] = set()
-    for derivation in load_all(arguments.paths):
+    for derivation in load_all(arguments.paths, macros=arguments.macros):
         results.append(result := verify(derivation))
         needed = needs(result) if arguments.why else None
         if arguments.json:

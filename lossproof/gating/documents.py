@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -24,11 +24,11 @@ from lossproof.readers.formulas import Document
 _QUALITIES = "matrices"  # the label of what the prose says of them
 
 
-def read(file: Path) -> list[Derivation]:
+def read(file: Path, macros: Iterable[Path] = ()) -> list[Derivation]:
     # Relative, so that a published page gives away no home folder.
     path = Path(os.path.relpath(file)) if file.absolute().drive == Path.cwd().drive else file
     found: list[Derivation] = []
-    for name, document in derivations_in(read_document(file)):
+    for name, document in derivations_in(read_document(file, macros)):
         derivation = Derivation(
             f"{path.as_posix()}, {name}" if name else path.as_posix(),
             at=Location(os.path.realpath(file), len(found) + 1),

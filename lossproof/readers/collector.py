@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
 from lossproof.errors import InputError
 from lossproof.readers.formulas import Comment, Formula, Span, Token, Unreadable
+from lossproof.readers.includes import Includes, source_of
 from lossproof.readers.macros import Macros
 from lossproof.readers.tokens import DIRECTIVE, MAX_TOKENS, tokenise
 
@@ -16,11 +18,12 @@ DISPLAYS = (
     "equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath"
     "|aligned|gathered|split"
 )
+MACROS_FILE = re.compile(r"macros\b[\s:]*(.+?)\s*")  # a comment that names one
 
 
 class Collector:
-    def __init__(self, macros: Macros) -> None:
-        self.macros, self._faults = macros, 0
+    def __init__(self, macros: Macros, includes: Includes) -> None:
+        self.macros, self.includes, self._faults = macros, includes, 0
         self._parts: list[Formula | Comment] = []
         self._prose: list[list[str]] = [[]]  # before each formula, and after the last
 
@@ -29,6 +32,8 @@ class Collector:
 
     def comment(self, span: Span) -> None:
         try:
+            if named := MACROS_FILE.fullmatch(span.text):
+                self.macros.learn(source_of(self.includes.require([named[1]], span), span))
             self._parts.append(Comment(span, self.macros.expanded(tokenise(span))))
         except Unreadable as fault:
             self.fault(fault)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from lossproof.readers.brackets import closes, opens
 from lossproof.readers.chains import Chain, chains
+from lossproof.readers.collector import MACROS_FILE
 from lossproof.readers.formulas import Comment, Document, Formula, Mark, Span, Token, Unreadable
 from lossproof.readers.layout import WORDS, simplified
 from lossproof.readers.vocabulary import RELATIONS, SIGNS, TEXT
@@ -57,7 +58,7 @@ def annotated(document: Document) -> list[Formula]:
             waiting = []
         elif mark := _as_mark(part):
             waiting.append(mark)
-        elif not _NEW_DERIVATION.fullmatch(part.span.text):
+        elif not any(kind.fullmatch(part.span.text) for kind in (_NEW_DERIVATION, MACROS_FILE)):
             try:
                 found += list(_conditions(part))
             except Unreadable as fault:
@@ -110,7 +111,7 @@ def _conditions(comment: Comment) -> Iterator[Formula]:
     if word := _BARE_WORD.search(outside):
         raise Unreadable(
             f"“{word[0]}” is not understood: a comment is `assume`, `skip`, `define`, "
-            "`derivation NAME`, or a condition in LaTeX, with any words in \\text{…}",
+            "`derivation NAME`, `macros FILE`, or a condition in LaTeX with any words in \\text{…}",
             span,
         )
     for own in _one_for_each_subject(_range_as_set([t for t in tokens if t.text != "$"])):

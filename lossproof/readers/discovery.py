@@ -13,12 +13,12 @@ from pathlib import Path
 
 from lossproof.errors import InputError
 from lossproof.readers.formulas import NOT_THE_AUTHORS, SUFFIXES, Document
+from lossproof.readers.includes import MAY_INCLUDE
 from lossproof.readers.source import PythonSource
 
 FOLDER = "derivations"
 REPORT_STAMP = "lossproof report wrote this"
 _COMMENT = re.compile(rb"lossproof\s*:", re.IGNORECASE)
-_INCLUDES = re.compile(rb"\\(input|include|subfile)\b")
 
 
 # Each has `read(file: Path) -> list[Derivation]`, and is imported when it is needed.
@@ -129,13 +129,14 @@ def _is_taken(file: Path) -> bool:
 
 
 def _may_include(file: Path, text: bytes) -> bool:
-    return file.suffix.lower() == ".tex" and bool(_INCLUDES.search(text))
+    return file.suffix.lower() != ".ipynb" and bool(MAY_INCLUDE.search(text.decode("latin-1")))
 
 
 def _is_included(file: Path, folder: Path) -> bool:
     """Whether it is checked as a part of another document, which may hold its macros."""
     near = (parent for parent in file.parents if parent.is_relative_to(folder))
-    others = (other for parent in near for other in parent.glob("*.tex") if other.is_file())
+    others = (other for parent in near for other in parent.iterdir())
+    others = (other for other in others if reader_of(other) is DOCUMENT and other.is_file())
     wholes = (_document(other) for other in others if _may_include(other, other.read_bytes()))
     own = _document(file)
     return any(

@@ -9,13 +9,17 @@ from pathlib import Path
 from lossproof.errors import InputError
 from lossproof.readers.collector import Collector
 from lossproof.readers.formulas import (
+    MAX_BYTES,
     MAX_NOTEBOOK_BYTES,
     NOT_THE_AUTHORS,
     SUFFIXES,
     Document,
+    Source,
+    Span,
     Unreadable,
     read_source,
 )
+from lossproof.readers.includes import Includes
 from lossproof.readers.latex import LatexReader
 from lossproof.readers.macros import Macros
 from lossproof.readers.markup import read_markdown, read_notebook, read_restructured_text
@@ -38,17 +42,23 @@ def macros_from(files: Iterable[Path]) -> Macros:
 
 
 def read_document(path: Path, macro_files: Iterable[Path] = ()) -> Document:
-    suffix, collector = require_document(path).suffix.lower(), Collector(macros_from(macro_files))
-    if suffix == ".tex":
-        (reader := LatexReader(path, collector)).read(read_source(path))
-        return Document(str(path), collector.parts(), frozenset(reader.seen - {path.resolve()}))
-    if suffix == ".ipynb":
-        read_notebook(read_source(path, MAX_NOTEBOOK_BYTES), collector)
-    elif suffix == ".rst":
-        read_restructured_text(read_source(path), collector)
-    else:
-        read_markdown(read_source(path), collector)
-    return Document(str(path), collector.parts())
+    suffix = require_document(path).suffix.lower()
+
+    def read(source: Source) -> None:
+        """An included file with another suffix, such as .inc, has the format of the whole."""
+        own = Path(source.file).suffix.lower()
+        match own if own in SUFFIXES else suffix:
+            case ".tex":
+                LatexReader(collector).read(source)
+            case ".rst":
+                read_restructured_text(Span(source, 0, len(source.text)), collector)
+            case _:
+                (read_notebook if own == ".ipynb" else read_markdown)(source, collector)
+
+    collector = Collector(macros_from(macro_files), Includes(path, read))
+    read(read_source(path, MAX_NOTEBOOK_BYTES if suffix == ".ipynb" else MAX_BYTES))
+    included = frozenset(collector.includes.seen - {path.resolve()})
+    return Document(str(path), collector.parts(), included)
 
 
 def documents_in(folder: Path) -> Iterator[Path]:

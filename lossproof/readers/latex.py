@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
-from lossproof.errors import InputError
 from lossproof.readers.collector import DISPLAYS, Collector
-from lossproof.readers.formulas import Source, Span, Token, Unreadable, read_source
+from lossproof.readers.formulas import Source, Span, Token, Unreadable
 from lossproof.readers.macros import ORIGINAL
 from lossproof.readers.tokens import PARAGRAPH, Stream, spelled, tokenise
 
-MAX_INPUTS = 200
 _DISPLAY = re.compile(rf"({DISPLAYS})\*?")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _INPUTS = ("\\input", "\\include", "\\subfile")
@@ -23,19 +20,17 @@ _PACKAGES = {"\\usepackage": ".sty", "\\RequirePackage": ".sty", "\\documentclas
 
 
 class LatexReader:
-    def __init__(self, path: Path, collector: Collector) -> None:
-        self.path, self.collector, self.macros = path, collector, collector.macros
-        self.project = _project_folder(path)
-        self.seen = {path.resolve()}
+    def __init__(self, collector: Collector) -> None:
+        self.collector, self.macros, self.includes = collector, collector.macros, collector.includes
 
     def read(self, source: Source) -> None:
         stream = Stream(tokenise(Span(source, 0, len(source.text))))
-        self._reached = 0
+        reached = 0
         while stream:
             token = stream.pop()
             # Each token of the file itself starts the count of what macros put in afresh.
-            if token.text == token.span.text and token.span.start >= self._reached:
-                self._reached, self.macros.spent = token.span.end, 0
+            if token.text == token.span.text and token.span.start >= reached:
+                reached, self.macros.spent = token.span.end, 0
             try:
                 self._step(token, stream)
             except Unreadable as fault:
@@ -71,7 +66,7 @@ class LatexReader:
         elif text in _PACKAGES:
             stream.optional()
             for name in spelled(stream.argument()).split(","):
-                self._package(name.strip() + _PACKAGES[text], token)
+                self._package(name.strip() + _PACKAGES[text], token.span)
         elif text == "\\iffalse":
             _skip_branch(stream)
         else:
@@ -115,46 +110,13 @@ class LatexReader:
             name = ""
             while stream.peek() not in ("", " ", PARAGRAPH):
                 name += stream.pop().text
-        path = self._find([f"{name}.tex", name], command)
-        if path is None:
-            raise Unreadable(f"{name} is not a file in the project's folder", command.span)
-        if source := self._load(path, command):
-            reached = self._reached
-            self.read(source)
-            self._reached = reached
+        path = self.includes.require([f"{name}.tex", name], command.span)
+        self.includes.follow(path, command.span)
 
-    def _package(self, name: str, command: Token) -> None:
-        if (path := self._find([name], command)) and (source := self._load(path, command)):
+    def _package(self, name: str, at: Span) -> None:
+        if (path := self.includes.find([name], at)) and (source := self.includes.load(path, at)):
             with suppress(Unreadable):  # a package may hold any TeX at all
                 self.macros.learn(source)
-
-    def _find(self, names: list[str], command: Token) -> Path | None:
-        for folder in self.path.parent, Path(command.span.source.file).parent:
-            for path in (folder / name for name in names):
-                with suppress(OSError, ValueError):  # not even a possible name
-                    if path.resolve().is_relative_to(self.project) and path.is_file():
-                        return path
-        return None
-
-    def _load(self, path: Path, command: Token) -> Source | None:
-        """Each file is read once, so files that include each other come to an end."""
-        if path.resolve() in self.seen:
-            return None
-        if len(self.seen) > MAX_INPUTS:
-            raise Unreadable(
-                f"more files than the limit of {MAX_INPUTS} are included", command.span
-            )
-        self.seen.add(path.resolve())
-        try:
-            return read_source(path)
-        except (InputError, OSError) as error:
-            raise Unreadable(str(error), command.span) from None
-
-
-def _project_folder(path: Path) -> Path:
-    """The repository that holds the file, or else the file's own folder."""
-    folders = path.resolve().parents
-    return next((folder for folder in folders if (folder / ".git").exists()), folders[0])
 
 
 def _skip_branch(stream: Stream) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -30,28 +30,36 @@ def load(source: str | Path) -> Derivation:
     return own[0]
 
 
-def load_all(paths: Iterable[str | Path] = ()) -> list[Derivation]:
-    """Every derivation in these files, folders or bundled names; by default, `./derivations`."""
-    return [loaded.derivation for loaded in load_with_files(paths)]
+def load_all(paths: Iterable[str | Path] = (), *, macros: Sequence[Path] = ()) -> list[Derivation]:
+    """Every derivation in these files, folders or bundled names; by default, `./derivations`.
+
+    Documents may use the macros that the files in `macros` define.
+    """
+    return [loaded.derivation for loaded in load_with_files(paths, macros)]
 
 
-def load_with_files(paths: Iterable[str | Path]) -> list[Loaded]:
+def load_with_files(paths: Iterable[str | Path], macros: Sequence[Path] = ()) -> list[Loaded]:
     found: dict[str, Loaded] = {}
     counts: dict[str, int] = {}
     for path in list(paths) or [discovery.FOLDER if os.path.isdir(discovery.FOLDER) else BUNDLED]:
         files = {os.path.realpath(file): file for file in _files(path)}
         for real, file in files.items():
             if real not in counts:
-                counts[real] = len(load_file(file, found))
+                counts[real] = len(load_file(file, found, macros))
         if not any(counts[real] for real in files):
             raise InputError(f"{path}: there is no Derivation here")
     return list(found.values())
 
 
-def load_file(file: Path, found: dict[str, Loaded]) -> list[Derivation]:
+def load_file(
+    file: Path, found: dict[str, Loaded], macros: Sequence[Path] = ()
+) -> list[Derivation]:
     """The file's derivations. Each is entered by its name among those `found` in this run."""
+    read = import_module(reader := discovery.reader_of(file)).read
     try:
-        derivations: list[Derivation] = import_module(discovery.reader_of(file)).read(file)
+        derivations: list[Derivation] = (
+            read(file, macros) if reader is discovery.DOCUMENT else read(file)
+        )
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     for derivation in derivations:

@@ -16,8 +16,20 @@ from lossproof.readers.formulas import Source, Span, Token, Unreadable
 from lossproof.readers.tokens import MAX_TOKENS, PARAGRAPH, tokenise
 
 MAX_NESTED_FENCES = 8
+_INCLUDE = re.compile(
+    r"""(?: \{%-?\s*include(?P<liquid>|_relative|_cached|-markdown)\s  # Jekyll and MkDocs
+          | \{\{<\s*include\s | \{\{\#include\s  # Quarto and mdBook
+          | --8<--\s | :::+\{include\} | \\(?:input|include)\{ )  # snippets, MyST and raw TeX
+        \s*(?P<name>"[^"\n]*"|'[^'\n]*'|[^\s%>}]+)""",
+    re.VERBOSE,
+)
+_CHILD = re.compile(r"""\{r\b.*\bchild *= *(.*)\}|\{r\b.*\n(?:#\|.*\n)*#\| *child: *(.*)""")
+_QUOTED = re.compile(r"""["']([^"']+)["']""")
+_AS_CODE = re.compile(r"^\s*:(literal|code):", re.MULTILINE)
+_IN_PART = re.compile(r"^\s*:(start|end)-\w+:", re.MULTILINE)
 _OPENER = re.compile(
-    rf"""<!-- | <(?:pre|code|script|style)\b | \{{%-?\s*(?:math|m|highlight|comment)\b[^%\n]*%\}}
+    rf"""{_INCLUDE.pattern}
+      | <!-- | <(?:pre|code|script|style)\b | \{{%-?\s*(?:math|m|highlight|comment)\b[^%\n]*%\}}
       | \{{math\}}` | \$` | `+ | \$\$ | \$(?=\S) | \$(?=\ [^$\n]*[\\^_=][^$\n]*\$)
       | \\\\?[(\[] | \\begin\{{(?:{DISPLAYS})\*?\}} | \\(?:re)?newcommand.* | \\.""",
     re.VERBOSE,
@@ -28,7 +40,8 @@ _OPTIONS = re.compile(r"(?:\s*^[ \t]*:[\w-]+:.*$)*", re.MULTILINE)
 _NAME_OPTION = re.compile(r":(?:label|name):\s*(\S+)")
 _PROSE_FENCE = re.compile(
     r"\{(prf:\w+|admonition|note|tip|hint|important|warning|caution|attention|dropdown|margin"
-    r"|sidebar|exercise|solution|proof|theorem|lemma|definition|example)\b"
+    r"|sidebar|exercise|solution|proof|theorem|lemma|definition|example|seealso|danger|error"
+    r"|tab-set|tab-item|card|grid|toggle|div|container|topic|figure|epigraph|only)\b"
 )
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|[\[\]*]")
@@ -79,10 +92,41 @@ def _blocks(span: Span, collector: Collector, fences_left: int) -> None:
         body = Span(source, min(inside[0], position), min(inside[1], position))
         if info in ("math", "{math}", "{=latex}", "{=tex}"):
             _directive_body(body, collector)
+        elif info.startswith("{include}"):
+            line = Span(source, starts[first], body.start)
+            _include_directive(info.removeprefix("{include}"), body.text, line, collector)
+        elif child := _CHILD.match(f"{info}\n{body.text}"):
+            listed = child[1] or child[2]
+            for name in _QUOTED.findall(listed) or [listed]:
+                _include(name.strip(), Span(source, starts[first], body.start), collector)
+        elif info == "{eval-rst}":
+            read_restructured_text(body, collector)
         elif _PROSE_FENCE.match(info) and fences_left:
             collector.prose(f" {info} ")
             _blocks(body, collector, fences_left - 1)
     _text(Span(source, position, span.end), span.end, collector)
+
+
+def _include(name: str, at: Span, collector: Collector) -> None:
+    includes, names = collector.includes, [f"{name}.tex", name] if at.text[0] == "\\" else [name]
+    is_rooted = name.startswith(("/", "_includes/"))
+    try:
+        # A template that is not in the project comes with the site's theme.
+        find = includes.find if name.endswith(".html") else includes.require
+        if path := find([own.lstrip("/") for own in names], at, is_rooted):
+            includes.follow(path, at)
+    except Unreadable as fault:
+        collector.fault(fault)
+
+
+def _include_directive(name: str, options: str, at: Span, collector: Collector) -> None:
+    """Of MyST or rst. A name in angle brackets is one of docutils' own tables of characters."""
+    if _AS_CODE.search(options) or name.strip().startswith("<"):
+        return
+    if _IN_PART.search(options):
+        collector.fault(Unreadable("only a whole file is followed, and this is part of one", at))
+    else:
+        _include(name.strip(), at, collector)
 
 
 def _closer(opener: str) -> str | None:
@@ -106,6 +150,10 @@ def _text(span: Span, limit: int, collector: Collector) -> int:
     while match := _OPENER.search(text, position, span.end):
         collector.prose(_LINK_TARGET.sub("", text[position : match.start()]))
         opener, position = match[0], match.end()
+        if name := match["name"]:
+            folder = "_includes/" if match["liquid"] in ("", "_cached") else ""
+            _include(folder + name.strip("\"'"), Span(source, *match.span()), collector)
+            continue
         if (closer := _closer(opener)) is None:
             collector.prose(f" {opener}")
             _macros_in(Span(source, *match.span()), collector)
@@ -202,24 +250,31 @@ _REST_CODE = re.compile(
 )
 
 
-def read_restructured_text(source: Source, collector: Collector) -> None:
-    text, position = source.text, 0
-    while match := _REST.search(text, position):
+def read_restructured_text(whole: Span, collector: Collector) -> None:
+    source, text, position = whole.source, whole.source.text, whole.start
+    while match := _REST.search(text, position, whole.end):
         collector.prose(text[position : match.start()])
         position, directive = match.end(), match["directive"]
         if match["role"]:
             span = Span(source, *match.span("role"))
             collector.formula(_tokens(span), span, False)
-        elif directive and directive != "math" and not _REST_CODE.fullmatch(directive):
+        elif (
+            directive
+            and directive not in ("math", "include")
+            and not _REST_CODE.fullmatch(directive)
+        ):
             collector.prose(f" {directive} ")
         elif not match[0].startswith("``"):
             line = Span(source, match.start(), position).whole_line
             deeper = rf".*(?:\n(?:[ \t]*$|[ \t]{{{len(line) - len(line.lstrip()) + 1},}}.*))*"
-            block = re.compile(deeper, re.MULTILINE).match(text, position)
+            block = re.compile(deeper, re.MULTILINE).match(text, position, whole.end)
             assert block
             body, position = Span(source, *block.span()), block.end()
             if directive == "math":
                 _directive_body(body, collector)
+            elif directive == "include":
+                name, _, options = body.text.partition("\n")
+                _include_directive(name, options, Span(source, *match.span()), collector)
             elif match["comment"] is not None:
                 _comments(body, collector)
-    collector.prose(text[position:])
+    collector.prose(text[position : whole.end])
