@@ -41,7 +41,7 @@ from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.claims import claim_of
 from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
-from lossproof.proofreading.customary import moments
+from lossproof.proofreading.laws import moments
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places

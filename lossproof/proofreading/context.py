@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call
+from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
-from lossproof.proofreading.customary import customary_premises
+from lossproof.proofreading.customary import customary_premises, sigmoid
+from lossproof.proofreading.laws import at_point, entropies, is_family, means_as_sums
 from lossproof.proofreading.misgivings import Misgivings
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, parts
+from lossproof.proofreading.stacking import stacked
+from lossproof.proofreading.terms import ARITHMETIC, ZERO, free, kinds, name_of, names, parts
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
 
 VALUES_KEPT = 3  # of one name: the latest ones, beside the first
 MAX_EXPLAINED = 8  # formulas after a display that may define its letters
-_SIMPLE = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
 _QUALIFIES = re.compile(r"\b(if|iff|when|unless)\b|[⇒⇔⇐]")
 
 
@@ -31,7 +33,7 @@ class WrittenCondition(NamedTuple):
 
 def is_condition(left: Node, right: Node) -> bool:
     """Whether an inequality between these is a bound on a letter, such as 0 < p or k ≤ n - 1."""
-    is_simple = kinds(left) | kinds(right) <= _SIMPLE and left.size + right.size <= 7
+    is_simple = kinds(left) | kinds(right) <= ARITHMETIC and left.size + right.size <= 7
     return is_simple and "symbol" in (left.kind, right.kind) and not free(left) & free(right)
 
 
@@ -54,6 +56,15 @@ class Context:
         self.withheld = prose.withheld([passage.formula for passage in contents.passages])
         self.misgivings = Misgivings(contents)
         self.customary = customary_premises(contents.claims, self.known)
+        self.implied = list(means_as_sums(contents.claims, self.known))
+        if "information" in contents.usage.topics:
+            self.implied += entropies(contents.claims)
+        self.guesses = (
+            [] if self.known.has_sigmoid else [replace(sigmoid(), origin="σ is the sigmoid")]
+        )
+        said = {"", *(self.known.by_rows ^ self.known.by_columns)}
+        for matrix, premise in stacked(contents.claims, self.known):
+            (self.implied if matrix in said else self.guesses).append(premise)
 
     def is_local(self, passage: Passage, chain: MeantChain) -> bool:
         written = chain.written
@@ -77,6 +88,8 @@ class Context:
         span = written.links[0].span
         place = f"line {span.line}" + (f" of cell {span.source.cell}" if span.source.cell else "")
         origin = f"{written.labels[0]} ({place})" if written.labels else place
+        if is_density_call(left) and is_family(right) and len(targets_of(left)[0]) == 1:
+            right = at_point(right, left.args[1].args[0])  # p(y | x) = 𝒩(μ, σ²)
         pairs = [p for p in orientations(left, right) if p[0] is left or not passage.is_conclusion]
         if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
@@ -217,7 +230,7 @@ class Context:
             found += [
                 p for p in usable if p in (*usable[:VALUES_KEPT], usable[-1]) or _cites(cited, p)
             ]
-        return found + self.customary
+        return found + self.customary + self.implied
 
 
 def _cites(cited: Sequence[str], premise: Premise) -> bool:

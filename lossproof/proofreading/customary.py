@@ -6,27 +6,40 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from lossproof.proofreading.declarations import NORMAL, Declarations
+from lossproof.proofreading.calls import indicator
+from lossproof.proofreading.declarations import Declarations
 from lossproof.proofreading.premises import Premise, Values
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.rows import interpret
 from lossproof.proofreading.sorts import NUMBER, Sorting
-from lossproof.proofreading.terms import ONE, call, free, name_of, parts, quotient, symbol
+from lossproof.proofreading.terms import (
+    ONE,
+    at,
+    builtin,
+    call,
+    free,
+    name_of,
+    names,
+    parts,
+    quotient,
+    symbol,
+)
 from lossproof.proofreading.usage import survey
 from lossproof.readers.chains import chains
 from lossproof.readers.formulas import Formula, Source, Span
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.tokens import tokenise
-from lossproof.readers.vocabulary import ACCENTS
+from lossproof.readers.vocabulary import ACCENTS, plain_letter
 
 _UNIVARIATE = r"\mathcal{N}(x; m, v)"
 _MULTIVARIATE = r"\mathcal{N}(x; m, S)"
+_SIGMA = r"\sigma(x)"
 _BAR = ACCENTS["\\bar"]
 _BETA = r"\frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}"
 _DEFINITIONS = {
     _MULTIVARIATE: r"\frac{1}{\sqrt{\det(2 \pi S)}} \exp(-\frac{1}{2} (x - m)^T S^{-1} (x - m))",
     _UNIVARIATE: r"\frac{1}{\sqrt{2 \pi v}} \exp(-\frac{(x - m)^2}{2 v})",
-    r"\sigma(x)": r"\frac{1}{1 + \exp(-x)}",
+    _SIGMA: r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{sigmoid}(x)": r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{softplus}(x)": r"\log(1 + \exp(x))",
     r"\mathrm{logit}(x)": r"\log \frac{x}{1 - x}",
@@ -55,11 +68,11 @@ def _tabulated() -> dict[str, Premise]:
         trees = [side.tree for side in chain.sides if isinstance(side.tree, Node)]
         usage = survey([Node("row", "", trees[:1]), *trees])
         old, new = (interpret(tree, usage, usage, span) for tree in trees)
-        found[name] = _usual(old, new, free(old))
+        found[name] = usual(old, new, free(old))
     return found
 
 
-def _usual(old: Node, new: Node, variables: frozenset[Node] = frozenset()) -> Premise:
+def usual(old: Node, new: Node, variables: frozenset[Node] = frozenset()) -> Premise:
     return Premise(old, new, variables, f"the usual meaning of {show(old)}")
 
 
@@ -80,7 +93,14 @@ def customary_premises(claims: Sequence[Node], known: Declarations) -> list[Prem
         table[_MULTIVARIATE], accepts=lambda values: has_matrix(values, "S")
     )
     found = [p for p in table.values() if name_of(p.old) != "σ" or known.has_sigmoid]
-    return [*_sample_means(claims, known), *_primes(claims), *found]
+    defined = {name_of(claim.args[0]) for claim in claims if claim.matches("relation", "=", "≔")}
+    if "δ_##" not in defined | known.random:
+        found.append(_kronecker())
+    return [*_sample_means(claims, known), *_primes(claims), *_softmaxes(claims), *found]
+
+
+def sigmoid() -> Premise:
+    return _tabulated()[_SIGMA]
 
 
 def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premise]:
@@ -95,7 +115,7 @@ def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premi
             (count,), index = counts, symbol("i")
             if count.kind not in ("symbol", "number") or mean.text in known.unusual:
                 continue
-            yield _usual(
+            yield usual(
                 mean.at(None),
                 quotient(Node("sum", "", (index, ONE, count, symbol(name, index))), count),
             )
@@ -103,20 +123,31 @@ def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premi
 
 def _primes(claims: Sequence[Node]) -> Iterator[Premise]:
     """f′ is the derivative of f."""
-    x = symbol("x")
-    for name in dict.fromkeys(
-        name_of(node) for node in parts(claims, "apply") if len(node.args) == 2
-    ):
+    x, running = symbol("x"), symbol("ξ̣")
+    calls = (node for node in parts(claims, "apply") if len(node.args) == 2)
+    for name in dict.fromkeys(map(name_of, calls)):
         if name.endswith("′") and "#" not in name:
-            yield _usual(
-                call(name, x), Node("derivative", "", (x, call(name[:-1], x))), frozenset([x])
-            )
+            old, variables = call(name, x), frozenset([x])
+            yield usual(old, Node("derivative", "", (x, call(name[:-1], x))), variables)
+            slope = Node("derivative", "", (running, call(name[:-1], running)))
+            elsewhere = usual(old, at(running, x, slope), variables)
+            yield replace(elsewhere, accepts=lambda values: values[x].kind != "symbol")
 
 
-def moments(variable: Node, law: Node) -> Iterator[tuple[Node, Node]]:
-    """What `variable ∼ law` says of its mean and its variance."""
-    if name_of(law) in NORMAL and law.text == "," and variable.kind == "symbol":
-        mean, variance = law.args[1:]
-        yield Node("expect", "", (EMPTY, variable)), mean
-        if not variance.text.startswith("σ"):
-            yield from ((call(name, variable), variance) for name in ("Var", "Cov"))
+def _softmaxes(claims: Sequence[Node]) -> Iterator[Premise]:
+    j, k = symbol("j"), symbol("k")
+    used = frozenset().union(*map(names, claims))
+    for vector in dict.fromkeys(entry.args[0] for entry in parts(claims, "entry")):
+        if name_of(vector) == "softmax" and vector.args[1].kind == "symbol" and not vector.text:
+            letter = vector.args[1].text
+            name = next((n for n in (f"{letter}_#", f"{plain_letter(letter)}_#") if n in used), "")
+            if name and not vector.args[1].args:
+                own, each = (builtin("exp", symbol(name, index)) for index in (j, k))
+                value = quotient(own, Node("over", "sum", (k, EMPTY, each)))
+                yield usual(Node("entry", "", (vector, j)), value, frozenset([j]))
+
+
+def _kronecker() -> Premise:
+    i, j = symbol("i"), symbol("j")
+    value = indicator(Node("relation", "=", (i, j)))
+    return usual(symbol("δ_##", i, j), value, frozenset([i, j]))

@@ -55,7 +55,8 @@ _WORDS = {
     "matrices": r"\b(matri(x|ces)|vectors?)\b",
     "vectors": r"\bvectors?\b",
     "numbers": r"\b(scalars?|numbers?|random variables?)\b",
-    "symmetric": r"(?<![\w-])(symmetric\b|(covariance|precision|correlation) (matri|struct))",
+    "symmetric": r"(?<![\w-])(symmetric\b|(covariance|precision|correlation|gram|diagonal) "
+    r"(matri|struct)|(shared|common|prior|posterior|noise) covariance)",
     "definite": r"positive[- ]definite",
     "random": r"\brandom\b",
     "negative": r"(?<![\w-])negative \||\| negative\b(?![- ]\w)",
@@ -72,6 +73,8 @@ class Declarations:
     restricted: set[str] = field(default_factory=set)  # to a few values, as in y ∈ {0, 1}
     restricted_in_words: set[str] = field(default_factory=set)
     unusual: set[str] = field(default_factory=set)  # a barred letter that is no plain mean
+    by_rows: set[str] = field(default_factory=set)  # matrices whose rows are the data
+    by_columns: set[str] = field(default_factory=set)
     complex: set[str] = field(default_factory=set)
     vectors: set[str] = field(default_factory=set)
     numbers: set[str] = field(default_factory=set)
@@ -113,7 +116,8 @@ def declare(
             _share_size(found, *node.args)
             if name_of(node.args[1]) in ("Bern", "Bernoulli"):
                 found.restricted.add(root(name_of(node.args[0])))
-            found.random.update(map(root, names(node.args[0]) if name_of(node.args[0]) else ()))
+            drawn = names(node.args[0]) - found.indices if name_of(node.args[0]) else ()
+            found.random.update(map(root, drawn))
             found.constant.update(s.text for s in free(node.args[1]) if s not in free(node.args[0]))
         elif node.kind == "apply":
             _from_family(found, node)
@@ -129,6 +133,13 @@ def declare(
     inverted = {
         name_of(node.args[0]) for node in parts(everything, "pow") if node.args[1] == MINUS_ONE
     }
+    entries = (
+        s for s in parts(everything, "symbol") if s.text.endswith("_##") and len(s.args) == 2
+    )
+    running = {s.text for s in entries if {i.text for i in s.args} <= found.indices}
+    found.numbers |= (
+        running - found.declared_matrices - inverted
+    )  # A_ij, though A_12 may be a block
     seeds = found.declared_matrices | (set(filter(is_capital, inverted)) - found.numbers)
     found.matrices = Sorting(seeds, found.numbers).spread(everything)
     definitions = [
@@ -153,7 +164,7 @@ def _from_words(
             found.random.add(root(name_of(own[0])))  # if what it depends on is
     for formula, own, words in zip(formulas, claims, described, strict=True):
         found.speaks_of_symmetry |= "symmetr" in formula.before
-        found.has_sigmoid |= bool(re.search("sigmoid|logistic", formula.before + formula.after))
+        found.has_sigmoid |= bool(re.search("(?i)sigmoid|logistic", formula.before + formula.after))
         subject = own[0].args[0] if own and own[0].kind == "relation" else own[0] if own else None
         if subject is not None and subject.kind == "apply" and re.search(r"\brandom\b", words):
             is_process = not is_density_call(subject) and all(
@@ -168,6 +179,11 @@ def _from_words(
             found.restricted_in_words.add(root(subject.text))
         if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
             found.unusual.add(root(subject.text))
+        sentence = prose.sentence_of(formula)
+        if "column" not in sentence and re.search(r"\brows?\b|design matrix", sentence):
+            found.by_rows.add(subject.text)
+        elif re.search(r"\bcolumns?\b(?! vector)", sentence) and not re.search(r"\brow", sentence):
+            found.by_columns.add(subject.text)
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
         if _NEGATED.search(words):
             said &= {"matrices", "vectors", "random"}

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.measures import DENSITY
+from lossproof.proofreading.densities import DENSITY
 from lossproof.proofreading.terms import (
     HALF,
     ONE,

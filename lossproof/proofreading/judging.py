@@ -9,9 +9,11 @@ from sympy import Eq
 
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.notation.text import show as show_sympy
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.declarations import Declarations, is_average
 from lossproof.proofreading.edits import Edit
 from lossproof.proofreading.lowering import MADE_UP
+from lossproof.proofreading.measures import STAND_IN
 from lossproof.proofreading.models import has_limits
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
@@ -20,7 +22,7 @@ from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, Writ
 from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
-from lossproof.proofreading.terms import INFINITY, kinds, names, parts
+from lossproof.proofreading.terms import INFINITY, ZERO, kinds, names, parts
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
@@ -28,7 +30,7 @@ from lossproof.refuter import Counterexample
 MAX_FAILED_PROOFS = 2
 MAX_CONSTRAINTS = 2
 CONVERGES = "each mean, integral and series converges absolutely"
-_LIMITS = ("integral", "over", "expect", "sum", "apply")
+_LIMITS = ("integral", "over", "expect", "sum", "apply", "limit")
 NOT_FOUND = "it does not follow from the formulas alone, and no one small edit would make it"
 
 
@@ -97,6 +99,13 @@ class Judge:
             result.reason = first.model.misfit
         return self._under_constraints(result) or result
 
+    def decide(self, route: Route) -> Judgement:
+        """For a route that was found elsewhere. If it is proved, the result has the route."""
+        verdict = prove_route(route, self.conditions)
+        if verdict.status is not Status.PROVED:
+            return Judgement(Status.UNKNOWN, verdict.reason)
+        return _concluded(route, verdict)
+
     def _routes(self, claim: WrittenClaim) -> Iterator[Route]:
         """Last come integrals and series as what they are, where their terms did not agree."""
         tried = []
@@ -137,16 +146,13 @@ class Judge:
             ][:MAX_CONSTRAINTS]
             if not stated:
                 continue
-            sides = [side for premise in stated for side in (premise.old, premise.new)]
-            claim = route.claim.with_sides([*route.claim.sides, *sides])
-            constrained = Route(claim, (*route.used, *stated), self.known)
+            constrained = route.under(stated)
             is_open = None in constrained.worlds  # no numbers were found that meet them
             if not is_open and not all(constrained.looks_true):
                 return None
             result.is_plausible = True
             result.reason = f"it may rest on {stated[0].origin}, but no proof was found"
-            verdict = prove_route(constrained, self.conditions)
-            return _concluded(constrained, verdict) if verdict.status is Status.PROVED else None
+            return found if (found := self.decide(constrained)).route else None
         return None
 
     def _lacking(self, route: Route, verdict: Verdict) -> str:
@@ -184,6 +190,10 @@ def _concluded(route: Route, verdict: Verdict) -> Judgement:
         reason = f"it follows from {failed[0]}, which is not proved"
     elif route.has_any(route.known.complex):
         reason = "it holds for real numbers, and complex ones are not checked"
+    elif route.claim.sign in "<>≠" and any(parts(route.claim.sides, "limit")):
+        reason = "it holds before the limit is taken, and may not in the limit"
+    elif _compares_densities(route.claim):
+        reason = "it holds if no density is zero, and the step itself allows that one is"
     elif not route.keeps_integrals and _exchanges_limits(route.claim):
         reason = "it holds if the derivative may be taken inside the integral, mean or series"
     elif not (reason := next(filter(None, doubts), "")):
@@ -217,6 +227,11 @@ def _is_limit(node: Node) -> bool:
     if node.kind == "apply":
         return is_average(node)
     return INFINITY in node.args or not {node.kind, node.text} & {"sum", "prod"}
+
+
+def _compares_densities(claim: WrittenClaim) -> bool:
+    tests = parts(parts(claim.sides, "cases"), "relation")
+    return any(ZERO in test.args and any(map(is_density_call, test.args)) for test in tests)
 
 
 def _exchanges_limits(claim: WrittenClaim) -> bool:
@@ -262,7 +277,7 @@ def reading_of(claim: WrittenClaim, route: Route | None) -> str:
             + f" and {node.text.replace('definite', 'positive definite')}"
             * (node.text in ("symmetric", "definite"))
             for node in parts(world.model.everything, "shaped")
-            if node.args[0].kind == "symbol"
+            if node.args[0].kind == "symbol" and STAND_IN not in node.args[0].text
         }
         text += "".join(f"; {name} is {size}" for name, size in sizes.items())
     return text

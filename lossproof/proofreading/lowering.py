@@ -13,7 +13,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from lossproof.language import ArgMax, Given, Statement
 from lossproof.language.matrices import AsMatrix, IndexedMatrix, Norm, Scalar, shape_of
 from lossproof.proofreading.declarations import root
-from lossproof.proofreading.measures import COUNT, DENSITY, OUTCOME, STAND_IN, WEIGHT
+from lossproof.proofreading.densities import DENSITY
+from lossproof.proofreading.measures import COUNT, OUTCOME, STAND_IN, WEIGHT
 from lossproof.proofreading.models import Interpretation
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import parts
@@ -65,8 +66,8 @@ def ranking_of(
     left, right = (
         ArgMax(lowering.value(side), *over.values()) for side in objectives.everything[:2]
     )
-    given = map(Given, map(lowering.condition, conditions))
-    return Statement(left, "==", right, (*given, *lowering.qualities))
+    given = [Given(lowering.condition(condition)) for condition in conditions]
+    return Statement(left, "==", right, (*lowering.qualities, *given))
 
 
 def optimiser_of(model: Interpretation, conditions: Sequence[Node]) -> Statement:
@@ -76,8 +77,8 @@ def optimiser_of(model: Interpretation, conditions: Sequence[Node]) -> Statement
     if not isinstance(variable, sp.Symbol | sp.MatrixSymbol):
         raise Misfit("what is optimised over is not a whole symbol")
     optimum = ArgMax(lowering.value(model.left), variable)
-    given = map(Given, map(lowering.condition, conditions))
-    return Statement(optimum, "==", value, (*given, *lowering.qualities))
+    given = [Given(lowering.condition(condition)) for condition in conditions]
+    return Statement(optimum, "==", value, (*lowering.qualities, *given))
 
 
 def _raw(kind: type, *args: Any) -> Any:
@@ -185,6 +186,11 @@ class Lowering:
                 return self.matrix(node)
             case "entry":
                 return _raw(MatrixElement, value(args[0]), value(args[1]) - 1, value(args[2]) - 1)
+            case "row":
+                matrix, row = map(value, args)
+                return sp.Transpose(sp.MatrixSlice(matrix, (row - 1, row), (0, matrix.cols)))
+            case "at":
+                return sp.Subs(value(args[2]), value(args[0]), value(args[1]))
             case "matrix":
                 cells = [[value(cell) for cell in row.args] for row in args]
                 return _settled(sp.ImmutableMatrix(cells))

@@ -18,20 +18,20 @@ from lossproof.proofreading.terms import (
     ONE,
     TWO,
     ZERO,
+    at,
     builtin,
     difference,
     either,
     free,
-    kinds,
     number,
     power,
     product,
     quotient,
-    substitute,
 )
 from lossproof.proofreading.usage import Usage, letters
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import EMPTY, Node
+from lossproof.readers.vocabulary import is_bold
 
 MAX_PARTS = 5_000  # of one side, counting both of two readings
 _BRACKET_FUNCTIONS = {"⌊": "floor", "⌈": "ceiling", "|": "abs", "‖": "norm"}
@@ -129,7 +129,7 @@ class Interpreter(ABC):
         if name.text == "∞":
             return INFINITY
         found = Node("symbol", name.text, name.indices, node.span)
-        if name.text == "π" and ("π", False) not in self.usage.called:
+        if name.text == "π" and ("π", False) not in self.usage.called and not self.nearby.has_odds:
             found = builtin("π")
         elif name.text == "e" and "e" not in self.usage.transposed and not self.is_variable_e(name):
             exponent = self.meaning(name.exponents[0]) if name.exponents else ONE
@@ -173,34 +173,43 @@ class Interpreter(ABC):
         if written.kind == "factorial":
             return builtin("factorial", base, span=written.span)
         _, below, above = written.args
-        if (
-            below != EMPTY
-            and written.args[0].text != "‖"
-            and above != EMPTY
-            and written.args[0].matches("bracket", "[")
-            and not is_transposed(above, "", self.usage)
-        ):
-            return self.between_limits(base, below, above)
+        is_evaluated = below != EMPTY and written.args[0].matches("bracket", "[")
+        if is_evaluated and above != EMPTY and not is_transposed(above, "", self.usage):
+            return self.between_limits(base, self.meaning(below), self.meaning(above))
+        if is_evaluated and above == EMPTY and below.matches("relation", "="):
+            variable, value = self.measure(below).args or (EMPTY, EMPTY)
+            if variable.kind == "symbol" and not is_bold(variable.text):
+                return at(variable, value, base)
         if below != EMPTY:
             base = self.subscripted(base, below, written.args[0])
         if above != EMPTY and base.matches("builtin", "norm") and above.matches("number", "2"):
             return builtin("squares", *base.args, span=written.span)
         return base if above == EMPTY else self.raised(base, above, written.span)
 
-    def between_limits(self, body: Node, low: Node, high: Node) -> Node:
-        limits = self.meaning(low), self.meaning(high)
+    def between_limits(self, body: Node, *limits: Node) -> Node:
+        """[F]_a^b. Its variable is named in a limit, or is the one that the formula integrates."""
+        named = {end.args[0] for end in limits if end.matches("relation", "=")}
+        integrated = {s for s in free(body) if s.text in self.nearby.differentials}
+        variables = named or integrated
         if (
-            len(free(body)) == 1
-            and "derivative" not in kinds(body)
-            and all(end.kind == "number" for end in limits)
-        ):
-            start, end = (substitute(body, dict.fromkeys(free(body), limit)) for limit in limits)
-            return difference(end, start)
-        return Node("opaque", "between", (body, *limits))
+            not variables and limits[0].text not in self.usage.indices
+        ):  # [x]_i^2 is an entry's square
+            variables = set(free(body) - free(Node("cells", "", limits)))
+        low, high = (end.args[1] if end.matches("relation", "=") else end for end in limits)
+        if len(variables) != 1 or (variable := next(iter(variables))).kind != "symbol":
+            return Node("opaque", "between", (body, *limits))
+        if any(INFINITY in end.walk() for end in limits):
+            slope = Node("derivative", "", (variable, body))
+            return Node("integral", "", (variable, low, high, slope))
+        return difference(at(variable, high, body), at(variable, low, body))
 
     def subscripted(self, base: Node, below: Node, written: Node) -> Node:
-        if base.matches("builtin", "norm") and below.text in ("2", "F"):
-            return base.with_args([*base.args, FROBENIUS]) if below.text == "F" else base
+        if base.matches("builtin", "norm", "inner") and below.text in ("2", "F", "ℋ"):
+            return (
+                base.with_args([*base.args, FROBENIUS])
+                if below.text + base.text == "Fnorm"
+                else base
+            )
         if below.matches("mark", "+") and written.matches("bracket", "(", "["):
             return builtin("max", ZERO, base)
         if base.kind == "expect" and base.args[0] == EMPTY:
@@ -217,6 +226,8 @@ class Interpreter(ABC):
         """In E_q and KL(q ‖ p), a bare q is the one call of q that the formula has."""
         if written.matches("relation", "∼"):
             drawn, law = self.measure(written.args[0]), self.distribution(written.args[1])
+            if written.args[1].kind != "row" and not free(drawn) <= free(law):
+                law = self.measure(written.args[1])  # π(a | s) is not the law of τ ∼ π
             return written.with_args([drawn, law])
         brackets = self.nearby.arguments.get(written, set())
         if len(brackets) == 1 and calls.is_density_call(call := self.row([written, *brackets])):
@@ -237,8 +248,10 @@ class Interpreter(ABC):
         if node.text == "⟨":
             if inside.matches("list", ","):
                 return builtin("inner", *map(self.meaning, inside.args), span=node.span)
-            return calls.expectation(EMPTY, self.meaning(inside))
+            return calls.expectation(EMPTY, *self.averaged(inside))
         found = self.meaning(inside)
+        if node.text == "|" and found.kind == "symbol" and found.text[0] in self.usage.sets:
+            return builtin("count", found, span=node.span)
         if node.text in _BRACKET_FUNCTIONS:
             return builtin(_BRACKET_FUNCTIONS[node.text], found, span=node.span)
         if inside.kind in ("list", "relation") or len(node.text.lstrip("\\")) > 1:
@@ -249,6 +262,12 @@ class Interpreter(ABC):
             items = found.args if inside.kind == "list" else [found]
             return Node("opaque", node.text + inside.text, items, node.span)
         return found.at(node.span) if found.kind == "add" else found
+
+    def averaged(self, inside: Node) -> tuple[Node, list[Node]]:
+        """What stands in the brackets of an expectation: the value, and what is given."""
+        is_conditional = inside.kind == "list" and inside.text[0] in "∣;"
+        body, *given = map(self.meaning, inside.args if is_conditional else [inside])
+        return body, given
 
     def fraction(self, node: Node) -> Node:
         top, bottom = map(factors_of, node.args)

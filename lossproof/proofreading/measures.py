@@ -9,12 +9,13 @@ can never refute. So is every operation whose meaning is not known here.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
-from lossproof.proofreading.calls import is_density_call, is_standard, targets_of
+from lossproof.proofreading.calls import is_standard
 from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.densities import DENSITY, is_whole_space
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.sorts import is_capital, stem
 from lossproof.proofreading.terms import (
@@ -35,16 +36,15 @@ from lossproof.proofreading.terms import (
     symbol,
 )
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import ACCENTS, plain_letter
+from lossproof.readers.vocabulary import ACCENTS
 
 # The first character of a name that is made here says what it is.
-COUNT, WEIGHT, DENSITY, STAND_IN = "№", "ϖ", "℘", "‽"
+COUNT, WEIGHT, STAND_IN = "№", "ϖ", "‽"
 OUTCOME = "@ω"
 
 
 def finite(nodes: Sequence[Node], known: Declarations, keep_integrals: bool) -> list[Node]:
     nodes = [bottom_up(node, "apply", _moments) for node in nodes]
-    nodes = _Densities(nodes).as_ratios(nodes)
     measures = _Measures(nodes, known, keep_integrals)
     return [measures.convert(node) for node in nodes]
 
@@ -63,18 +63,6 @@ def _moments(node: Node) -> Node:
     return mean(product([first, Node("transpose", "", [second])]))
 
 
-def _is_whole_space(node: Node) -> bool:
-    """As in ∫ dθ and ∫_Θ dθ."""
-    variable, domain = node.args[:2]
-    if domain.kind != "symbol" or domain.args:
-        return domain == EMPTY
-    return plain_letter(domain.text).lower() == plain_letter(variable.text).lower()
-
-
-def _is_under_density(mean: Node) -> bool:
-    return mean.args[2].kind == "mul" and is_density_call(mean.args[2].args[0])
-
-
 def _ascends(low: Node, high: Node) -> bool:
     if low.kind == high.kind == "number":
         return Fraction(low.text) < Fraction(high.text)
@@ -83,69 +71,7 @@ def _ascends(low: Node, high: Node) -> bool:
 
 
 def _space(node: Node) -> str:
-    return stem(node.args[0].text) if _is_whole_space(node) else show(node.args[1])
-
-
-class _Densities:
-    """p(a | b) is p(a, b)/p(b). What the step integrates over is summed out of a joint."""
-
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self.integrated: dict[str, dict[str, Node]] = {}  # by function, then by variable
-        # A mean is a sum or an integral as the step's others are. Under an unspecified density
-        # it may as well be a sum.
-        overs = list(parts(nodes, "over"))
-        self.kind = {n.args[0]: "sum" for n in overs if n.text == "mean"}
-        self.kind |= {
-            n.args[0]: "integral" for n in overs if n.text == "mean" and not _is_under_density(n)
-        }
-        self.kind |= {n.args[0]: n.text for n in overs if n.text in ("sum", "integral")}
-        for node in overs:
-            if node.text != "prod" and _is_whole_space(node):
-                for density in filter(is_density_call, parts(node.args[-1:], "apply")):
-                    for event in targets_of(density)[0]:
-                        value = event.args[0]
-                        if node.args[0] == (value.args[0] if value.kind == "shaped" else value):
-                            self.integrated.setdefault(name_of(density), {})[event.text] = event
-
-    def as_ratios(self, nodes: Sequence[Node]) -> list[Node]:
-        ratios = [bottom_up(node, "apply", self.ratio) for node in nodes]
-        return [bottom_up(node, "over", self.resolved) for node in ratios]
-
-    def resolved(self, node: Node) -> Node:
-        if node.text != "mean":
-            return node
-        return Node("over", self.kind.get(node.args[0], "integral"), node.args, node.span)
-
-    def ratio(self, node: Node) -> Node:
-        if not is_density_call(node):
-            return node
-        targets, given = targets_of(node)
-        top, bottom = self.joint(node.args[0], targets + given), self.joint(node.args[0], given)
-        return (top if bottom == ONE else quotient(top, bottom)).at(node.span)
-
-    def joint(self, function: Node, events: Sequence[Node]) -> Node:
-        labels = {event.text for event in events}
-        hidden = [
-            e for label, e in self.integrated.get(function.text, {}).items() if label not in labels
-        ]
-        if not events and not hidden:
-            return ONE
-        fresh = {}
-        for event in hidden:
-            variable = next(parts(event.args[:1], "symbol"))
-            fresh[variable] = Node("symbol", variable.text + "@″", variable.args)
-        hidden = [substitute(event, fresh) for event in hidden]
-        ordered = sorted([*events, *hidden], key=lambda event: (event.text, _order(event)))
-        name = f"{DENSITY}{function.text}[{','.join(event.text for event in ordered)}]"
-        values = [value for event in ordered for value in event.args]
-        found = Node("apply", "", (Node("function", name, function.args), *values))
-        for variable, bound in fresh.items():
-            found = Node("over", self.kind.get(variable, "integral"), (bound, EMPTY, found))
-        return found
-
-
-def _order(event: Node) -> str:
-    return show(event.args[0]) if event.text != "?" else ""
+    return stem(node.args[0].text) if is_whole_space(node) else show(node.args[1])
 
 
 class _Measures:
@@ -158,6 +84,7 @@ class _Measures:
         if any(_unshaped(part).kind != "symbol" for part in self.outer):
             self.outer = ()
         self.bound: list[Node] = []
+        self.spaces = {n.args[1]: n for n in parts(nodes, "over") if n.text == "sum"}
         self.given_integrands = {
             _space(node)
             for node in parts(nodes, "over")
@@ -174,6 +101,8 @@ class _Measures:
             inner = node.with_args([node.args[0], *map(self.convert, node.args[1:])])
             del self.bound[-len(bound_by(node)) :]
             return self.ranged(inner).at(node.span)
+        if node.matches("builtin", "count"):
+            return _size_of(_unshaped(node.args[0]), self.spaces).at(node.span)
         if node.kind == "cases":
             return node.map(lambda row: row.map(self.condition))
         node = node.map(self.convert)
@@ -199,6 +128,14 @@ class _Measures:
             for at, over in enumerate(bound_by(node)):
                 body = self.weighted(Node("over", "integral", (over, body)), f"{STAND_IN}{at}", [])
             return _stand_in(node.text, [body])
+        if node.kind == "limit" and not (self.keep_integrals and _is_continuous(node)):
+            # Where limits exist they are linear, and keep constants, as means do.
+            key, others = f"{STAND_IN}lim {show(limits[0])}", sorted(free(limits[0]), key=show)
+            totals = (Node("over", "integral", (variable, part)) for part in (body, ONE))
+            return quotient(*(self.weighted(total, key, others) for total in totals))
+        if node.kind in ("at", "limit"):
+            is_needed = "derivative" in kinds(body)
+            return node if is_needed else substitute(body, {variable: limits[0]})
         if node.kind in ("sum", "prod"):
             if self.keep_integrals or INFINITY not in limits:
                 return node
@@ -216,7 +153,7 @@ class _Measures:
         (domain,) = limits
         if node.text != "integral" and domain == EMPTY and variable in self.lengths:
             return Node(node.text, "", (variable, ONE, self.lengths[variable], body))
-        whole = _is_whole_space(node)
+        whole = is_whole_space(node)
         key = _space(node)
         is_given = node.text == "integral" and key in self.given_integrands
         if is_given or (not whole and domain.kind != "symbol"):
@@ -302,6 +239,32 @@ class _Measures:
         weight, length = symbol(WEIGHT + suffix, index, *depends_on), symbol(COUNT + "ω" + key)
         total = Node("sum", "", (index, ONE, length, product([weight, drawn(body, frozenset())])))
         return quotient(total, Node("sum", "", (index, ONE, length, weight)))
+
+
+def _size_of(domain: Node, sums: Mapping[Node, Node]) -> Node:
+    """|D| is the number of terms of a sum over D."""
+    if domain in sums and is_whole_space(sums[domain]):
+        return symbol(COUNT + _space(sums[domain]))
+    depends_on = sorted(free(domain), key=show)
+    return symbol(COUNT + show(domain) + "@#" * len(depends_on), *depends_on)
+
+
+def _is_continuous(limit: Node) -> bool:
+    """By its form alone, at a finite point."""
+    variable, point, body = limit.args
+
+    def is_so(node: Node) -> bool:
+        if node == variable or variable not in free(node):
+            return True
+        if node.kind in ("div", "pow"):
+            is_plain = node.args[1].text.isdigit() if node.kind == "pow" else True
+            return is_plain and variable not in free(node.args[1]) and is_so(node.args[0])
+        is_entire = node.matches("builtin", "exp", "sin", "cos", "tanh", "erf", "abs")
+        return (is_entire or node.kind in ("add", "pos", "neg", "mul")) and all(
+            map(is_so, node.args)
+        )
+
+    return INFINITY not in point.walk() and "derivative" not in kinds(body) and is_so(body)
 
 
 def _unshaped(node: Node) -> Node:

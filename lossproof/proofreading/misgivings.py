@@ -15,7 +15,6 @@ from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, part
 from lossproof.readers.syntax import Node
 
 _THOUSANDS = re.compile(r"\d(,|\{,\})\d{3}(?!\d)")
-_BARE_LOG = re.compile(r"\\log(?![_a-z])")
 # What a family's last parameter is read as, and the words that say it is something else.
 _PARAMETERS = {
     **dict.fromkeys(NORMAL, ("variance", "precision|deviation")),
@@ -63,11 +62,8 @@ class Misgivings:
     def _causes(
         self, position: int, sides: Sequence[Node], varying: Sequence[Node]
     ) -> Iterator[str]:
-        topics, formula = self.contents.usage.topics, self.contents.passages[position].formula
         if any(map(_is_split_number, parts(sides, "opaque", "number"))):
             yield "a comma between digits may be part of a number: leave it out"
-        if "base" in topics and "bits" not in topics and _BARE_LOG.search(formula.span.text):
-            yield "the text gives logarithms a base: write \\ln, or the base as a subscript"
         averages = list(filter(is_average, parts(sides, "expect", "apply", "over")))
         for total in parts(averages, "sum", "prod", "integral"):
             for name in sorted(filter(self.known.is_random, _roots(total.args[1:3]))):

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.densities import DENSITY, as_functions, as_ratios
 from lossproof.proofreading.dependence import explicit
-from lossproof.proofreading.measures import COUNT, DENSITY, STAND_IN, WEIGHT, finite
+from lossproof.proofreading.measures import COUNT, STAND_IN, WEIGHT, finite
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.shapes import Misfit, matrices_in, shaped
+from lossproof.proofreading.shapes import Misfit, shaped
 from lossproof.proofreading.sorts import stem
 from lossproof.proofreading.terms import BINDERS, INFINITY, bound_by, free, kinds, names, parts
 from lossproof.readers.syntax import Node
@@ -28,7 +29,7 @@ class Interpretation:
     positive: frozenset[str]
     renamed: dict[Node, Node]
     doubt: str  # why a proof of it would not settle the step
-    bounds: tuple[Node, ...]  # that an entry which is differentiated by is among those summed
+    bounds: tuple[Node, ...]  # that an index which picks a term of a sum is in the sum's range
     misfit: str  # why the declared sizes were not used
 
     @property
@@ -47,8 +48,9 @@ class Interpretation:
 
 
 def has_limits(nodes: Sequence[Node]) -> bool:
-    """Whether there is an integral between limits, or a series."""
-    return any(n.kind == "integral" or INFINITY in n.args for n in parts(nodes, "integral", "sum"))
+    """Whether there is a limit, an integral between limits, or a series."""
+    found = parts(nodes, "integral", "limit", "sum")
+    return any(node.kind != "sum" or INFINITY in node.args for node in found)
 
 
 def has_stand_ins(nodes: Sequence[Node]) -> bool:
@@ -61,6 +63,7 @@ def model_of(
     *,
     cautious: bool = True,
     keep_integrals: bool = False,
+    relate_densities: bool = True,
     exactly: Callable[[Sequence[Node]], list[Node]] | None = None,
 ) -> Interpretation:
     """The first equation is the step, and any others are given. Raises `Misfit`.
@@ -68,9 +71,11 @@ def model_of(
     `exactly` may convert parts of the sides before the rest become finite sums. Arrays stay whole.
     """
     nodes = explicit([side for sides in equations for side in sides], known)
-    matrices = matrices_in(nodes, known, cautious)
-    typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, matrices)
-    nodes = finite(exactly(typed.sides) if exactly else typed.sides, known, keep_integrals)
+    typed = shaped(list(zip(nodes[::2], nodes[1::2], strict=True)), known, cautious)
+    nodes = exactly(typed.sides) if exactly else typed.sides
+    nodes = finite(
+        as_ratios(nodes) if relate_densities else as_functions(nodes), known, keep_integrals
+    )
     sizes = [node.size for node in nodes]
     if (max(sizes) if exactly else sum(sizes)) > MAX_MODEL:
         raise Misfit(f"it has more parts than the limit of {MAX_MODEL:,}")
@@ -87,12 +92,12 @@ def model_of(
         nodes[0],
         nodes[1],
         given,
-        frozenset(matrices),
+        typed.matrices,
         whole,
         frozenset(positive | counts),
         renamed,
         typed.doubt,
-        tuple(dict.fromkeys(_bounds(nodes))),
+        tuple(dict.fromkeys(_bounds(nodes, known.indices))),
         typed.misfit,
     )
 
@@ -118,8 +123,15 @@ def _separated(nodes: Sequence[Node]) -> dict[Node, Node]:
     return {node: Node("symbol", show(node)) for node in indexed if node.text not in arrays}
 
 
-def _bounds(nodes: Sequence[Node]) -> Iterator[Node]:
+def _bounds(nodes: Sequence[Node], indices: set[str]) -> Iterator[Node]:
     outside = frozenset().union(*map(free, nodes))
+    for index, low, high, body in (total.args for total in parts(nodes, "sum", "prod")):
+        for first, second in (test.args for test in parts([body], "relation") if test.text in "=≠"):
+            own = {first: second, second: first}.get(index)
+            is_free = own in outside and own not in free(low) | free(high) and not own.args
+            if is_free and own.text in indices and free(low) | free(high) <= outside:
+                yield Node("relation", "≤", (low, own))
+                yield Node("relation", "≤", (own, high))
     for variable, body in (node.args for node in parts(nodes, "derivative")):
         entries = [node for node in parts([body], "symbol") if node.text == variable.text]
         for index, low, high, _ in (total.args for total in parts([body], "sum", "prod")):
@@ -140,12 +152,14 @@ def _integers(nodes: Sequence[Node]) -> tuple[frozenset[str], set[str]]:
     """The names in limits, sizes and subscripts; and of those, the ones that count something."""
     places: list[Node] = []
     counts: list[Node] = []
-    for node in parts(nodes, "sum", "prod", "shaped", "symbol", "entry"):
+    for node in parts(nodes, "sum", "prod", "shaped", "symbol", "entry", "row"):
         if node.kind == "symbol":
             places += node.args[: stem(node.text).count("#")]
         else:
             places += node.args[:3] if node.kind in ("sum", "prod") else node.args[1:]
-            counts += {"shaped": node.args[1:], "entry": ()}.get(node.kind, node.args[2:3])
+            counts += {"shaped": node.args[1:], "entry": (), "row": ()}.get(
+                node.kind, node.args[2:3]
+            )
     points = {node.args[0].text for node in parts(nodes, "integral")}
     whole = {
         part.text

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lossproof.proofreading.ellipses import DOTS
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.meaning import Factors, Interpreter, Parsed, binding
 from lossproof.proofreading.printing import show
+from lossproof.proofreading.ranges import ranged_over, ranges_in
 from lossproof.proofreading.scopes import (
     INTEGRALS,
     RANGES,
@@ -21,12 +22,8 @@ from lossproof.proofreading.scopes import (
 from lossproof.proofreading.terms import (
     INFINITY,
     ONE,
-    ZERO,
     either,
     free,
-    number,
-    substitute,
-    symbol,
 )
 from lossproof.proofreading.usage import (
     core_of,
@@ -55,15 +52,17 @@ class OperatorInterpreter(Interpreter):
         below, above = scripts_of(first)
         if below != EMPTY and above == EMPTY:
             return self.differentiated([self.measure(below)], rest)
+        if below != EMPTY and above.matches("number", "2"):
+            return self.differentiated([self.measure(below)] * 2, rest)
         body, rest = self.factor(without_space(rest))
-        if below == above == EMPTY and body.kind == "apply" and len(body.args) == 2:
-            point = body.args[1].args[0] if body.args[1].kind == "event" else body.args[1]
-            if (
-                point.kind == "symbol"
-                and operator_of(first) == "∇"
-                and "_" not in body.args[0].text
-            ):
+        if below == above == EMPTY and body.kind == "apply" and operator_of(first) == "∇":
+            function, *arguments = body.args
+            point = arguments[0].args[0] if arguments[0].kind == "event" else arguments[0]
+            if len(arguments) == 1 and point.kind == "symbol" and "_" not in function.text:
                 return self.derivative(body, [point]), rest
+            if not is_density_call(body):
+                slope = Node("function", "∇" + function.text, function.args)
+                return body.with_args([slope, *arguments]), rest
         scripts = [self.measure(script) for script in (below, above) if script != EMPTY]
         return binding(operator_of(first), *scripts, body), rest
 
@@ -117,28 +116,20 @@ class OperatorInterpreter(Interpreter):
     def over(self, first: Node, body: Node) -> Node:
         kind = {"∑": "sum", "∏": "prod"}.get(operator_of(first))
         below, above = scripts_of(first)
-        listed = below.args if below.kind == "list" else (below,)
-        conditions = [self.measure(part) for part in listed if not part.matches("relation", "∼")]
         high = None if above == EMPTY else self.meaning(above)
+        listed = below.args if below.kind == "list" else (below,)
+        written = [self.measure(part) for part in listed if not part.matches("relation", "∼")]
         if below == EMPTY:
             candidates = [s for s in free(body) if s.text in self.usage.indices and not s.args]
-            conditions = candidates if len(candidates) == 1 else [EMPTY]
-        if (
-            len(conditions) == 1
-            and below.kind == "row"
-            and set(letters(below)) <= self.usage.indices
-        ):
-            conditions = list(conditions[0].args)
-        last = conditions[-1] if conditions else EMPTY
-        found = body
-        for condition in reversed(conditions):
-            if condition.kind == "symbol" and last.matches("relation", "=", "∈"):
-                condition = last.with_args([condition, last.args[1]])
-            variable = condition.args[0] if condition.kind == "relation" else condition
-            if not kind or variable.kind != "symbol" or _repeats(variable, conditions):
-                return binding(operator_of(first), *conditions, high or EMPTY, body)
-            found = _over_one(kind, variable, condition, high, found).at(covering([first, body]))
-        return found if conditions else binding(operator_of(first), self.measure(below), body)
+            written = candidates if len(candidates) == 1 else [EMPTY]
+        elif below.kind == "row" and set(letters(below)) <= self.usage.indices:
+            written = list(written[0].args)
+        ranges, conditions = ranges_in(written, below.text if below.kind == "list" else "")
+        found = ranged_over(kind, ranges, conditions, high, body) if kind else None
+        if found is None:
+            scripts = [*written, high or EMPTY] if written else [self.measure(below)]
+            return binding(operator_of(first), *scripts, body)
+        return found.at(covering([first, body]))
 
     def integral(self, first: Node, rest: Factors) -> Parsed:
         below, above = scripts_of(first)
@@ -150,9 +141,12 @@ class OperatorInterpreter(Interpreter):
         low, high = (EMPTY if s == EMPTY else self.measure(s) for s in (below, above))
         if at is None:
             body = self.row(rest)
-            if low.kind == "symbol" and high == EMPTY and low in free(body):
-                return Node("over", "integral", (low, EMPTY, body)), ()
-            return binding("∫", low, high, body), ()
+            variables = low.args if below.kind == "list" else (low,)
+            if high != EMPTY or not free(body).issuperset(variables):
+                return binding("∫", low, high, body), ()
+            for variable in reversed(variables):
+                body = Node("over", "integral", (variable, EMPTY, body))
+            return body, ()
         variable, left = self.factor(rest[at + 1 : at + 2])[0], rest[at + 2 :]
         inside = list(rest[:at])
         while inside and inside[-1].kind == "operator":
@@ -185,36 +179,3 @@ def _until(factors: Factors, *operators: str) -> int:
 
 def _stem(symbol: Node) -> str:
     return symbol.text.partition("_")[0].partition("^")[0]
-
-
-def _repeats(variable: Node, conditions: Sequence[Node]) -> bool:
-    return sum(variable in (c, *c.args[:1]) for c in conditions) > 1
-
-
-def _over_one(kind: str, variable: Node, condition: Node, high: Node | None, body: Node) -> Node:
-    if condition.kind == "symbol":
-        if high:
-            return Node(kind, "", (variable, ONE, high, body))
-        return Node("over", kind, (variable, EMPTY, body))
-    bound = condition.args[1]
-    if condition.text == "=" and high:
-        return Node(kind, "", (variable, bound, high, body))
-    if condition.text in "≥>" and not high and bound in (ZERO, ONE):
-        low = number(int(bound.text) + (condition.text == ">"))
-        return Node(kind, "", (variable, low, symbol(f"last {variable.text}"), body))
-    members = bound.args if condition.text == "∈" and bound.text.startswith("\\{") else ()
-    if members and set(bound.text[2:]) <= {","} and not high:
-        if all(member.kind == "number" for member in members) and len({*members}) == len(members):
-            each = [substitute(body, {variable: member.at(None)}) for member in members]
-            return Node("add" if kind == "sum" else "mul", "over a set", each)
-        if members[0] in (ZERO, ONE) and members[1:-1] in (
-            (DOTS,),
-            (ONE, DOTS)[members[0] == ONE :],
-        ):
-            return Node(kind, "", (variable, members[0], members[-1], body))
-    domain = bound if condition.text == "∈" and not high else None
-    return Node(
-        "over",
-        kind,
-        (variable, domain or Node("opaque", condition.text, (bound, high or EMPTY)), body),
-    )

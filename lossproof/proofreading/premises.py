@@ -12,10 +12,13 @@ from lossproof.proofreading.terms import (
     BINDERS,
     bound_by,
     free,
+    kinds,
     name_of,
     names,
+    offset,
     parts,
     product,
+    shifted,
     substitute,
 )
 from lossproof.readers.syntax import Node
@@ -46,6 +49,10 @@ class Premise:
     def needs(self) -> frozenset[str]:
         return names(self.old) - {variable.text for variable in self.variables}
 
+    @cached_property
+    def is_recurrence(self) -> bool:
+        return bool(self.variables) and name_of(self.old) in names(self.new)
+
     def excludes(self, other: Premise) -> bool:
         """From x = a and x = b, which may be two cases, nothing concludes a = b."""
         return self is other or (self.subject is not None and self.subject == other.subject)
@@ -58,7 +65,7 @@ class Premise:
             inner = {
                 old: self.applied(new, bound) if new != node else new for old, new in values.items()
             }
-            return substitute(self.new, inner)
+            return _with_plain_indices(substitute(self.new, inner))
         if node.kind in BINDERS or node.kind == "derivative":
             variable, *limits, body = node.args
             limits = [self.applied(limit, bound) for limit in limits]
@@ -96,7 +103,16 @@ class Premise:
         return all(v.kind == "symbol" for v in by) and (not self.accepts or self.accepts(values))
 
 
+def _with_plain_indices(node: Node) -> Node:
+    if "add" not in kinds(node):
+        return node
+    return node.map(shifted if node.kind in ("symbol", "function") else _with_plain_indices)
+
+
 def _matches(pattern: Node, node: Node, variables: frozenset[Node], values: Values) -> bool:
+    letter, amount = offset(pattern)
+    if amount and letter in variables and offset(node)[0].kind == "symbol":
+        pattern, node = letter, shifted(node, -amount)
     if pattern in variables:
         return values.setdefault(pattern, node) == node
     if (pattern.kind, len(pattern.args)) != (node.kind, len(node.args)):
@@ -142,10 +158,11 @@ def is_name(node: Node) -> bool:
 
 def general_in(old: Node, new: Node, known: Declarations) -> frozenset[Node]:
     """The letters for which `old = new` holds whatever they are: arguments and free indices."""
+    is_recurrence = name_of(old) in names(new)
     found = {
         index
         for node in parts([old], "symbol", "function")
-        for index in node.args
+        for index in (offset(i)[0] if is_recurrence else i for i in node.args)
         if index.text in known.indices | known.counts and not index.args and index in free(old)
     }
     if old.kind == "apply" and not is_average(old):

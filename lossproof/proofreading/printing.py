@@ -9,7 +9,14 @@ from lossproof.readers.syntax import EMPTY, Node
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SIGNS = {"sum": "Σ", "prod": "Π", "integral": "∫", "mean": "∫"}
-_WRAPPED = {"abs": "|{}|", "norm": "‖{}‖", "squares": "‖{}‖²", "floor": "⌊{}⌋", "ceiling": "⌈{}⌉"}
+_WRAPPED = {
+    "abs": "|{}|",
+    "count": "|{}|",
+    "norm": "‖{}‖",
+    "squares": "‖{}‖²",
+    "floor": "⌊{}⌋",
+    "ceiling": "⌈{}⌉",
+}
 
 
 def show(node: Node) -> str:
@@ -69,6 +76,12 @@ def _shown(node: Node) -> tuple[str, int]:
             return f"{_SIGNS[text]}[{show(args[0])}{domain}]({show(args[2])})", _ATOM
         case "derivative":
             return f"∂[{show(args[0])}]({show(args[1])})", _ATOM
+        case "at":
+            return f"{_within(args[2], _ATOM)}|[{show(args[0])} = {show(args[1])}]", _ATOM
+        case "limit":
+            return f"lim[{show(args[0])} → {show(args[1])}]({show(args[2])})", _ATOM
+        case "row":
+            return f"{_within(args[0], _ATOM)}[{show(args[1])}, :]ᵀ", _POWER
         case "optimum":
             return f"{text}[{show(args[0])}]({show(args[1])})", _ATOM
         case "expect":

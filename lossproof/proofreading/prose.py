@@ -31,6 +31,7 @@ _STIPULATES = re.compile(
 )
 _TOPICS = {
     "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
+    "information": "entrop|mutual information",
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
     "modular": r"\bmodulo\b|modular arithmetic|finite field",
@@ -122,6 +123,11 @@ def _sentence(before: str) -> str:
     return re.split(r"\.\s", before[-300:])[-1]
 
 
+def sentence_of(formula: Formula) -> str:
+    """The words of its sentence, as far as the next formula on each side."""
+    return f"{_sentence(formula.before)} {formula.after.partition('. ')[0]}"
+
+
 def is_conditional(before: str) -> bool:
     """Whether what follows these words is a case, and does not hold from here on."""
     return bool(_CONDITIONAL.search(_sentence(before)))
@@ -194,7 +200,7 @@ def gives_special_grounds(formulas: Sequence[Formula]) -> bool:
 
 def is_loose(formula: Formula) -> bool:
     """Whether its sentence says that the two sides may differ, as by a constant factor."""
-    return bool(_LOOSELY.search(f"{_sentence(formula.before)} {formula.after.partition('. ')[0]}"))
+    return bool(_LOOSELY.search(sentence_of(formula)))
 
 
 def infers(before: str) -> bool:

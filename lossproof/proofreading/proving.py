@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
+from lossproof.notation.text import show
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.lowering import optimiser_of, ranking_of, statement_of
 from lossproof.proofreading.models import Interpretation, renaming
 from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, WrittenClaim
 from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
-from lossproof.proofreading.terms import ZERO, free, parts
+from lossproof.proofreading.terms import (
+    ARITHMETIC,
+    BINDERS,
+    HALF,
+    ONE,
+    ZERO,
+    bound_by,
+    free,
+    kinds,
+    parts,
+)
 from lossproof.readers.syntax import Node
 
 MAX_GUESSES = 5  # signs that are each tried without
@@ -45,10 +57,38 @@ def verdict_on(
 
 
 def prove_model(model: Interpretation, claim: WrittenClaim, conditions: Sequence[Node]) -> Verdict:
-    return verdict_on(model, claim, relevant(model, conditions))
+    needed = list(dict.fromkeys(_under_sums(model)))
+    verdict = verdict_on(model, claim, [*relevant(model, conditions), *needed])
+    if not needed or verdict.statement is None:
+        return verdict
+    own = [given for given in verdict.statement.given[-len(needed) :] if given in verdict.uses]
+    uses = tuple(given for given in verdict.uses if given not in own)
+    return replace(verdict, uses=uses, granted=(*verdict.granted, *map(show, own)))
+
+
+def _under_sums(model: Interpretation) -> Iterator[Node]:
+    """What makes a term of a sum defined, and does not depend on which term it is."""
+    sides = model.left, model.right
+    if any(parts(sides, "cases")):
+        return
+    outside = frozenset().union(*map(free, sides)) - {
+        variable for total in parts(sides, *BINDERS) for variable in bound_by(total)
+    }
+    totals = [total for total in parts(sides, "sum", "prod") if total.args[2].kind == "symbol"]
+    for node in parts([total.args[3] for total in totals if total.args[1] == ONE], "div", "pow"):
+        value, sign = (node.args[1], "≠") if node.kind == "div" else (node.args[0], "≥")
+        is_needed = node.kind == "div" or node.args[1] == HALF
+        is_plain = kinds(value) <= ARITHMETIC and not any(s.args for s in free(value))
+        is_signed = all(model.is_positive(letter.text) for letter in free(value))
+        if is_needed and is_plain and free(value) <= outside and not is_signed:
+            yield Node("relation", sign, (value, ZERO))
 
 
 def prove_route(route: Route, conditions: Sequence[Node]) -> Verdict:
+    if any(map(is_density_call, parts(route.claim.sides, "apply"))) and route.relates_densities:
+        plainer = replace(route, relates_densities=False)
+        if all(plainer.looks_true) and (verdict := prove_route(plainer, conditions)).theorem:
+            return verdict
     granted: dict[str, None] = {}
     for choice, world in enumerate(route.worlds):
         model = world.model if isinstance(world, FloatWorld) else route.model(choice)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from lossproof.proofreading.declarations import Declarations, root
@@ -14,12 +14,24 @@ from lossproof.proofreading.models import Interpretation, model_of
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.screening import FAILURES, FloatWorld, world_of
 from lossproof.proofreading.shapes import Misfit
-from lossproof.proofreading.terms import difference, kinds, names, parts, product, reading
+from lossproof.proofreading.terms import (
+    CACHED,
+    difference,
+    kinds,
+    name_of,
+    names,
+    offset,
+    parts,
+    product,
+    reading,
+)
 from lossproof.readers.syntax import Node
 
 RANKS_ALIKE, OPTIMISED_BY = "~", "*"
+BESIDE = -1  # as the place of a premise
 SEEDS = 6  # worlds in which an order must hold, since any one may agree by chance
 MAX_ROUTES = 10
+ATOM_COST = 0.3  # of each call, mean or indexed letter that stands on one side only
 MAX_SIZE = 1_500  # parts of the two sides once equations are put in
 
 
@@ -53,6 +65,8 @@ class Route:
     used: tuple[Premise, ...]
     known: Declarations
     keeps_integrals: bool = False  # as what they are, and not as finite sums
+    relates_densities: bool = True  # by the product rule, and by summing out
+    places: tuple[int | None, ...] = ()  # for each premise, the one side that it is put into
 
     @property
     def choices(self) -> range:
@@ -72,7 +86,11 @@ class Route:
                 left, right = difference(left, left_too), difference(right, right_too)
         equations = [(left, right), *zip(given[::2], given[1::2], strict=True)]
         return model_of(
-            equations, self.known, cautious=cautious, keep_integrals=self.keeps_integrals
+            equations,
+            self.known,
+            cautious=cautious,
+            keep_integrals=self.keeps_integrals,
+            relate_densities=self.relates_densities,
         )
 
     @cached_property
@@ -113,13 +131,28 @@ class Route:
     def has_any(self, letters: set[str]) -> bool:
         return any(root(name) in letters for side in self.claim.sides for name in names(side))
 
+    def further(self, premise: Premise, place: int | None) -> Route:
+        bound = frozenset(self.claim.varying)
+        sides = [
+            premise.applied(side, bound) if place in (None, at) else side
+            for at, side in enumerate(self.claim.sides)
+        ]
+        claim = self.claim.with_sides(sides)
+        return replace(self, claim=claim, used=(*self.used, premise), places=(*self.places, place))
+
+    def under(self, constraints: Sequence[Premise]) -> Route:
+        """With equations that are given beside the claim, and not put into it."""
+        sides = [side for premise in constraints for side in (premise.old, premise.new)]
+        claim = self.claim.with_sides([*self.claim.sides, *sides])
+        places = (*self.places, *[BESIDE] * len(constraints))
+        return replace(self, claim=claim, used=(*self.used, *constraints), places=places)
+
     def retraced(self, claim: WrittenClaim) -> Route:
         """The same premises, put into another claim."""
-        for premise in self.used:
-            claim = claim.with_sides(
-                [premise.applied(s, frozenset(claim.varying)) for s in claim.sides]
-            )
-        return replace(self, claim=claim)
+        route = replace(self, claim=claim, used=(), places=())
+        for premise, place in zip(self.used, self.places, strict=True):
+            route = route.under([premise]) if place == BESIDE else route.further(premise, place)
+        return route
 
 
 def _is_so(world: FloatWorld, sign: str) -> bool:
@@ -135,29 +168,61 @@ def routes(
     """The claim as it stands, and then the most promising substitutions."""
     order, seen = count(), {claim.sides}
     pending = [(0.0, next(order), Route(claim, (), known))]
+
+    def is_new(route: Route) -> bool:
+        sides = route.claim.sides
+        if sides in seen or sum(side.size for side in sides) > MAX_SIZE:
+            return False
+        seen.add(sides)
+        return True
+
     for _ in range(MAX_ROUTES):
         if not pending:
             return
         yield (route := heapq.heappop(pending)[2])
         sides = route.claim.sides
         present = frozenset().union(*map(names, sides))
+        whole = _with_all_customs(route, premises)
+        if len(whole.used) > len(route.used) + 1 and is_new(whole):
+            heapq.heappush(pending, (_cost(route, cited), next(order), whole))
         for premise in premises:
             if not premise.needs <= present or any(map(premise.excludes, route.used)):
                 continue
-            new = tuple(premise.applied(side, frozenset(claim.varying)) for side in sides)
-            if new in seen or sum(side.size for side in new) > MAX_SIZE:
-                continue
-            is_special_value = premise.old.kind == "symbol" and not names(premise.new)
-            if is_special_value and new[0] != sides[0] and new[1] != sides[1]:
-                continue  # n = 1 would make too much true that has nothing to do with it
-            seen.add(new)
-            further = Route(route.claim.with_sides(new), (*route.used, premise), known)
-            heapq.heappush(pending, (_cost(further, cited), next(order), further))
+            # A recurrence put into both sides would leave them as far apart as they were.
+            for place in (0, 1) if premise.is_recurrence else (None,):
+                new = (further := route.further(premise, place)).claim.sides
+                is_special_value = premise.old.kind == "symbol" and not names(premise.new)
+                if is_special_value and new[0] != sides[0] and new[1] != sides[1]:
+                    continue  # n = 1 would make too much true that has nothing to do with it
+                if is_new(further):
+                    heapq.heappush(pending, (_cost(further, cited), next(order), further))
+
+
+def _with_all_customs(route: Route, premises: Sequence[Premise]) -> Route:
+    """One at a time, the four entropies of a step would use up the search."""
+    present = frozenset().union(*map(names, route.claim.sides))
+    for premise in premises:
+        is_open = premise.needs <= present and not any(map(premise.excludes, route.used))
+        if premise.position < 0 and is_open:
+            further = route.further(premise, None)
+            route = further if further.claim.sides != route.claim.sides else route
+    return route
 
 
 def _cost(route: Route, cited: Sequence[str]) -> float:
-    cost = float(route.unmatched)
+    cost = route.unmatched + ATOM_COST * len(_atoms(route.claim.left) ^ _atoms(route.claim.right))
     for premise in route.used:
         is_cited = any(label in cited for label in premise.labels)
         cost += (-2 if is_cited else 0.4) + (0 if premise.holds else 0.3)
     return cost
+
+
+@lru_cache(CACHED)
+def _atoms(node: Node) -> frozenset[tuple]:
+    """What no algebra changes, whatever its indices are called."""
+    found = frozenset().union(*map(_atoms, node.args))
+    if node.kind in ("symbol", "function"):
+        return found | {(node.text, *(offset(index)[1] for index in node.args))}
+    if node.kind == "apply":
+        return found | {(name_of(node), node.text, *(arg.text for arg in node.args[1:]))}
+    return found | {(node.kind,)} if node.kind in ("expect", "derivative") else found

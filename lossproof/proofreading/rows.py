@@ -126,8 +126,8 @@ class RowInterpreter(OperatorInterpreter):
             and (variables := self.differentials(top[0], factors_of(first.args[1])))
         ):
             return self.differentiated(variables, rest)
-        if [core.text, *(core_of(f).text for f in rest[:1])] == ["K", "L"] and len(rest) > 1:
-            return self.factor([Node("word", "KL", (), first.span), *rest[1:]])
+        if first.matches("number", "1") and rest and (found := self.indicator(rest[0])):
+            return found, rest[1:]
         if self.nearby.has_acronyms and (run := capitals_at(factors)):
             word = Node(
                 "symbol",
@@ -149,6 +149,12 @@ class RowInterpreter(OperatorInterpreter):
             return self.named(first, rest)
         return self.meaning(first), rest
 
+    def indicator(self, bracket: Node) -> Node | None:
+        if not bracket.matches("bracket", "(", "[", "\\{") or bracket.args[0].kind != "relation":
+            return None
+        condition = self.meaning(bracket.args[0])
+        return calls.indicator(condition) if calls.is_comparison(condition) else None
+
     def word(self, first: Node, rest: Factors) -> Parsed | None:
         text, (below, above) = (
             core_of(first).text.replace("\\,", "").replace(" ", ""),
@@ -160,6 +166,10 @@ class RowInterpreter(OperatorInterpreter):
                 rest[1:],
                 scripts_of(rest[0])[0] if below == EMPTY else below,
             )
+        if text == "lim" and below.matches("relation", "→"):
+            variable, point = map(self.measure, below.args)
+            if variable.kind == "symbol":
+                return Node("limit", "", (variable, point, self.row(rest))), ()
         if text in OPTIMA or (text in _LIMITS and below != EMPTY):
             return self.optimum(text, below, self.row(rest)), ()
         if text not in calls.PREFIX_FUNCTIONS:
@@ -171,6 +181,8 @@ class RowInterpreter(OperatorInterpreter):
                 found = quotient(found, builtin("log", self.meaning(below)))
             elif text == "log" and "bits" in self.usage.topics:
                 found = quotient(found, builtin("log", TWO))
+            elif text == "log" and "base" in self.usage.topics:
+                found = either("the base of log", found, quotient(found, builtin("log", TWO)))
             if above == EMPTY:
                 return found
             if self.meaning(above) == MINUS_ONE:
@@ -263,7 +275,8 @@ class RowInterpreter(OperatorInterpreter):
             return True if is_usual or key not in self.nearby.values else None
         if key in self.nearby.values and (mentions(inside, {key[0]}) or not is_usual):
             return False
-        if key in self.nearby.values and key[0] in "fghφϕψℓ" and not spaced:
+        is_entry = key[1] and key not in self.usage.called  # g_j, which is never plainly called
+        if key in self.nearby.values and key[0] in "fghφϕψℓ" and not spaced and not is_entry:
             return None
         for usage in self.nearby, self.usage:
             called, valued = key in usage.called, key in usage.values
@@ -323,9 +336,7 @@ class RowInterpreter(OperatorInterpreter):
         if not has_bracket:
             return calls.expectation(measure, self.row(rest)), ()
         inside = core_of(rest[0]).args[0]
-        conditional = inside.kind == "list" and inside.text[0] in "∣;"
-        body, *given = map(self.meaning, inside.args if conditional else [inside])
-        found = calls.expectation(measure, body, given).at(covering([first, rest[0]]))
+        found = calls.expectation(measure, *self.averaged(inside)).at(covering([first, rest[0]]))
         if above != EMPTY:
             found = self.raised(found, above, None)
         outside = self.outer_scripts(found, rest[0])

@@ -38,13 +38,20 @@ def running_letters(operator: Node) -> set[str]:
     below = scripts_of(operator)[0]
     listed = below.args if below.kind == "list" else (below,)
     heads = (part.args[0] if part.kind == "relation" else part for part in listed)
-    return {core_of(head).text for head in heads} - {""}
+    return set(map(_running_letter, heads)) - {""}
+
+
+def _running_letter(node: Node) -> str:
+    is_primed = node.kind == "script" and node.args[2].matches("mark", "'")
+    return core_of(node).text + "′" * is_primed
 
 
 def mentions(node: Node, wanted: set[str]) -> bool:
     """Whether one of these letters stands in the node, outside the reach of a ∑ or ∏ over it."""
     if node.kind == "letter":
         return node.text in wanted
+    if node.kind == "script" and _running_letter(node) in wanted - {core_of(node).text}:
+        return True
     if node.kind == "terms":
         node = node.with_args(extended(node.args))
     if node.kind == "script" and node.args[1].matches("relation", "="):  # as in {q_k}_{k=1}^K

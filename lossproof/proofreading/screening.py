@@ -66,7 +66,8 @@ def _inputs(node: Node) -> frozenset[str]:
     found = frozenset().union(*map(_inputs, node.args))
     if node.kind in BINDERS:
         limits = frozenset().union(*map(_inputs, node.args[1:-1]))
-        return found - {variable.text for variable in bound_by(node)} | limits
+        bound = {variable.text for variable in bound_by(node) if not variable.args}
+        return found - bound | limits
     return found | {node.text} if node.kind == "symbol" else found
 
 
@@ -85,7 +86,9 @@ class FloatWorld:
         self.narrow = {m.args[2].text for m in matrices if m.args[1] != m.args[2]}
         within = dict.fromkeys(bound.args[0].text for bound in model.bounds[1::2])
         outside = frozenset().union(*map(free, model.everything))
-        subscripts = (i for entry in parts(model.everything, "entry") for i in entry.args[1:])
+        subscripts = (
+            i for entry in parts(model.everything, "entry", "row") for i in entry.args[1:]
+        )
         within |= dict.fromkeys(index.text for index in subscripts if index in outside)
         self.fixed |= {(name, ()): 2.0 - at % 2 for at, name in enumerate(within)}
         self.sizes = {size.text for m in matrices for size in m.args[1:]}
@@ -231,6 +234,13 @@ class _Point:
                 return np.atleast_2d(value(args[0]))[
                     int(value(args[1])) - 1, int(value(args[2])) - 1
                 ]
+            case "row":
+                return value(args[0])[[int(value(args[1])) - 1]].T
+            case "at":
+                point = self.child(
+                    args[0].text, (self.place(args[0])[1], value(args[1]) - value(args[0]))
+                )
+                return point.value(args[2])
             case "matrix":
                 return np.array([[float(value(cell)) for cell in row.args] for row in args])
             case "derivative":

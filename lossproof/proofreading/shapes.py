@@ -7,6 +7,7 @@ node says whether it is symmetric or definite, or is an identity, ones or zeros.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from lossproof.proofreading.declarations import Declarations, Size, root
 from lossproof.proofreading.ellipses import DOTS
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.sorts import (
+    OF_VECTORS,
     Sorting,
     is_block_off_diagonal,
     is_capital,
@@ -31,7 +33,6 @@ from lossproof.proofreading.terms import (
     bottom_up,
     builtin,
     free,
-    kinds,
     name_of,
     names,
     number,
@@ -55,6 +56,7 @@ class Misfit(Exception):
 
 class Shaped(NamedTuple):
     sides: list[Node]
+    matrices: frozenset[str] = frozenset()
     doubt: str = ""  # why a proof of this reading does not settle the step
     misfit: str = ""  # why the declared sizes were not used
 
@@ -68,12 +70,6 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
         for name in map(stem, map(name_of, parts(nodes, "symbol")))
         if is_capital(name) and name not in known.numbers | numbers | known.counts
         if not known.is_random(name) or name in known.matrices
-    }
-    doubtful -= {  # A_ij beside A is an entry, though A_12 may be a block
-        node.text
-        for node in parts(nodes, "symbol")
-        if len(node.args) == 2 and all(index.kind == "symbol" for index in node.args)
-        if doubtful & set(wholes_of(node.text))
     }
     found = plain | {
         name
@@ -89,7 +85,9 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
     operands = {stem(name) for node in nodes for name in _operands(node)} & found
     variables = {stem(node.args[0].text) for node in parts(nodes, "derivative")}
     # What is only passed to functions is a point, and its shape does not matter.
-    return operands | (variables & found) if operands or any(parts(nodes, "transpose")) else set()
+    is_algebra = any(node.text in OF_VECTORS for node in parts(nodes, "builtin"))
+    is_algebra |= bool(operands) or any(parts(nodes, "transpose"))
+    return operands | (variables & found) if is_algebra else set()
 
 
 def _could_matter(nodes: Sequence[Node], doubtful: set[str]) -> bool:
@@ -105,6 +103,8 @@ def _could_matter(nodes: Sequence[Node], doubtful: set[str]) -> bool:
 def _operands(node: Node) -> Iterator[str]:
     if name_of(node):
         yield name_of(node)
+    if node.matches("builtin", "count"):
+        return
     skipped = 1 if node.kind in BINDERS | {"derivative", "expect"} else 0
     passes = node.kind in ("apply", "opaque", "event", "symbol") and name_of(node) not in (
         "Var",
@@ -116,14 +116,35 @@ def _operands(node: Node) -> Iterator[str]:
             yield from _operands(inner)
 
 
-def shaped(equations: Sequence[Sequence[Node]], known: Declarations, matrices: set[str]) -> Shaped:
+def shaped(equations: Sequence[Sequence[Node]], known: Declarations, cautious: bool) -> Shaped:
     """The sides of each equation get one shape. Declared sizes are used if they fit."""
-    if not matrices and all(kinds(side).isdisjoint({"matrix"}) for e in equations for side in e):
-        return Shaped([side for sides in equations for side in sides])
+    nodes = [side for sides in equations for side in sides]
+    matrices = matrices_in(nodes, known, cautious)
+    if not matrices and not any(parts(nodes, "matrix")):
+        return Shaped(nodes)
     try:
         return _Inference(known, matrices, known.sizes).run(equations)
     except Misfit as misfit:
-        return _Inference(known, matrices, {}).run(equations)._replace(misfit=str(misfit))
+        for fewer in (matrices, *_reused(matrices, nodes)):
+            with suppress(Misfit):
+                found = _Inference(known, fewer, {}).run(equations)
+                counts_entries = fewer is matrices and any(parts(found.sides, "entry", "row"))
+                doubt = str(misfit) if counts_entries else found.doubt
+                return found._replace(misfit=str(misfit), doubt=doubt)
+        raise
+
+
+def _reused(matrices: set[str], nodes: Sequence[Node]) -> Iterator[set[str]]:
+    """Fewer matrices, for a step in which a letter is not what it is elsewhere."""
+    plain = plainly_matrices(nodes)
+    if entries := {name for name in matrices - plain if matrices & set(wholes_of(name))}:
+        yield matrices - entries  # x_i is an entry of the x beside it, and no sample
+    letters = set(map(root, matrices))
+    is_algebra = any(parts(nodes, "transpose", "derivative")) or any(
+        node.text in OF_VECTORS for node in parts(nodes, "builtin")
+    )
+    if len(letters) == 1 and not is_capital(*letters) and not is_algebra:
+        yield set()  # with one vector, only a reading entry by entry fits
 
 
 class _Inference:
@@ -158,7 +179,7 @@ class _Inference:
         found = [bottom_up(side, "shaped", self.finished) for sides in typed for side in sides]
         lengths = {s: self.find(s) for side in found for s in free(side) if s.text[0] == UNNAMED}
         found = [substitute(side, lengths) for side in found]
-        return Shaped(found, next(self.doubts(named), ""))
+        return Shaped(found, frozenset(self.matrices), next(self.doubts(named), ""))
 
     def doubts(self, sizes: dict[str, Size]) -> Iterator[str]:
         if not all(ONE in map(self.find, size) for size in self.normed):
@@ -210,6 +231,9 @@ class _Inference:
         typed, size = self.infer(node)
         self.unify(size, SINGLE)
         return typed
+
+    def condition(self, node: Node) -> Node:
+        return node.map(self.condition) if node.kind == "relation" else self.number(node)
 
     def loosely(self, node: Node) -> Node:
         return node.map(lambda part: self.infer(part)[0])
@@ -280,8 +304,15 @@ class _Inference:
                 for index, length in zip(args[1:], size, strict=False):
                     self.unify([self.ranges.get(index, length)], [length])
                 return node.with_args([inner, *args[1:], ONE][:3]), SINGLE
+            case "row":
+                inner, (rows, columns) = self.infer(args[0])
+                self.unify([self.ranges.get(args[1], rows)], [rows])
+                return node.with_args([inner, args[1]]), (columns, ONE)
+            case "at" | "limit":
+                body, size = self.infer(args[2])
+                return node.with_args([*map(self.number, args[:2]), body]), size
             case "cases":
-                return node.map(lambda row: row.map(self.number)), SINGLE
+                return node.map(lambda row: row.map(self.condition)), SINGLE
             case "opaque" if (
                 self.matrices & set(map(stem, names(node))) and "list" not in node.text
             ):
@@ -374,6 +405,8 @@ class _Inference:
     def builtin(self, node: Node) -> Node:
         if node.text in ("tr", "det"):
             return node.with_args([self.square(node.args[0])[0]])
+        if node.text == "count":
+            return node
         if node.text == "inner":
             return node.with_args(self.alike(node.args)[0])
         if node.text not in ("abs", "norm", "squares"):

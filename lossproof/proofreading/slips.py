@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lossproof.checking.verdict import Status
+from lossproof.proofreading.densities import DENSITY
 from lossproof.proofreading.edits import Edit, Places, edits, subscripts_in
-from lossproof.proofreading.measures import DENSITY, WEIGHT
+from lossproof.proofreading.measures import WEIGHT
 from lossproof.proofreading.models import Interpretation, has_stand_ins
 from lossproof.proofreading.proving import prove_model, prove_route
 from lossproof.proofreading.routes import Route, WrittenClaim

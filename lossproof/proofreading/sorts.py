@@ -12,9 +12,9 @@ from lossproof.readers.vocabulary import is_bold, plain_letter, styled
 
 NUMBER, COLUMN, ROW, MATRIX = "number", "column", "row", "matrix"
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
-_BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either")
+_BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either", "at", "limit")
 _OF_MATRICES = ("tr", "det")
-_OF_VECTORS = ("norm", "squares", "inner")
+OF_VECTORS = ("norm", "squares", "inner")
 ROUNDS = 3
 
 
@@ -98,7 +98,7 @@ def plainly_matrices(nodes: Sequence[Node]) -> set[str]:
     """Names that are bold or transposed."""
     named = (name_of(node) for node in parts(nodes, "symbol", "apply"))
     found = {name for name in named if is_bold(name) or is_constant_matrix(name)}
-    found |= {name_of(node.args[0]) for node in parts(nodes, "transpose")}
+    found |= {name_of(node.args[0]) for node in parts(nodes, "transpose", "row")}
     return set(map(stem, found)) - {""}
 
 
@@ -121,7 +121,7 @@ class Sorting:
         return self.matrices
 
     def _learn(self, node: Node) -> None:
-        if node.kind == "transpose" or node.matches("builtin", *_OF_MATRICES, *_OF_VECTORS):
+        if node.kind == "transpose" or node.matches("builtin", *_OF_MATRICES, *OF_VECTORS):
             for operand in node.args:
                 self._mark(operand)
         elif not self.matrices:
@@ -195,6 +195,8 @@ class Sorting:
             return self.form(args[0] if self.form(args[1]) == NUMBER else args[1])
         if kind == "expect":
             return self.form(args[1])
+        if kind == "row":
+            return COLUMN
         if kind == "matrix":
             return COLUMN if len(args[0].args) == 1 else MATRIX
         return self.form(args[-1]) if kind in _BODY_IS_LAST else NUMBER

@@ -4,11 +4,12 @@ number                    its text is a fraction
 symbol, function          by name; each # in the name stands for one of the indices
 apply                     a function, then its arguments; the text holds their separators
 event                     an argument of a density; the text names the variable
-add, pos, neg, mul, div, pow, transpose, entry, matrix, cells, cases, relation
+add, pos, neg, mul, div, pow, transpose, entry, row, matrix, cells, cases, relation
 builtin                   exp, log, tr and the like
 sum, prod, integral       variable, lower limit, upper limit, body
 over                      variable, domain, body; the text says sum, prod, integral or mean
 derivative, optimum       variable, body
+at, limit                 variable, the value that it takes or tends to, body
 expect                    the measure's name, the body, and what is given
 opaque                    something with a meaning that is not known here, of its arguments
 either                    two readings, which the document does not decide between
@@ -24,7 +25,8 @@ from itertools import count
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 
-BINDERS = frozenset(("sum", "prod", "integral", "over", "optimum"))
+BINDERS = frozenset(("sum", "prod", "integral", "over", "optimum", "at", "limit"))
+ARITHMETIC = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
 CACHED = 50_000  # results kept by each memoised function of a tree
 
 
@@ -67,8 +69,35 @@ def power(base: Node, exponent: Node, span: Span | None = None) -> Node:
     return Node("pow", "", (base, exponent), span)
 
 
+def at(variable: Node, value: Node, body: Node) -> Node:
+    return Node("at", "", (variable, value, body))
+
+
 def either(doubt: str, first: Node, second: Node) -> Node:
     return first if first == second else Node("either", doubt, (first, second))
+
+
+def offset(index: Node) -> tuple[Node, int]:
+    """An index such as t - 1 + 3 as its letter and a whole number."""
+    signed = [(t.args[0], -1 if t.kind == "neg" else 1) for t in index.args[1:] if t.args]
+    if index.kind != "add" or not signed or not all(t.text.isdigit() for t, _ in signed):
+        return index, 0
+    if len(signed) < len(index.args) - 1 or {t.kind for t in index.args[1:]} - {"pos", "neg"}:
+        return index, 0
+    letter, amount = offset(index.args[0])
+    return letter, amount + sum(sign * int(term.text) for term, sign in signed)
+
+
+def shifted(index: Node, by: int = 0) -> Node:
+    """In the form in which an author would write it."""
+    letter, amount = offset(index)
+    if letter.kind == "number" and letter.text.isdigit() and int(letter.text) + amount + by >= 0:
+        return number(int(letter.text) + amount + by) if amount + by else letter
+    if not (amount := amount + by):
+        return letter
+    return Node(
+        "add", "", (letter, Node("pos" if amount > 0 else "neg", "", [number(abs(amount))]))
+    )
 
 
 def name_of(node: Node) -> str:

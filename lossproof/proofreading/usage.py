@@ -25,6 +25,9 @@ class Usage:
     transposed: set[str] = field(default_factory=set)
     normed: set[str] = field(default_factory=set)  # alone between double bars
     dotted: set[tuple[str, str]] = field(default_factory=set)  # the two letters of u · v
+    differentials: set[str] = field(default_factory=set)  # the x of each dx
+    sets: set[str] = field(default_factory=set)  # that a sum runs over
+    has_odds: bool = False  # 1 - π stands in it, so π is a probability
     has_primed_matrices: bool = False
     has_probability: bool = False
     has_acronyms: bool = False  # capitals in a row stand in a denominator, as no matrices do
@@ -52,6 +55,7 @@ def survey(trees: Iterable[Node]) -> Usage:
         for node in tree.walk():
             if node.kind in _OPERANDS:
                 _note_operands(node, usage)
+                usage.has_odds |= node.kind == "terms" and _is_one_less_pi(node)
                 usage.has_acronyms |= any(map(capitals_at, _denominators(node)))
             elif node.matches("bracket", "‖") and (key := key_of(node.args[0])):
                 usage.normed.add(key[0])
@@ -108,6 +112,10 @@ def capitals_at(factors: Sequence[Node]) -> int:
     return run if run > 1 else 0
 
 
+def _is_one_less_pi(terms: Node) -> bool:
+    return [part.text for part in terms.walk()] == ["", "1", "-", "π"]
+
+
 def _denominators(node: Node) -> list[Sequence[Node]]:
     if node.kind == "frac":
         return [part.args for part in node.args[1].walk() if part.kind == "row"]
@@ -121,6 +129,8 @@ def _note_operands(node: Node, usage: Usage) -> None:
     before = EMPTY
     for operand, after in zip(node.args, following, strict=True):
         key, bracket = key_of(operand), core_of(after)
+        if key and before.text == "d":
+            usage.differentials.add(key[0])
         if key and not bracket.matches("bracket", "(", "[", "\\{"):
             if not core_of(before).matches("operator", "∂", "∇") and before.text != "d":
                 usage.values.add(key)
@@ -154,8 +164,11 @@ def _note_script(node: Node, usage: Usage) -> None:
             counted = above != EMPTY or part.matches("relation", "=") or index.text in "lmnt"
             if index.kind == "letter" and counted:
                 usage.indices.add(index.text)
-        if above.kind == "letter" and above.text != "∞":
-            usage.counts.add(above.text)
+            if part.matches("relation", "∈") and (key := key_of(part.args[1])):
+                usage.sets.add(key[0])
+        last = above.args[0] if above.kind == "terms" else above
+        if last.kind == "letter" and last.text != "∞":
+            usage.counts.add(last.text)
         if count := key_of(above):
             usage.values.add(count)
     elif base.kind != "operator":

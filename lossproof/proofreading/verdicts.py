@@ -17,11 +17,12 @@ from lossproof.proofreading.claims import (
     constrains,
     is_convincing,
 )
+from lossproof.proofreading.closing import closed
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.context import Context, bounds_in
-from lossproof.proofreading.customary import moments
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
+from lossproof.proofreading.laws import densities, moments
 from lossproof.proofreading.lowering import MADE_UP
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
@@ -101,9 +102,8 @@ class _ChainReview:
                 and self.head
                 and isinstance(law := self.sides[1], Node)
             ):
-                for moment, value in moments(self.head, law):
-                    self.context.add(self.passage, self.chain, moment, value, True)
-            if link.sign == "∈" and self.passage.formula.is_comment:
+                self.add_law(self.head, law)
+            if link.sign == "∈":
                 self.add_bounds(*self.sides[at : at + 2])
             if link.sign not in STEP_SIGNS:
                 continue
@@ -161,6 +161,12 @@ class _ChainReview:
             return self.bound(claim)
         status = Status.DEFINITION if mark and mark.verb == DEFINE else Status.ASSUMED
         return Judgement(status, mark.reason if mark else "")
+
+    def add_law(self, subject: Node, law: Node) -> None:
+        context = self.context
+        written = densities(subject, law, context.contents.claims, context.known)
+        for name, value in (*moments(subject, law), *written):
+            context.add(self.passage, self.chain, name, value, True)
 
     def add_bounds(self, member: Meaning, space: Meaning) -> None:
         if isinstance(member, Node) and isinstance(space, Node):
@@ -234,7 +240,9 @@ class _ChainReview:
         result = judge.look_for_slip(claim, result, self.spans(at))
         if result.slip and result.slip.mended.right != claim.right:
             self.faulty.add(at + 1)
-        return result if result.slip else self.bypass(at, judge, claim, result) or result
+        if result.slip:
+            return result
+        return self.bypass(at, judge, claim, result) or closed(judge, result, self.context.guesses)
 
     def bypass(
         self, at: int, judge: Judge, claim: WrittenClaim, failed: Judgement
@@ -313,7 +321,7 @@ class _ChainReview:
             return Judgement(Status.ASSUMED, "it was not derived from what the name stood for")
         if is_stipulated or constrains(claim):
             return Judgement(Status.ASSUMED, "it is stated, and is no identity")
-        return result
+        return closed(judge, result, context.guesses)
 
     def earlier_equation(self, claim: WrittenClaim) -> tuple[Node, Node] | None:
         """The row above, if this one is to follow from it."""

@@ -184,7 +184,8 @@ class _Cutter:
                 else:
                     draft = self._start(first)
                 first = False
-            if text in known.RELATIONS and not self.open and not _is_script(row, at):
+            is_link = text in known.RELATIONS and not self.open and not _is_script(row, at)
+            if is_link and not (text == "=" and _lists_givens(draft, row[at + 1 :])):
                 if draft.links and draft.links[-1].sign == text and not _trimmed(draft.sides[-1]):
                     draft.links.pop()  # repeated after the break
                     draft.sides.pop()
@@ -243,14 +244,14 @@ class _Cutter:
 
 
 def _lists_givens(draft: _Draft, rest: list[Token]) -> bool:
-    """As the commas of `Y | X, Θ ∼ …` and of `A ⊥ B | C, D` do."""
+    """As the commas of `A ⊥ B | C, D` do, and the comma and the = of `Y | X = x, Θ ∼ …`."""
     depth, bars = 0, 0
     for token in draft.sides[-1]:
         depth += opens(token.text) - closes(token.text)
         bars += not depth and token.text in ("∣", "|")
-    ahead = [token.text for token in rest if token.text in known.RELATIONS][:1]
+    ahead = [token.text for token in rest if token.text in known.RELATIONS]
     if not draft.links:
-        return bars == 1 and ahead == ["∼"]
+        return bars == 1 and [sign for sign in ahead if sign != "="][:1] == ["∼"]
     goes_on = not ahead and any(token.text[0].isalpha() for token in rest[1:3])
     return bars == 1 and draft.links[-1].sign == "⊥" and goes_on
 

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise, takewhile
 
 from lossproof.readers import vocabulary as known
 from lossproof.readers.brackets import Bracketed, Item, nested
@@ -25,12 +26,14 @@ from lossproof.readers.syntax import EMPTY, Node, covering
 
 MAX_DIGITS = 100
 MAX_DEPTH = 60
+MAX_NAME = 20  # letters
 SPACE = " "
 _SEPARATORS = frozenset(",;∣∥:")
 _LAYOUT = frozenset(("&", "\\\\"))
 _EXTREMES = ("min", "max", "sup", "inf", "lim")
 _GAPS = frozenset(("\\,", "\\quad"))
 _ENDS_ROW = known.ADDITIVE | known.SET_OPERATORS | known.RELATIONS | _SEPARATORS | {""}
+_WORD = re.compile(r"(?!.(log|exp|sin|cos|ln)$)(?=.*[aeiou])[A-Za-z][a-z]{3,}|ReLU|ELBO")
 _CASE_WORDS = re.compile(r"[\s,]*(if|for|when|where|otherwise|else|elsewhere|o\.w\.)?[\s,.]*")
 
 
@@ -98,10 +101,6 @@ class _Parser:
         parts, separators = [self.relation()], ""
         while self.peek() in _SEPARATORS:
             separator = self.take()
-            if separator.text == "∣" and self.peek() == "_":  # evaluated at a point
-                whole = Node("bracket", "[", parts[-1:], parts[-1].span)
-                parts[-1] = self.scripts(whole)
-                continue
             separators += separator.text
             parts.append(self.relation())
         return Node("list", separators, parts, covering(parts)) if separators else parts[0]
@@ -160,6 +159,10 @@ class _Parser:
                 factors.append(self.scripts(big))
             elif text in known.ADDITIVE and factors and expects:
                 factors.append(self.deeper(self.signed))
+            elif text == "∣" and self.following() in ("_", "^") and not expects:  # F|_a^b
+                span = covering([*factors, Node("mark", *self.leaf())])
+                inside = factors[0] if len(factors) == 1 else Node("row", "", factors, span)
+                factors = [self.scripts(Node("bracket", "[", [inside], span))]
             elif text in _ENDS_ROW:
                 break
             elif text in known.MULTIPLICATIVE:
@@ -171,10 +174,25 @@ class _Parser:
                     raise Unreadable("two numbers stand side by side", self.items[self.at].span)
                 if not expects and self.items[self.at - 1].text in _GAPS:
                     factors.append(Node("operator", SPACE, (), self.items[self.at - 1].span))
-                factors.append(self.scripts(self.atom()))
+                factors.append(self.scripts(self.typed_name() or self.atom()))
         if not factors or factors[-1].matches("operator", *known.MULTIPLICATIVE):
             raise self.unexpected()
         return factors[0] if len(factors) == 1 else Node("row", "", factors, covering(factors))
+
+    def typed_name(self) -> Node | None:
+        """Letters with no space between them that spell a function, as in Var(x) and y log p."""
+        run = list(takewhile(_is_latin, self.items[self.at : self.at + MAX_NAME]))
+        length = 1 + sum(1 for _ in takewhile(_touch, pairwise(run)))
+        name, rest = "".join(item.text for item in run[:length]), self.items[self.at + length :]
+        if length < 2 or not rest:
+            return None
+        is_call = isinstance(rest[0], Bracketed) and rest[0].text in ("(", "[")
+        is_word = name in known.TYPED_CALLS or _WORD.fullmatch(name)
+        is_function = name in known.TYPED_FUNCTIONS and rest[0].text not in _ENDS_ROW
+        if not is_function and not (is_call and is_word):
+            return None
+        self.at += length
+        return Node("word", name, (), run[0].span.through(run[length - 1].span))
 
     def scripts(self, node: Node) -> Node:
         start = node.span or self.span
@@ -332,6 +350,15 @@ class _Parser:
         if not rows:
             raise Unreadable("this is empty", item.span)
         return Node(kind, "", rows, item.span)
+
+
+def _is_latin(item: Item) -> bool:
+    return len(item.text) == 1 and item.text.isascii() and item.text.isalpha()
+
+
+def _touch(pair: tuple[Item, Item]) -> bool:
+    first, second = (item.span for item in pair)
+    return first.end == second.start or first == second  # or one macro wrote both
 
 
 def _is_operator(node: Node) -> bool:

@@ -40,6 +40,7 @@ def references(text: str) -> list[str]:
 
 def simplified(tokens: Iterable[Token]) -> list[Token]:
     stream, found = Stream(tokens), list[Token]()
+    lefts: list[int] = []  # where each open \left stands, or -1 if it has a bracket
     while stream:
         token = stream.pop()
         text = known.SIGNS.get(token.text, token.text)
@@ -48,7 +49,15 @@ def simplified(tokens: Iterable[Token]) -> list[Token]:
         if text.isspace() or text in known.IGNORED:
             continue
         if text[0] == "\\" and text != "\\,":
-            found += _command(Token(text, token.span), stream)
+            new = _command(Token(text, token.span), stream)
+            if text == OPEN_BAR:
+                lefts.append(-1 if new else len(found))
+            elif text == CLOSE_BAR and lefts and (start := lefts.pop()) >= 0:
+                stream.skip_spaces()
+                if spelled(new) == CLOSE_BAR + "|" and stream.peek() in ("_", "^"):
+                    found.insert(start, Token("[", new[0].span))  # all of it is evaluated
+                    new = [Token("]", new[0].span)]
+            found += new
         elif text in known.SUPERSCRIPTS or text in known.SUBSCRIPTS:
             found += _unicode_script(token, stream)
         elif unicodedata.combining(text[0]) and found:

@@ -25,16 +25,18 @@ SIGNS = _table(
     ϕ:phi φ:varphi χ:chi ψ:psi ω:omega Γ:Gamma,varGamma Δ:Delta,varDelta Θ:Theta Λ:Lambda Ξ:Xi Π:Pi
     Σ:Sigma,varSigma Υ:Upsilon Φ:Phi Ψ:Psi Ω:Omega ℓ:ell ℏ:hbar ı:imath ȷ:jmath ℜ:Re
     ∅:emptyset,varnothing
-    ♯:#,sharp ∞:infty ∂:partial ∇:nabla ∑:sum ∏:prod ∫:int ∬:iint ∭:iiint ⋃:bigcup ⋂:bigcap
+    ♯:#,sharp ∞:infty ∂:partial ∇:nabla ∑:sum ∏:prod ∫:int,intop ∬:iint ∭:iiint
+    ⋃:bigcup,bigvee ⋂:bigcap,bigwedge
     ·:cdot,cdotp ×:times /:div,slash ±:pm ∓:mp *:ast ⋆:star †:dagger •:bullet ∘:circ ⊙:odot
     ⊗:otimes ⊕:oplus ∪:cup ∩:cap ∖:setminus,backslash ∧:wedge,land ∨:vee,lor ¬:neg,lnot
     ⊤:top,intercal ⊥:perp,bot ':prime …:ldots,cdots,dots,dotsc,dotsb,dotsm,vdots,ddots
     ≤:le,leq,leqslant ≥:ge,geq,geqslant <:lt >:gt ≠:ne,neq ≈:approx,simeq,cong,approxeq ∝:propto
     ≔:coloneqq,triangleq,doteq,coloneq ≕:eqqcolon ≡:equiv ∼:sim ∈:in ∉:notin ≪:ll ≫:gg
     ⊂:subset,subseteq ⊃:supset,supseteq ≻:succ ⪰:succeq ≺:prec ⪯:preceq ≲:lesssim ≳:gtrsim
-    →:to,rightarrow,longrightarrow,mapsto ←:leftarrow,gets,longleftarrow
+    →:to,rightarrow,longrightarrow,mapsto,longmapsto,downarrow,uparrow,searrow,nearrow
+    ←:leftarrow,gets,longleftarrow
     ⇒:Rightarrow,implies,Longrightarrow,therefore ⇐:Leftarrow,impliedby,Longleftarrow,because
-    ⇔:Leftrightarrow,iff,Longleftrightarrow,leftrightarrow ∀:forall ∃:exists ::colon
+    ⇔:Leftrightarrow,iff,Longleftrightarrow,leftrightarrow ∀:forall ∃:exists ::colon,vcentcolon
     |:vert,lvert,rvert ‖:|,Vert,lVert,rVert,parallel ∣:mid ⟨:langle ⟩:rangle ⌊:lfloor ⌋:rfloor
     ⌈:lceil ⌉:rceil [:lbrack ]:rbrack \\{:lbrace \\}:rbrace \\\\:cr,newline,tabularnewline
     \\frac:dfrac,tfrac,cfrac \\binom:dbinom,tbinom \\quad:qquad \\,:;,>,enspace,thinspace"""
@@ -60,6 +62,9 @@ NAMED_FUNCTIONS = _commands(
     "log ln lg exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan "
     "det dim ker deg gcd min max sup inf lim limsup liminf arg Pr"
 )
+# Names that authors type without a backslash, so that they print as italic letters.
+TYPED_FUNCTIONS = words("log ln exp sin cos tan tanh det max min argmax argmin")
+TYPED_CALLS = words("Var var Cov cov KL JS tr Tr Pr sgn erf Bin Dir Cat Gam")
 ACCENTS = _table(
     "\u0302:hat,widehat \u0304:bar,overline \u0303:tilde,widetilde \u0307:dot \u0308:ddot "
     "\u20d7:vec,overrightarrow \u030c:check \u0306:breve \u0332:underline"
@@ -76,7 +81,7 @@ REFERENCES = _commands("eqref ref cref Cref autoref")
 IGNORED = _commands(
     "! displaystyle textstyle scriptstyle limits nolimits nonumber notag hline allowbreak par "
     "pause qed qedhere strut mathstrut hfill displaybreak small footnotesize normalsize "
-    "negthinspace noindent centering global long it boldmath"
+    "blacksquare square Box checkmark negthinspace noindent centering global long it boldmath"
 )
 SIZES = _commands(
     "big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm left right middle"

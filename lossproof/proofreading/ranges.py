@@ -1,0 +1,88 @@
+"""What the scripts of a ∑ or a ∏ say: which letters run, over what, and on which conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lossproof.proofreading.calls import indicator, is_comparison
+from lossproof.proofreading.ellipses import DOTS
+from lossproof.proofreading.terms import INFINITY, ONE, ZERO, number, product, substitute
+from lossproof.readers.syntax import EMPTY, Node
+
+
+def ranges_in(written: Sequence[Node], separators: str) -> tuple[list[Node], list[Node]]:
+    """The ranges, such as `i` and `j = 1`, and the conditions, such as `i ≠ j` and `y_i = 1`."""
+    ranges: list[Node] = []
+    conditions: list[Node] = []
+    for at, part in enumerate(written):
+        variable = _variable(part)
+        if set(separators[:at]) & {":", "∣"} or variable in map(_variable, ranges):
+            conditions.append(part)
+        elif is_comparison(part) and part.text != "=" and _start(part) is None:
+            ranges.append(variable)
+            conditions.append(part)
+        else:
+            ranges.append(part)
+    if ranges and ranges[-1].matches("relation", "=", "∈"):  # i, j = 1
+        last = ranges[-1]
+        ranges = [last.with_args([r, last.args[1]]) if r.kind == "symbol" else r for r in ranges]
+    return ranges, conditions
+
+
+def ranged_over(
+    kind: str, ranges: Sequence[Node], conditions: Sequence[Node], high: Node | None, body: Node
+) -> Node | None:
+    """None if a range or a condition has no meaning here."""
+    variables = list(map(_variable, ranges))
+    if not ranges or any(variable.kind != "symbol" for variable in variables):
+        return None
+    if not all(map(is_comparison, conditions)):
+        return None
+    for condition in conditions:
+        chosen = Node("cases", "", [Node("cells", "", (body, condition)), Node("cells", "", [ONE])])
+        body = product([indicator(condition), body]) if kind == "sum" else chosen
+    for variable, limits in reversed(list(zip(variables, ranges, strict=True))):
+        body = _over_one(kind, variable, limits, high, body)
+    return body
+
+
+def _is_between(part: Node) -> bool:
+    return part.matches("relation", "≤") and part.args[0].matches("relation", "≤")
+
+
+def _variable(part: Node) -> Node:
+    if _is_between(part):
+        return part.args[0].args[1]
+    return part.args[0] if part.kind == "relation" else part
+
+
+def _start(part: Node) -> Node | None:
+    """Of `k ≥ 0`."""
+    if part.matches("relation", "≥", ">") and part.args[1] in (ZERO, ONE):
+        return number(int(part.args[1].text) + (part.text == ">"))
+    return None
+
+
+def _over_one(kind: str, variable: Node, limits: Node, high: Node | None, body: Node) -> Node:
+    if limits.kind == "symbol":
+        if high:
+            return Node(kind, "", (variable, ONE, high, body))
+        return Node("over", kind, (variable, EMPTY, body))
+    bound = limits.args[1]
+    if _is_between(limits) and not high:
+        return Node(kind, "", (variable, limits.args[0].args[0], bound, body))
+    if limits.text == "=" and high:
+        return Node(kind, "", (variable, bound, high, body))
+    if low := _start(limits):
+        return Node(kind, "", (variable, low, high or INFINITY, body))
+    members = bound.args if limits.text == "∈" and bound.text.startswith("\\{") else ()
+    if members and set(bound.text[2:]) <= {","} and not high:
+        if all(member.kind == "number" for member in members) and len({*members}) == len(members):
+            each = [substitute(body, {variable: member.at(None)}) for member in members]
+            return Node("add" if kind == "sum" else "mul", "over a set", each)
+        between = (DOTS,), (ONE, DOTS) if members[0] == ZERO else (number(2), DOTS)
+        if members[0] in (ZERO, ONE) and members[1:-1] in between:
+            return Node(kind, "", (variable, members[0], members[-1], body))
+    if limits.text != "∈" or high:
+        bound = Node("opaque", limits.text, (bound, high or EMPTY))
+    return Node("over", kind, (variable, bound, body))
