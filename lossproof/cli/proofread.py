@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -23,8 +22,7 @@ from lossproof.proofreading.verdicts import findings_in
 from lossproof.readers.directives import derivations_in
 from lossproof.readers.documents import documents_in, macros_from, read_document, require_document
 from lossproof.readers.formulas import SUFFIXES, read_source
-
-INCLUDES = re.compile(r"\\(input|include|subfile)\b")
+from lossproof.readers.includes import MAY_INCLUDE
 
 
 class Reviewed(NamedTuple):
@@ -93,10 +91,9 @@ def _documents(names: Sequence[str], macro_files: Sequence[Path]) -> list[Path]:
             raise InputError(f"{path} holds no document ({', '.join(SUFFIXES)})")
         for document in listed:
             found.setdefault(document.resolve(), document)
-    latex = [path for path in found.values() if path.suffix.lower() == ".tex"]
-    for path in latex if len(latex) > 1 else ():
+    for path in list(found.values()) if len(found) > 1 else ():
         with suppress(InputError, OSError):  # it is reported when its turn comes
-            if path.resolve() in found and INCLUDES.search(read_source(path).text):
+            if path.resolve() in found and MAY_INCLUDE.search(read_source(path).text):
                 for included in read_document(path, macro_files).included:
                     found.pop(included, None)
     return list(found.values())

@@ -123,6 +123,9 @@ def declare(
             _from_family(found, node)
         elif node.kind == "derivative" and node.args[1].kind == "symbol":
             found.depends_on.setdefault(node.args[1].text, set()).add(node.args[0].text)
+        if node.matches("relation", "=", "≔") and (called := node.args[0]).kind == "apply":
+            inputs = (argument.text for argument in called.args[1:] if argument.kind == "symbol")
+            found.depends_on.setdefault(name_of(called), set()).update(inputs)  # f(x), and then f
     for name in {s.text for s in parts(everything, "symbol") if s.text[1:2] in _DOTS}:
         for moving in name, name[0] + name[2:]:  # a dot is a derivative by time
             found.depends_on.setdefault(moving, set()).add("t")

@@ -189,7 +189,7 @@ class Lowering:
             case "row":
                 matrix, row = map(value, args)
                 return sp.Transpose(sp.MatrixSlice(matrix, (row - 1, row), (0, matrix.cols)))
-            case "at":
+            case "evaluated":
                 return sp.Subs(value(args[2]), value(args[0]), value(args[1]))
             case "matrix":
                 cells = [[value(cell) for cell in row.args] for row in args]

@@ -2,7 +2,7 @@
 
 For finitely many integrable functions, a measure with finitely many atoms gives the same
 integrals (Richter's theorem). So what holds for all weights and points holds for the integrals,
-wherever they exist. The converse is true of expectations and of sums over unnamed sets, but not
+wherever they exist. The converse is true under a density and of sums over unnamed sets, but not
 of an integral of a given function, which is therefore marked as a stand-in: it can prove, and
 can never refute. So is every operation whose meaning is not known here.
 """
@@ -89,6 +89,7 @@ class _Measures:
             _space(node)
             for node in parts(nodes, "over")
             if _in_arithmetic(node.args[2], node.args[0])
+            and not _has_density(node.args[2], node.args[0])
         }
 
     def convert(self, node: Node) -> Node:
@@ -132,8 +133,9 @@ class _Measures:
             # Where limits exist they are linear, and keep constants, as means do.
             key, others = f"{STAND_IN}lim {show(limits[0])}", sorted(free(limits[0]), key=show)
             totals = (Node("over", "integral", (variable, part)) for part in (body, ONE))
-            return quotient(*(self.weighted(total, key, others) for total in totals))
-        if node.kind in ("at", "limit"):
+            top, bottom = (self.weighted(total, key, others) for total in totals)
+            return quotient(top, bottom)
+        if node.kind in ("evaluated", "limit"):
             is_needed = "derivative" in kinds(body)
             return node if is_needed else substitute(body, {variable: limits[0]})
         if node.kind in ("sum", "prod"):
@@ -287,6 +289,16 @@ def _in_arithmetic(node: Node, variable: Node) -> bool:
     passes = node.kind in ("symbol", "function", "apply")
     inner = [part for part in node.args if not (passes and _unshaped(part) == variable)]
     return any(variable in free(part) and _in_arithmetic(part, variable) for part in inner)
+
+
+def _has_density(body: Node, variable: Node) -> bool:
+    """As a factor, so that weights and points can be chosen by choosing the density."""
+    if body.kind in ("mul", "div"):
+        factors = body.args if body.kind == "mul" else body.args[:1]
+        return any(_has_density(factor, variable) for factor in factors)
+    if body.kind == "over":
+        return _has_density(body.args[2], variable)
+    return name_of(body).startswith(DENSITY) and variable in free(body)
 
 
 def _lengths(nodes: Sequence[Node], known: Declarations) -> dict[Node, Node]:

@@ -127,9 +127,10 @@ def _bounds(nodes: Sequence[Node], indices: set[str]) -> Iterator[Node]:
     outside = frozenset().union(*map(free, nodes))
     for index, low, high, body in (total.args for total in parts(nodes, "sum", "prod")):
         for first, second in (test.args for test in parts([body], "relation") if test.text in "=≠"):
-            own = {first: second, second: first}.get(index)
+            own = second if first == index else first
             is_free = own in outside and own not in free(low) | free(high) and not own.args
-            if is_free and own.text in indices and free(low) | free(high) <= outside:
+            is_index = index in (first, second) and own.text in indices
+            if is_free and is_index and free(low) | free(high) <= outside:
                 yield Node("relation", "≤", (low, own))
                 yield Node("relation", "≤", (own, high))
     for variable, body in (node.args for node in parts(nodes, "derivative")):

@@ -76,7 +76,7 @@ def _shown(node: Node) -> tuple[str, int]:
             return f"{_SIGNS[text]}[{show(args[0])}{domain}]({show(args[2])})", _ATOM
         case "derivative":
             return f"∂[{show(args[0])}]({show(args[1])})", _ATOM
-        case "at":
+        case "evaluated":
             return f"{_within(args[2], _ATOM)}|[{show(args[0])} = {show(args[1])}]", _ATOM
         case "limit":
             return f"lim[{show(args[0])} → {show(args[1])}]({show(args[2])})", _ATOM

@@ -111,6 +111,8 @@ def _phrase(run: list[str], sizes: set[int]) -> list[str]:
         mark = _MARK.fullmatch(word)
         if word.lower() in _STOP or (mark and int(mark[1]) not in sizes):
             return run[:at]
+        if at and word in ("The", "A", "An"):  # a sentence begins, perhaps after a heading
+            return run[:at]
     return run[:MAX_WORDS]
 
 

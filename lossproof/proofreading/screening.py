@@ -236,7 +236,7 @@ class _Point:
                 ]
             case "row":
                 return value(args[0])[[int(value(args[1])) - 1]].T
-            case "at":
+            case "evaluated":
                 point = self.child(
                     args[0].text, (self.place(args[0])[1], value(args[1]) - value(args[0]))
                 )

@@ -308,7 +308,7 @@ class _Inference:
                 inner, (rows, columns) = self.infer(args[0])
                 self.unify([self.ranges.get(args[1], rows)], [rows])
                 return node.with_args([inner, args[1]]), (columns, ONE)
-            case "at" | "limit":
+            case "evaluated" | "limit":
                 body, size = self.infer(args[2])
                 return node.with_args([*map(self.number, args[:2]), body]), size
             case "cases":

@@ -12,7 +12,7 @@ from lossproof.readers.vocabulary import is_bold, plain_letter, styled
 
 NUMBER, COLUMN, ROW, MATRIX = "number", "column", "row", "matrix"
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
-_BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either", "at", "limit")
+_BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either", "evaluated", "limit")
 _OF_MATRICES = ("tr", "det")
 OF_VECTORS = ("norm", "squares", "inner")
 ROUNDS = 3

@@ -9,7 +9,7 @@ builtin                   exp, log, tr and the like
 sum, prod, integral       variable, lower limit, upper limit, body
 over                      variable, domain, body; the text says sum, prod, integral or mean
 derivative, optimum       variable, body
-at, limit                 variable, the value that it takes or tends to, body
+evaluated, limit          variable, the value that it takes or tends to, body
 expect                    the measure's name, the body, and what is given
 opaque                    something with a meaning that is not known here, of its arguments
 either                    two readings, which the document does not decide between
@@ -25,7 +25,7 @@ from itertools import count
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 
-BINDERS = frozenset(("sum", "prod", "integral", "over", "optimum", "at", "limit"))
+BINDERS = frozenset(("sum", "prod", "integral", "over", "optimum", "evaluated", "limit"))
 ARITHMETIC = frozenset(("symbol", "number", "add", "pos", "neg", "mul", "div"))
 CACHED = 50_000  # results kept by each memoised function of a tree
 
@@ -70,7 +70,7 @@ def power(base: Node, exponent: Node, span: Span | None = None) -> Node:
 
 
 def at(variable: Node, value: Node, body: Node) -> Node:
-    return Node("at", "", (variable, value, body))
+    return Node("evaluated", "", (variable, value, body))
 
 
 def either(doubt: str, first: Node, second: Node) -> Node:

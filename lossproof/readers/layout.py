@@ -19,6 +19,7 @@ _DISPLAY = re.compile(rf"({DISPLAYS}|alignedat|multlined|subequations|math)\*?")
 _WITH_COLUMNS = re.compile(r"(array|alignat|alignedat|IEEEeqnarray|subarray)\*?")
 _LENGTH = re.compile(r"\s*-?[\d.]+\s*[a-z]{2}\s*")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}|\((\d[\w.]*)\)")
+_WORD_AND_FORMULA = re.compile(r"(\s*(?:if|for|when|where|with) )\s*\$[^$]*[^$\\]\$[\s,.]*")
 _SPACED = known.ADDITIVE | known.RELATIONS | {"|", "‖"}
 _TAKE_ARGUMENTS = {"\\frac", "\\binom", "\\sqrt", *known.ACCENTS, *known.FONTS, *known.UPRIGHT}
 _PAIRS = {
@@ -131,7 +132,11 @@ def _command(token: Token, stream: Stream) -> list[Token]:
     elif name in ("\\intertext", "\\shortintertext"):
         stream.argument()
     elif name in known.TEXT:
-        text = spelled(stream.argument())
+        text = spelled(inside := stream.argument())
+        if said := _WORD_AND_FORMULA.fullmatch(text):
+            start, end = (at for at, part in enumerate(inside) if part.text == "$")
+            stream.push(inside[start + 1 : end])
+            text = said[1]
         cited = [carrying(CITATION, label) for label in references(text)]
         return [*cited, carrying(WORDS, text)] if text.strip() else []
     elif name in ("\\begin", "\\end"):

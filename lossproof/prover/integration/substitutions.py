@@ -33,7 +33,7 @@ def kinks(total: Total) -> Iterator[Term]:
 
 
 def at_kink(total: Total) -> Fact | None:
-    for place in kinks(total):
+    for place in (p for p in kinks(total) if p.integer or not total.variable.integer):
         sides = [claim.at({total.variable: place}).gap for claim in total.domain.inside()]
         if all(total.scope.tidy(gap) and total.scope.has(gap, NONNEG) for gap in sides):
             return split(total, place)

@@ -28,3 +28,8 @@ def statuses(found):
 
 def cases(text):
     return text.strip().splitlines()
+
+
+def cases_in(name):
+    text = Path(__file__).with_name("cases").joinpath(f"{name}.txt").read_text(encoding="utf-8")
+    return [line for line in cases(text) if not line.startswith("#")]
