@@ -22,6 +22,7 @@ from .language import Each as Each
 from .language import Entropy as Entropy
 from .language import Expectation as Expectation
 from .language import Exponential as Exponential
+from .language import Fixed as Fixed
 from .language import ForAll as ForAll
 from .language import Gamma as Gamma
 from .language import Group as Group

@@ -9,7 +9,15 @@ from typing import Any
 
 from sympy import Basic, IndexedBase, Subs, Symbol
 
-from lossproof.language import BUILT_UNREPAIRED, Density, Group, Named, Statement
+from lossproof.language import (
+    BUILT_UNREPAIRED,
+    Density,
+    DensityFormula,
+    Group,
+    Named,
+    Random,
+    Statement,
+)
 from lossproof.language.scoping import Ranged, Symbols, parts
 from lossproof.notation.text import show
 
@@ -31,6 +39,13 @@ def ambiguity(statement: Statement) -> str:
                     f"a Subs both brings in {show(min(later, key=str))} and replaces it, so the "
                     "order matters: give the two different names"
                 )
+    for node in (node for node in special if isinstance(node, DensityFormula)):
+        at, is_discrete = node.args[1], getattr(node.distribution, "is_discrete", False)
+        if is_discrete and not at.is_integer and not isinstance(at, Random):
+            return (
+                f"{show(node.distribution)} has mass only at whole numbers, and {show(at)} is not "
+                "known to be one: declare it with integer=True"
+            )
     return Meanings().clash(everything)
 
 
@@ -41,7 +56,7 @@ def _any_unrepaired(expressions: Iterable[Basic]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _special_parts(expression: Basic) -> tuple[Any, ...]:
-    kinds = Named | Group | Subs | Symbol | IndexedBase
+    kinds = Named | Group | Subs | Symbol | IndexedBase | DensityFormula
     return tuple({node: None for node in parts(expression) if isinstance(node, kinds)})
 
 
@@ -55,7 +70,7 @@ class Meanings:
         """Take in the names of these expressions. Say so if one has a second meaning."""
         found = ""
         for node in (node for each in expressions for node in _special_parts(each)):
-            if isinstance(node, Subs) or not node.name:
+            if isinstance(node, Subs | DensityFormula) or not node.name:
                 continue
             first = self._first.setdefault((node.name, isinstance(node, Group)), node)
             # Two symbols of one name are for the kernel to refuse, step by step.

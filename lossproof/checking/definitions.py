@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sympy import (
+    Add,
     And,
     Basic,
     Derivative,
@@ -19,54 +20,43 @@ from sympy import (
     IndexedBase,
     Integral,
     MatrixSymbol,
-    Product,
     Rel,
     Subs,
-    Sum,
     Symbol,
+    Tuple,
 )
 from sympy.core.function import AppliedUndef
 
-from lossproof.checking.dependence import (
+from lossproof.checking.letters import (
     Doubt,
     Member,
     Name,
-    advice,
     both_ways,
     carrier_of,
-    equation_in,
-    is_link,
     is_variable,
-    lacks_subscript,
-    names_in,
-    require_distinct_indices,
-    require_indices_in_step,
-    require_no_hidden_name,
-    require_no_model,
-    require_no_normaliser,
-    require_no_recurrence,
-    require_not_random,
-    require_room_to_vary,
-    require_unlinked,
+    letters_in,
+    real_letters_in,
 )
-from lossproof.checking.indices import require_no_stray_bound
-from lossproof.language import Given, Moment, Named, Optimum, Random, Statement, is_whole
-from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
+from lossproof.checking.optimum import names_an_optimiser
+from lossproof.checking.slips import SIGNS, declared_sign, require_no_slip, require_room_to_vary
+from lossproof.checking.ties import Tie, stands_apart, tie_in_calculus, tie_in_optimum
+from lossproof.language import Fixed, Given, Named, Optimum, Statement, is_whole
+from lossproof.language.scoping import Ranged, Symbols, rebuilt, substituted
 from lossproof.notation.text import show
 
-SIGNS = {
-    "positive": ">",
-    "negative": "<",
-    "nonnegative": ">=",
-    "nonpositive": "<=",
-    "nonzero": "!=",
-}
+
+def advice(given: Given) -> str:
+    return (
+        f"it is not clear what {show(given.condition)} holds fixed. Write a definition as "
+        'Eq(name, value) or Named("name", value), and assume Fixed(...) of what does not move'
+    )
 
 
 class Definition(NamedTuple):
     given: Given
     name: Any
     value: Basic
+    is_reversed: bool  # the name is on the right
 
     @property
     def is_function(self) -> bool:
@@ -75,10 +65,12 @@ class Definition(NamedTuple):
         general = {u for u in arguments if u in self.given.every and not is_whole(u)}
         return bool(arguments) and len(general) == len(arguments)
 
-    @property
-    def may_be_a_point(self) -> bool:
-        """Eq(a, θ) and Eq(f(θ), g(θ)) are as likely to say where θ is."""
+    def may_constrain(self, statement: Statement) -> bool:
+        """Eq(a, θ), Eq(f(θ), g(θ)) and Eq(A θ, b) are as likely to say where θ is."""
         is_call = isinstance(self.name, AppliedUndef) and not self.is_function
+        is_idle = carrier_of(self.name) not in letters_in(Tuple(statement.lhs, statement.rhs))
+        if self.is_reversed and is_idle and names_an_optimiser(statement):
+            return True
         return is_call or isinstance(self.value, Symbol | Member | MatrixSymbol)
 
 
@@ -89,35 +81,29 @@ class Unfolding(NamedTuple):
     written: dict[Given, Given]  # each assumption, as it was before
     used: tuple[Definition, ...]
     gone: frozenset[str]  # names that no assumption speaks of any more
+    ties: dict[Tie, Basic]  # what else may move, and under which operation
 
     def mentions_gone(self, lemma: Statement) -> bool:
-        return not self.gone.isdisjoint(names_in(lemma.lhs) | names_in(lemma.rhs))
+        return not self.gone.isdisjoint(letters_in(lemma.lhs) | letters_in(lemma.rhs))
 
 
-def unfold(statement: Statement) -> Unfolding | None:
-    """None if no equation names anything that moves. Raises `Doubt`."""
+def unfold(statement: Statement) -> Unfolding:
+    """Each `Fixed` is taken out of the statement. Raises `Doubt`."""
+    fixed = frozenset(name for given in statement.given for name in _fixed_by(given))
+    statement = replace(statement, given=tuple(g for g in statement.given if not _fixed_by(g)))
     written = {part: given for given in statement.given for part in _conjuncts(given)}
-    equations = [given for given in written if equation_in(given) is not None]
-    require_indices_in_step(written)
-    require_no_stray_bound(statement)
-    if not any(map(is_link, written)):
-        return None
-    unfolder = _Unfolder(equations, list(written))
-    require_not_random(written)
-    require_distinct_indices(written)
+    require_no_slip(statement, list(written), fixed)
+    unfolder = _Unfolder(list(written), fixed)
     optima = [side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum)]
     parameters = frozenset(carrier_of(u) for optimum in optima for u in optimum.over)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
     active |= unfolder.moving_with(parameters)
-    moving = parameters.union(active) - _functions(active)
-    require_no_hidden_name(equations, moving)
     defining = {definition.given: definition for definition in active.values()}
+    unfolder.require_clear_subject(active, parameters, Tuple(*optima))
     for optimum in optima:
-        require_no_normaliser(equations, moving, optimum.objective)
-        for definition in active.values():
-            require_no_model(*definition, moving, optimum.objective)
-        require_room_to_vary((each for each in equations if each not in defining), optimum.over)
-    unfolder.require_own_subscripts(statement)
+        unfolder.require_no_model(active, parameters, optimum.objective)
+        constraints = (each for each in written if both_ways(each) and each not in defining)
+        require_room_to_vary(constraints, optimum.over)
     unfolder.used |= {d: None for d in active.values() if not d.is_function}
     lhs, rhs = (unfolder.within(side, active) for side in (statement.lhs, statement.rhs))
     given = {}
@@ -125,11 +111,17 @@ def unfold(statement: Statement) -> Unfolding | None:
         condition = _declared(defining[part]) if part in defining else part.condition
         if condition is not None:
             given[Given(unfolder.within(condition, active), part.every)] = whole
-    if not unfolder.used:
-        return None
-    used = tuple(d._replace(given=written[d.given]) for d in unfolder.used)
     moved = replace(statement, lhs=lhs, rhs=rhs, given=tuple(given))
-    return Unfolding(moved, given, used, frozenset(active))
+    if optima and (tie := tie_in_optimum(moved, fixed)):
+        unfolder.ties[tie] = optima[0]
+    if not unfolder.used:
+        return Unfolding(statement, {}, (), frozenset(), unfolder.ties)
+    used = tuple(d._replace(given=written[d.given]) for d in unfolder.used)
+    return Unfolding(moved, given, used, frozenset(active), unfolder.ties)
+
+
+def _fixed_by(given: Given) -> tuple[str, ...]:
+    return given.condition.names if isinstance(given.condition, Fixed) else ()
 
 
 def _conjuncts(given: Given) -> Iterator[Given]:
@@ -138,26 +130,27 @@ def _conjuncts(given: Given) -> Iterator[Given]:
         yield Given(part, given.every)
 
 
-def _functions(active: dict[str, Definition]) -> set[str]:
-    return {name for name, definition in active.items() if definition.is_function}
+def _moving(variables: frozenset[str], active: dict[str, Definition]) -> frozenset[str]:
+    return variables | {name for name, definition in active.items() if not definition.is_function}
 
 
 def _declared(definition: Definition) -> Basic | None:
     """What the name's declaration says of its value."""
-    fact = next((fact for fact in SIGNS if getattr(definition.name, f"is_{fact}")), None)
-    return fact and Rel(definition.value, 0, SIGNS[fact], evaluate=False)
+    sign = declared_sign(definition.name)
+    return Rel(definition.value, 0, sign, evaluate=False) if sign else None
 
 
 class _Unfolder:
-    def __init__(self, equations: list[Given], assumptions: list[Given]) -> None:
-        self.equations, self.assumptions = equations, assumptions
+    def __init__(self, assumptions: list[Given], fixed: frozenset[str]) -> None:
+        self.assumptions, self.fixed = assumptions, fixed
         self.used: dict[Definition, None] = {}
+        self.ties: dict[Tie, Basic] = {}
         self.candidates = [
-            Definition(given, name, value)
-            for given in equations
-            for name, value in both_ways(given)
+            Definition(given, name, value, bool(turn))
+            for given in assumptions
+            for turn, (name, value) in enumerate(both_ways(given))
             if isinstance(name, Name) and not name.is_integer and name not in given.every
-            if carrier_of(name) not in names_in(value)
+            if carrier_of(name) not in letters_in(value) | fixed
         ]
 
     def moving_with(self, variables: frozenset[str]) -> dict[str, Definition]:
@@ -167,7 +160,7 @@ class _Unfolder:
                 moving = variables | found.keys()
                 spent = any(other.given == definition.given for other in found.values())
                 depends = moving & (
-                    names_in(definition.value) - set(map(str, definition.given.every))
+                    letters_in(definition.value) - set(map(str, definition.given.every))
                 )
                 if depends and not spent and carrier_of(definition.name) not in moving:
                     found[carrier_of(definition.name)] = definition
@@ -177,17 +170,38 @@ class _Unfolder:
                         raise Doubt(f"{show(first.name)} is defined twice: use two names")
         return found
 
-    def require_own_subscripts(self, statement: Statement) -> None:
-        """Eq(r, y[i] - f[i]) makes all rows alike. Surely r[i] was meant."""
-        sums = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
-        summed = {name for node in sums for name in names_in(node.args[0])}
-        for given, name, value in self.candidates:
-            lacking = Symbols(value).free.keys() & set(given.every) - Symbols(name).free.keys()
-            is_left = name == both_ways(given)[0][0]
-            is_summed = carrier_of(name) in summed and not isinstance(value, Member)
-            is_per_row = is_left and not value.has(Moment, Random) and not isinstance(name, Member)
-            if lacking and (is_summed or is_per_row):
-                raise Doubt(lacks_subscript(given, name))
+    def require_no_model(
+        self, active: dict[str, Definition], variables: frozenset[str], body: Basic
+    ) -> None:
+        """Eq(y, X w + r) looks like a definition of y, but in a fit of y it is r that moves."""
+        moving, inside = _moving(variables, active), letters_in(body)
+        for given, name, value, _ in active.values():
+            terms = Add.make_args(value)
+            spare = {carrier_of(term) for term in terms if is_variable(term)} - moving - self.fixed
+            fitted = [term for term in terms if moving & letters_in(term)]
+            if not spare or any(term.could_extract_minus_sign() for term in fitted):
+                continue
+            if carrier_of(name) in inside:
+                is_model = all(real_letters_in(term) <= inside for term in fitted)
+            else:
+                is_model = stands_apart(spare, moving, body)
+            if is_model:
+                raise Doubt(advice(given))
+
+    def require_clear_subject(
+        self, active: dict[str, Definition], variables: frozenset[str], body: Basic
+    ) -> None:
+        """Eq(u + w, a) may define a. In a formula of u, it is as likely to tie u to w."""
+        moving, inside = _moving(variables, active), letters_in(body)
+        for given, name, value, is_reversed in active.values():
+            bare = {carrier_of(term) for term in Add.make_args(value) if is_variable(term)}
+            others = bare if carrier_of(name) in inside else real_letters_in(value)
+            if (
+                is_reversed
+                and carrier_of(name) in moving
+                and (others - moving - self.fixed) & inside
+            ):
+                raise Doubt(advice(given))
 
     def within(
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic] = frozenset()
@@ -207,24 +221,23 @@ class _Unfolder:
         variables = frozenset(carrier_of(u) for u in own if is_variable(u))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
-        inner = self.moving_with(variables) | active
+        own_names = self.moving_with(variables)
+        inner = own_names | active
+        if isinstance(node, Derivative):
+            self.require_no_model(inner, variables, node.args[0])
+        self.require_clear_subject(own_names, variables, node.args[0])
+        body = self.within(node.args[0], inner, bound)
+        node = rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
         defining = [definition.given for definition in inner.values()]
-        body, is_bound = self.within(node.args[0], inner, bound), not isinstance(node, Derivative)
-        if not is_bound:
-            moving = variables.union(inner) - _functions(inner)
-            require_no_hidden_name(self.equations, moving, node.args[0])
-            require_no_normaliser(self.equations, moving, node.args[0])
-            for definition in inner.values():
-                require_no_model(*definition, moving, node.args[0])
-            require_no_recurrence(self.equations, variables)
-        others = (given for given in self.assumptions if given not in defining)
-        linked = others if is_bound else self.assumptions
-        require_unlinked(linked, variables, body, is_bound=is_bound)
-        return rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
+        free = (given for given in self.assumptions if given not in defining)
+        moving = _moving(variables, own_names)
+        if tie := tie_in_calculus(node, variables, moving, free, self.fixed):
+            self.ties[tie] = node
+        return node
 
     def _replaced(self, use: Any, active: dict[str, Definition], bound: frozenset[Basic]) -> Any:
         definition = active[carrier_of(use)]
-        given, name, value = definition
+        given, name, value, _ = definition
         values = _matched(definition, use, (self.within(u, active, bound) for u in _arguments(use)))
         loose = Symbols(value).free.keys() - (values or {}).keys()
         guarded = isinstance(given.condition, Implies)
@@ -233,7 +246,7 @@ class _Unfolder:
         self.used[definition] = None
         others = {carrier: d for carrier, d in active.items() if d != definition}
         value = self.within(value, others)
-        if carrier_of(name) in names_in(value):
+        if carrier_of(name) in letters_in(value):
             raise Doubt(advice(given))  # defined in a circle
         value = substituted(value, values)
         return value if name.is_Matrix else Named(show(use), value)

@@ -10,7 +10,7 @@ from sympy import And, Basic, Integral, Rel, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.dependence import Doubt, Member, carrier_of, is_variable
+from lossproof.checking.letters import Doubt, Member, carrier_of, is_variable
 from lossproof.checking.line import Line
 from lossproof.language import ForAll, Given, Random, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts

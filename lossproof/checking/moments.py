@@ -43,7 +43,7 @@ from lossproof.language.random_matrices import entry_of
 from lossproof.language.scoping import parts, rebuilt
 from lossproof.notation.terms import Iverson, to_relation
 from lossproof.notation.text import show
-from lossproof.refuter import has_example
+from lossproof.refuter import find_counterexample, has_example
 
 _PLACE = Dummy("r", integer=True), Dummy("c", integer=True)
 
@@ -130,10 +130,20 @@ def missing_moment(statement: Statement, theorem: Theorem) -> str:
     wanted = tuple(dict.fromkeys(Given(_in_own_names(each, statement)) for each in moments))
     given = statement.given + _not_constant(statement, wanted)
     if not wanted or has_example(replace(statement, given=given + wanted)):
-        return ""
+        return next(filter(None, (_divergence(each, statement.given) for each in wanted)), "")
     alone = (g for g in wanted if not has_example(replace(statement, given=(*given, g))))
     doubtful = next(alone, wanted[0])
     return f"it takes for granted that {show(doubtful.condition)}, and no example was found of that"
+
+
+@lru_cache(maxsize=1024)
+def _divergence(wanted: Given, given: tuple[Given, ...]) -> str:
+    """A Student-t variable has a mean only if ν > 1, so that must be assumed."""
+    exists = Piecewise((1, wanted.condition), (0, True), evaluate=False)
+    found = find_counterexample(Statement(exists, "==", S.One, given), thorough=True)
+    if found is None:
+        return ""
+    return f"it needs that {show(wanted.condition)}, and that is false here:\n{found.listing()}"
 
 
 def _not_constant(statement: Statement, wanted: tuple[Given, ...]) -> tuple[Given, ...]:

@@ -9,9 +9,9 @@ from typing import Any
 from sympy import Function, IndexedBase, Symbol
 from sympy.core.function import AppliedUndef
 
-from lossproof.checking.definitions import SIGNS
 from lossproof.checking.derivation import Derivation
 from lossproof.checking.premises import IS_INTEGER
+from lossproof.checking.slips import SIGNS
 from lossproof.checking.verdict import Status
 from lossproof.checking.verification import Result, Step, verify
 from lossproof.notation.text import show

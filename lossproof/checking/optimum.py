@@ -21,8 +21,8 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from lossproof.checking.definitions import SIGNS
-from lossproof.checking.dependence import Doubt
+from lossproof.checking.letters import Doubt
+from lossproof.checking.slips import declared_sign
 from lossproof.language import ArgMin, Given, Optimum, Statement
 from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols, parts, substituted
@@ -93,8 +93,8 @@ def _at(expression: Basic, point: dict[Any, Any]) -> Any:
 
 def _constraints(statement: Statement, point: dict[Any, Any]) -> Iterator[Rel]:
     for parameter in (w for w in point if w.is_Symbol):
-        if fact := next((fact for fact in SIGNS if getattr(parameter, f"is_{fact}")), None):
-            yield Rel(point[parameter], 0, SIGNS[fact], evaluate=False)
+        if sign := declared_sign(parameter):
+            yield Rel(point[parameter], 0, sign, evaluate=False)
     for given in statement.given:
         # Renamed, because another assumption may bound an index of the same name.
         apart = {u: Symbol(f"{u.name}′", **u.assumptions0) for u in given.every}

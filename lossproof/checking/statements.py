@@ -23,6 +23,7 @@ from sympy.logic.boolalg import Boolean
 from lossproof.errors import InputError
 from lossproof.kernel import TooLarge
 from lossproof.language import (
+    Fixed,
     ForAll,
     Independent,
     Law,
@@ -79,7 +80,7 @@ def as_conditions(given: Any) -> tuple[Basic, ...]:
     several = isinstance(given, Iterable) and not isinstance(given, str | Expr)
     conditions = tuple(map(as_condition, given if several else [given]))
     for condition in conditions:
-        kinds = Boolean | Law | Independent | MutuallyIndependent
+        kinds = Boolean | Law | Independent | MutuallyIndependent | Fixed
         if not isinstance(condition, kinds) or isinstance(condition, Symbol):
             raise TypeError(f"a condition is a relation such as q < 1 or Eq(a, b), not {condition}")
     return tuple(_over_its_idx(condition) for condition in conditions if condition is not true)

@@ -9,15 +9,18 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any
 
+from sympy import And, Basic, IndexedBase, MatrixSymbol, Symbol, Tuple, ZeroMatrix
+
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import GLANCE, Lemmas, decide
-from lossproof.checking.definitions import Unfolding, unfold
-from lossproof.checking.dependence import Doubt, advice
+from lossproof.checking.definitions import Unfolding, advice, unfold
 from lossproof.checking.indices import readings
+from lossproof.checking.letters import Doubt, carriers_in
 from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.moments import restated, symmetric_variances
 from lossproof.checking.optimum import names_an_optimiser, obligations
+from lossproof.checking.slips import require_general_conditions, require_signs_to_follow
 from lossproof.checking.statements import (
     AlreadyDecided,
     as_claim,
@@ -26,9 +29,10 @@ from lossproof.checking.statements import (
     is_condition,
     require_small,
 )
+from lossproof.checking.ties import Tie, stands_apart
 from lossproof.checking.verdict import Location, Status, Verdict
 from lossproof.kernel import TooLarge
-from lossproof.language import Given, Statement
+from lossproof.language import Fixed, Given, Optimum, Statement
 from lossproof.notation.text import show
 from lossproof.refuter import has_substance
 
@@ -104,13 +108,62 @@ def check(
 def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
     if reason := ambiguity(statement):
         return Verdict(Status.UNKNOWN, statement, reason)
+    fixings = tuple(given for given in statement.given if isinstance(given.condition, Fixed))
+    plain = replace(statement, given=tuple(g for g in statement.given if g not in fixings))
     try:
         unfolding = unfold(statement)
-        if unfolding is None:
-            return _decide(statement, lemmas, work)
-        return _decide_unfolded(statement, unfolding, lemmas, work)
+        verdict = _decide_unfolded(plain, unfolding, lemmas, work)
+        if verdict.status is Status.PROVED:
+            require_signs_to_follow(plain, (g for g in verdict.uses if g in plain.given))
+        elif verdict.status is Status.REFUTED:
+            require_general_conditions(plain)
+        for tie, operation in unfolding.ties.items():
+            if not _holds_despite(tie, operation, verdict, lemmas, work):
+                raise Doubt(tie.advice)
     except Doubt as doubt:
         return Verdict(Status.UNKNOWN, statement, str(doubt))
+    needed = (given for given in fixings if _matters(given, statement, unfolding))
+    is_proved = verdict.status is Status.PROVED
+    return replace(verdict, uses=(*verdict.uses, *needed)) if is_proved else verdict
+
+
+def _matters(fixing: Given, statement: Statement, unfolding: Unfolding) -> bool:
+    others = tuple(given for given in statement.given if given != fixing)
+    try:
+        return unfold(replace(statement, given=others)) != unfolding
+    except Doubt:
+        return True
+
+
+def _holds_despite(
+    tie: Tie, operation: Basic, verdict: Verdict, lemmas: Lemmas, work: int | None
+) -> bool:
+    """Whether the verdict stands, whatever the tied letters do."""
+    statement = verdict.statement
+    if verdict.status is not Status.PROVED or statement is None:
+        return False
+    if not isinstance(operation, Optimum):
+        # That a derivative is 0 says itself what is held fixed, if the equations are its reason.
+        sides = statement.lhs, statement.rhs
+        is_zero = operation in sides and any(u == 0 or isinstance(u, ZeroMatrix) for u in sides)
+        is_reason = all(any(_is_part(link, use) for use in verdict.uses) for link in tie.links)
+        is_apart = tie.links and stands_apart(tie.letters, tie.variables, operation.args[0])
+        return is_zero and is_reason and not is_apart
+    if names_an_optimiser(statement):
+        return not tie.is_by_equation  # it is the best value at every value of a slack
+    carriers = carriers_in(Tuple(statement.lhs, statement.rhs, *(g.condition for g in tie.links)))
+    more = [carriers[letter] for letter in sorted(tie.letters)]
+    if not all(isinstance(letter, Symbol | IndexedBase | MatrixSymbol) for letter in more):
+        return False
+    lhs, rhs = (side.func(*side.args, *more) for side in (statement.lhs, statement.rhs))
+    plain = tuple(e for e in lemmas.earlier if not isinstance(e.condition.lhs, Optimum))
+    jointly = decide(replace(statement, lhs=lhs, rhs=rhs), lemmas._replace(earlier=plain), work)
+    return jointly.status is Status.PROVED
+
+
+def _is_part(part: Given, whole: Given) -> bool:
+    conjuncts = whole.condition.args if isinstance(whole.condition, And) else ()
+    return part == whole or part.condition in conjuncts
 
 
 def _decide_unfolded(
@@ -123,7 +176,7 @@ def _decide_unfolded(
     unclear = [definition for definition in unfolding.used if not definition.is_function]
     if verdict.status is Status.PROVED:
         uses += [definition.given for definition in unfolding.used]
-        unclear = [definition for definition in unclear if definition.may_be_a_point]
+        unclear = [definition for definition in unclear if definition.may_constrain(statement)]
     verdict = replace(verdict, uses=tuple(dict.fromkeys(uses)))
     if not unclear:
         return verdict

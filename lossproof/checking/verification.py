@@ -9,21 +9,21 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from sympy import Basic, S
+from sympy import Basic, S, Tuple
 
 from lossproof.checking.ambiguity import Meanings, unfolded
 from lossproof.checking.definitions import unfold
-from lossproof.checking.dependence import Doubt
 from lossproof.checking.derivation import Derivation
 from lossproof.checking.indices import indices, read_in_order
+from lossproof.checking.letters import Doubt, carrier_of, counts_in, is_variable, letters_in, reach
 from lossproof.checking.line import Line, chained
 from lossproof.checking.optimum import names_an_optimiser
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.errors import InputError
 from lossproof.kernel import KernelError, TooLarge, read
-from lossproof.language import Density, Given, Optimum, Statement
-from lossproof.language.scoping import Symbols
+from lossproof.language import Density, Given, Named, Optimum, Statement
+from lossproof.language.scoping import Symbols, parts
 from lossproof.notation import display
 from lossproof.notation.text import show, show_claim
 
@@ -159,6 +159,7 @@ class _Run:
         self.scopes = {line.label: line.scope for line in lines if line.scope is not None}
         self.assumed: tuple[Given, ...] = ()
         self.constrained: set[Basic] = set()
+        self.undefined: dict[str, frozenset[str]] = {}  # what each failed definition was to name
         self.provisional: set[str] = set()  # steps that hold only under conditions of their own
 
     def check(self, line: Line) -> Step:
@@ -230,6 +231,8 @@ class _Run:
     def define(self, line: Line, claim: Statement) -> Step:
         if unfolded(claim.lhs) == unfolded(claim.rhs):
             return Step(line, Status.DEFINITION)
+        names = [carrier_of(u) for u in line.parts if isinstance(u, Named) or is_variable(u)]
+        self.undefined[line.label] = frozenset(names or _names(claim.lhs))
         reason = "the sides differ by more than a name, so this must be a step, not a definition"
         return Step(line, Status.UNKNOWN, reason=reason)
 
@@ -241,6 +244,9 @@ class _Run:
             if _parameters(cited.condition) in usable and self.is_readable(cited)
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
+        if label := self.failed_definition(line):
+            reason = f"rests on {cite(label)}, which is {self.done[label].status}"
+            return Step(line, Status.UNKNOWN, rests_on=(label,), reason=reason)
         if reason := self.changed_meaning(line):
             return Step(line, Status.UNKNOWN, reason=reason)
         local = {
@@ -272,6 +278,15 @@ class _Run:
         verdict = replace(verdict, location=line.location)
         return Step(line, verdict.status, (), tuple(ordered), rests_on, verdict.reason, verdict)
 
+    def failed_definition(self, line: Line) -> str | None:
+        """One that was to name a letter of this line, or of an assumption that bears on it."""
+        if not self.undefined:
+            return None
+        assumed = [_names(given.condition) for each in self.given.values() for given in each]
+        counts = counts_in(*line.parts)
+        names = reach((each - counts for each in assumed), _names(Tuple(*line.parts)) - counts)
+        return next((label for label, lost in self.undefined.items() if lost & names), None)
+
     def changed_meaning(self, line: Line) -> str:
         """A definition in the middle of a chain must not alter what the chain began with."""
         if line.continues is None or self.order[line.continues] + 1 == self.order[line.label]:
@@ -281,7 +296,7 @@ class _Run:
             now = unfold(replace(so_far, given=self.assumed))
         except Doubt as doubt:
             return str(doubt)
-        if now is None or replace(now.statement, given=()) == so_far:
+        if not now.used or replace(now.statement, given=()) == so_far:
             return ""
         return (
             f"{show(now.used[0].name)} is defined in the middle of this chain, whose earlier "
@@ -322,6 +337,10 @@ def _is_readable(statement: Statement) -> bool:
     except (KernelError, TooLarge):
         return False
     return True
+
+
+def _names(expression: Basic) -> frozenset[str]:
+    return letters_in(expression) | {u.name for u in parts(expression) if isinstance(u, Named)}
 
 
 def _parameters(statement: Any) -> set[Basic]:

@@ -51,6 +51,7 @@ from lossproof.language.random_matrices import Entrywise, RandomMatrix
 from lossproof.language.statements import (
     ArgMax,
     ArgMin,
+    Fixed,
     ForAll,
     Given,
     Named,
@@ -86,6 +87,7 @@ __all__ = [
     "Exists",
     "Expectation",
     "Exponential",
+    "Fixed",
     "ForAll",
     "Gamma",
     "Given",

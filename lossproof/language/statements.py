@@ -77,6 +77,21 @@ class ForAll(Boolean):
         return self.condition.free_symbols - set(self.variables)
 
 
+class Fixed(Basic):
+    """`Fixed(a, x)`: these stay as they are while another letter is optimised or differentiated.
+
+    Each is a symbol, a matrix, a function or a random variable. An entry stands for its array.
+    """
+
+    def __new__(cls, *letters: Any) -> Fixed:
+        carriers = [u.base if isinstance(u, Indexed) else u for u in letters]
+        if not carriers or not all(hasattr(carrier, "name") for carrier in carriers):
+            raise TypeError(f"Fixed takes one or more symbols, arrays or matrices, not {letters!r}")
+        return super().__new__(cls, *(Str(str(carrier.name)) for carrier in carriers))
+
+    names = property(lambda self: tuple(name.name for name in self.args))
+
+
 class Named(Expr):
     """`Named("MSE", value)` means `value` and prints as its name."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -31,7 +32,7 @@ from lossproof.language import (
 )
 from lossproof.language.matrices import Size, shape_of
 from lossproof.refuter.integration import totals, tracing
-from lossproof.refuter.limits import Abstain, Undefined, meter
+from lossproof.refuter.limits import Abstain, NoMoment, Undefined, meter
 from lossproof.refuter.matrices.evaluation import MatrixCompiler, concerns_matrices
 from lossproof.refuter.numbers.functions import CONSTANTS, FUNCTIONS, integer, pi, power
 from lossproof.refuter.numbers.jets import Value, add, differentiate, multiply, side
@@ -514,7 +515,9 @@ class Program:
             try:
                 return square(point) is not None
             except Abstain:
-                return absolute(point) is not None
+                with suppress(NoMoment):
+                    return absolute(point) is not None
+                return False
 
         return Code(run, size)
 

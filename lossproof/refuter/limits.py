@@ -19,6 +19,10 @@ class Abstain(Exception):
     """Nothing can be certified at this point."""
 
 
+class NoMoment(Abstain):
+    """A mean certainly diverges. A step speaks only of the cases in which its means exist."""
+
+
 # Recursion is the one limit that Python counts for us.
 GAVE_UP = (Abstain, RecursionError)
 NO_VALUE = (Undefined, *GAVE_UP)

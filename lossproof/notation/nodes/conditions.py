@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 from lossproof import language
 from lossproof.notation import boxes
 from lossproof.notation.boxes import Box, Precedence, enclosed, row
-from lossproof.notation.layout import clause, layout, sides
+from lossproof.notation.layout import clause, layout, listed, sides
 
 
 @layout.register
@@ -25,6 +25,11 @@ def _connective(e: Any) -> Box:
 @layout.register
 def _negation(e: sp.Not) -> Box:
     return row(boxes.text("not "), boxes.fence(layout(e.args[0])), precedence=Precedence.RELATION)
+
+
+@layout.register
+def _fixed(e: language.Fixed) -> Box:
+    return row(listed(map(sp.Symbol, e.names)), boxes.text(" held fixed"))
 
 
 @layout.register

@@ -16,7 +16,7 @@ from lossproof.refuter.integration.tracing import (
     partwise,
     varying_parts,
 )
-from lossproof.refuter.limits import Abstain, Undefined, meter
+from lossproof.refuter.limits import Abstain, NoMoment, Undefined, meter
 from lossproof.refuter.numbers.functions import integer, inverse
 from lossproof.refuter.numbers.jets import Value, add, multiply, side
 from lossproof.refuter.numbers.reals import ONE, ZERO, Ball, Real, add_reals, multiply_reals
@@ -88,7 +88,7 @@ class Continuum(NamedTuple):
                 return series(weighted, integer(self.low))
             return integral(weighted, self.low, self.high)
         except Divergent:
-            raise Abstain("a step takes it for granted that its moments exist") from None
+            raise NoMoment("a step takes it for granted that its moments exist") from None
 
 
 Table = list[tuple[Value, Any]]  # each chance, with a value or a Continuum

@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sympy import Derivative, Float, Mod, Rational, Subs, Sum, acosh, exp, log, sqrt
+from sympy import Derivative, Float, Mod, Rational, Subs, Sum, acosh, cos, exp, log, sqrt, tanh
 
 from lossproof import (
     Derivation,
@@ -88,6 +88,31 @@ def test_a_rounded_float_gets_no_verdict(rounded):
     for rhs in (Rational(rounded) * a, a, acosh(q) * a):
         verdict = prove(rounded * a, rhs)
         assert verdict.status == "unknown" and "rounded" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("value", "short"),
+    [
+        (tanh(20.0), 1),
+        ((1 + tanh(20.0)) / 2, 1),
+        (sigmoid(40.0), 1),
+        (softplus(50.0), 50),
+        (log(1 + exp(-50.0)), 0),
+        (1 - exp(-1e9), 1),
+        (exp(-800.0), 0),
+        (Float(1e-20) - 0.5, -0.5),
+        (a + 1 + 1e-20, a + 1),
+    ],
+    ids=range(9),
+)
+def test_what_sympy_would_round_to_a_short_decimal_is_not_read_as_one(value, short):
+    assert prove(value, short).status != "proved"
+    assert prove(value, short, relation="!=").status != "refuted"
+
+
+def test_sympy_still_does_arithmetic_on_floats():
+    assert (cos(0.0), abs(Float(-2.5)), Float(0.5) + 1, Float(0) + 1e-30) == (1, 2.5, 1.5, 1e-30)
+    assert (float(tanh(20.0)), float(1 + exp(-50.0)), tanh(0.5).is_Float) == (1, 1, True)
 
 
 def test_defined_functions_mean_their_expansions():

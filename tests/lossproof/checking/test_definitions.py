@@ -23,6 +23,7 @@ from lossproof import (
     ArgMin,
     AsMatrix,
     Derivation,
+    Fixed,
     ForAll,
     Law,
     MatrixFamily,
@@ -165,7 +166,7 @@ CONSTRAINTS = {
     ),
     "a budget, written as the message says": (
         ArgMin(Sum(c[j] * (x[j] + a), classes), c), ArgMin(Sum(c[j] * x[j], classes), c),
-        Eq(Sum(c[j], classes) - q, 0),
+        Eq(Sum(c[j], classes), q), Fixed(q),
     ),
     "outputs that sum to 1 at every parameter": (
         ArgMin(Sum((g(j, w) - a) ** 2, classes), w), ArgMin(Sum(g(j, w) ** 2, classes), w),
@@ -201,7 +202,7 @@ def test_a_constraint_still_constrains(name):
 
 def test_a_doubt_says_how_to_write_each_meaning():
     reason = judge(*HELD_FIXED["a zero slope"]).reason
-    assert "Named(" in reason and "Eq(a - b, 0)" in reason
+    assert "Named(" in reason and "Fixed(" in reason
 
 
 def test_what_is_false_under_both_readings_is_refuted():

@@ -140,6 +140,24 @@ def test_a_discrete_density_is_zero_between_the_integers():
     assert Poisson(1).density(sp.S.Half) == 0
 
 
+def test_a_discrete_density_does_not_take_a_real_symbol_to_be_whole():
+    n = sp.Symbol("n", integer=True, nonnegative=True)
+    at_real, at_whole = (
+        prove(Poisson(1).density(u), sp.exp(-1) / sp.factorial(u)) for u in (sigma, n)
+    )
+    assert "integer=True" in at_real.reason and at_whole.status == "proved"
+
+
+def test_a_mean_must_exist_at_every_allowed_value_of_its_law():
+    pareto = Law(Z, sigma / Z ** (sigma + 1), where=Z > 1)
+    peak = sp.gamma((sigma + 1) / 2) / (sp.gamma(sigma / 2) * sp.sqrt(sigma * sp.pi))
+    student = Law(Z, peak * (1 + Z**2 / sigma) ** (-(sigma + 1) / 2))
+    for law in (pareto, student):
+        assert "false here" in prove(E(2 * Z + 1), 2 * E(Z) + 1, law).reason
+        assert prove(E(2 * Z + 1), 2 * E(Z) + 1, [law, sigma > 1]).status == "proved"
+        assert prove(Var(2 * Z), 4 * Var(Z), [law, sigma > 1]).status == "unknown"
+
+
 def test_a_matrix_has_no_norm_of_a_given_order():
     with pytest.raises(ShapeError, match="order 2 is for vectors"):
         Norm(MatrixSymbol("A", N, N), 2)

@@ -1,6 +1,6 @@
 """How the lines of a derivation bear on each other, and what `--why` makes of them."""
 
-from sympy import Abs, Eq, IndexedBase, Max, Sum, Symbol, exp, log, sqrt, symbols
+from sympy import Abs, Derivative, Eq, IndexedBase, Max, Sum, Symbol, exp, log, sqrt, symbols
 
 from lossproof import Derivation, Named, verify
 from lossproof.checking.necessity import needs
@@ -63,9 +63,20 @@ def test_an_earlier_step_serves_as_a_lemma():
 def test_a_definition_only_unfolds_names():
     d = Derivation("names")
     d.define("fine", Named("r", a - b) ** 2, (a - b) ** 2)
-    d.define("smuggled", a, b)
     d.step("1", Named("r", a - b) + b, a)
-    assert standings(d) == ["definition", "unknown", "proved"]
+    d.define("smuggled", a, b)
+    assert standings(d) == ["definition", "proved", "unknown"]
+
+
+def test_nothing_is_settled_of_a_name_whose_definition_failed():
+    d = Derivation("unnamed")
+    d.define("b", b, 2 * a)
+    d.assume("loss", Eq(s, b**2 + 1))
+    d.step("direct", Derivative(a * b, a), b)
+    d.step("through the loss", Derivative(a * s, a), 3 * s)
+    d.step("apart", Sum(2 * x[i], (i, 1, N)), 2 * Sum(x[i], (i, 1, N)))
+    assert standings(d) == ["unknown", "assumed", "unknown", "unknown", "proved"]
+    assert verify(d)["direct"].rests_on == ("b",)
 
 
 def test_a_contradiction_below_the_last_step_still_fails():
