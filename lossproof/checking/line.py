@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from sympy import Basic
 
 from lossproof.checking.statements import as_conditions
-from lossproof.checking.verdict import Location
+from lossproof.checking.verdict import Location, Verdict
 from lossproof.language import Statement
 
 Kind = Literal["assumption", "definition", "step", "skipped", "unread"]
@@ -31,6 +31,8 @@ class Line:
     advice: str = ""  # for when it is not proved
     scope: tuple[str, ...] | None = None  # the only lines that an assumption is for
     may_refute: bool = True  # not so if a part of it stands in for something else
+    # From the labels of the lines that it may use, a proof whose `uses` are some of them.
+    other_proof: Callable[[Set[str]], Verdict | None] | None = field(default=None, compare=False)
 
     @property
     def parts(self) -> tuple[Basic, ...]:

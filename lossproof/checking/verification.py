@@ -33,7 +33,12 @@ if TYPE_CHECKING:
 MAX_RECENT = 8  # earlier steps without densities that a proof may fall back on
 _STANDS_IN = "it does not follow from what is known here of its functions, means and integrals"
 _CHECKED = "step", "unread"
-_AS_WRITTEN = {"definition": Status.DEFINITION, "skipped": Status.SKIPPED, "unread": Status.UNREAD}
+_AS_WRITTEN = {  # the lines that have no statement
+    "definition": Status.DEFINITION,
+    "step": Status.UNKNOWN,
+    "skipped": Status.SKIPPED,
+    "unread": Status.UNREAD,
+}
 
 _check = lru_cache(maxsize=1024)(check)  # derivations that borrow lines share their proofs
 
@@ -161,10 +166,15 @@ class _Run:
         self.constrained: set[Basic] = set()
         self.undefined: dict[str, frozenset[str]] = {}  # what each failed definition was to name
         self.provisional: set[str] = set()  # steps that hold only under conditions of their own
+        self.reproved: set[str] = set()  # by a line's `other_proof`, and not as its claim stands
 
     def check(self, line: Line) -> Step:
         if changes := self.readings[line.label]:
             self.reread(changes)
+        if line.claim and line.claim.where_defined and line.continues:
+            # A document's link is a claim about its own two sides, whatever went wrong before it.
+            is_sound = self.done[line.continues].status.holds
+            line = line if is_sound else replace(line, continues=None)
         if line.claim:
             step = self.conclude(line, line.claim)
         elif line.kind == "assumption":
@@ -174,8 +184,22 @@ class _Run:
         clash = self.meanings.clash(line.parts)
         if clash and step.status.holds:
             step = Step(line, Status.UNKNOWN, step.given, reason=clash)
+        if step.status in (Status.UNKNOWN, Status.UNREAD):
+            step = self.reprove(step)
         self.done[line.label] = step = _annotated(step)
         return step
+
+    def reprove(self, step: Step) -> Step:
+        line = step.line
+        if not line.other_proof:
+            return step
+        usable = {label for label, other in self.done.items() if other.status.holds}
+        if (verdict := line.other_proof(usable - self.provisional)) is None:
+            return step
+        self.reproved.add(line.label)
+        if verdict.granted or not self.scopes.keys().isdisjoint(verdict.uses):
+            self.provisional.add(line.label)
+        return self.supported(replace(line, continues=None), verdict, set(verdict.uses))
 
     def reread(self, changes: dict[str, tuple[Given, ...]]) -> None:
         self.given |= changes
@@ -209,7 +233,7 @@ class _Run:
         step = self.define(line, claim) if line.kind == "definition" else self.prove(line, claim)
         checked = (step.verdict.statement if step.verdict is not None else None) or claim
         whole = replace(checked, given=(), where_defined=False)
-        before = self.whole.get(line.continues or "")
+        before = None if line.continues in self.reproved else self.whole.get(line.continues or "")
         if before and before.rhs == whole.lhs:
             relation = chained(before.relation, whole.relation)
             whole = replace(whole, lhs=before.lhs, relation=relation) if relation else whole
@@ -242,6 +266,7 @@ class _Run:
             cited
             for cited in (*self.about_densities, *self.recent)
             if _parameters(cited.condition) in usable and self.is_readable(cited)
+            if self.labels[cited] not in self.reproved
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
         if label := self.failed_definition(line):
@@ -262,13 +287,16 @@ class _Run:
         used = {local.get(given) or self.labels[given] for given in verdict.uses}
         if line.continues:
             used.add(line.continues)
+        return self.supported(line, verdict, used)
+
+    def supported(self, line: Line, verdict: Verdict, used: set[str]) -> Step:
         direct = [self.done[label] for label in sorted(used, key=self.order.__getitem__)]
-        steps = [step for step in direct if step.line.claim]
+        steps = [step for step in direct if step.line.kind != "assumption"]
         rests_on, broken = tuple(s.label for s in steps), [s for s in steps if not s.status.holds]
         if broken and verdict.status is not Status.REFUTED:
             reason = f"rests on {cite(broken[0].label)}, which is {broken[0].status}"
             return Step(line, Status.UNKNOWN, rests_on=rests_on, reason=reason)
-        uses = [s.label for s in direct if not s.line.claim] + [
+        uses = [s.label for s in direct if s.line.kind == "assumption"] + [
             # What stands in for a part of a document's formula has declarations of its own.
             *(d for d in verdict.declarations if line.may_refute or d.split()[0] in line.written),
             *verdict.granted,
@@ -313,12 +341,8 @@ def _annotated(step: Step) -> Step:
     line, notes = step.line, [step.reason, step.line.caveat]
     if not step.status.holds:
         return replace(step, reason="\n".join(filter(None, [*notes, line.advice])))
-    if (
-        line.claim
-        and line.claim.where_defined
-        and step.verdict is not None
-        and step.verdict.granted
-    ):
+    is_of_document = not line.claim or line.claim.where_defined
+    if is_of_document and step.verdict is not None and step.verdict.granted:
         notes.append(f"it takes for granted {', '.join(step.verdict.granted)}")
     if line.scope is not None:
         notes.append(f"only for {', '.join(map(cite, line.scope)) or 'its own sentence'}")

@@ -259,8 +259,9 @@ def test_nothing_to_check_is_an_error(checked, body):
 
 
 def test_a_failed_step_supports_no_other(checked):
-    steps = checked(r"\[ (a + b)^2 = a^2 + b^2 = b^2 + a^2 \]")
-    assert standings(steps) == "refuted unknown" and "rests on" in steps[1].reason
+    steps = checked(r"\[ (a + b)^2 = a^2 + b^2 = b^2 + a^2 \] \[ (a + b)^2 = b^2 + a^2 \]")
+    assert standings(steps) == "refuted proved refuted"
+    assert not steps[1].rests_on and not steps[1].formula.startswith("…")
 
 
 def test_what_is_taken_for_granted_is_said(checked):
