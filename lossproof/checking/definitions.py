@@ -6,16 +6,14 @@ pin f down, and anything at all could be proved of the one point that is left.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sympy import (
     Add,
-    And,
     Basic,
     Derivative,
-    Eq,
     Implies,
     IndexedBase,
     Integral,
@@ -33,6 +31,7 @@ from lossproof.checking.letters import (
     Name,
     both_ways,
     carrier_of,
+    conjuncts,
     is_variable,
     letters_in,
     real_letters_in,
@@ -91,7 +90,7 @@ def unfold(statement: Statement) -> Unfolding:
     """Each `Fixed` is taken out of the statement. Raises `Doubt`."""
     fixed = frozenset(name for given in statement.given for name in _fixed_by(given))
     statement = replace(statement, given=tuple(g for g in statement.given if not _fixed_by(g)))
-    written = {part: given for given in statement.given for part in _conjuncts(given)}
+    written = {part: given for given in statement.given for part in conjuncts(given)}
     require_no_slip(statement, list(written), fixed)
     unfolder = _Unfolder(list(written), fixed)
     optima = [side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum)]
@@ -122,12 +121,6 @@ def unfold(statement: Statement) -> Unfolding:
 
 def _fixed_by(given: Given) -> tuple[str, ...]:
     return given.condition.names if isinstance(given.condition, Fixed) else ()
-
-
-def _conjuncts(given: Given) -> Iterator[Given]:
-    is_split = isinstance(given.condition, And) and given.condition.has(Eq)
-    for part in given.condition.args if is_split else [given.condition]:
-        yield Given(part, given.every)
 
 
 def _moving(variables: frozenset[str], active: dict[str, Definition]) -> frozenset[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, Basic, Eq, Implies, Indexed, IndexedBase, Integral, Symbol
+from sympy import Add, And, Basic, Eq, Implies, Indexed, IndexedBase, Integral, Mul, Symbol, exp
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.language import Given, Moment, Random, is_random
+from lossproof.language import Given, Moment, Named, Random, is_random
 from lossproof.language.matrices import IndexedMatrix, MatrixVariable
 from lossproof.language.scoping import Ranged, Symbols, parts
 
@@ -89,7 +89,25 @@ def reach(links: Iterable[frozenset[str]], start: frozenset[str]) -> frozenset[s
     return start
 
 
-def summands(body: Basic) -> Iterator[Basic]:
-    """The terms of an expression, those of its sums included."""
-    for term in Add.make_args(body):
-        yield from summands(term.args[0]) if isinstance(term, Ranged) else [term]
+def letters_by_term(body: Any) -> list[frozenset[str]]:
+    """The letters of each term, as if sums, products and exponents were multiplied out."""
+    if isinstance(body, Named):
+        return letters_by_term(body.value)
+    if isinstance(body, Ranged | exp):
+        return letters_by_term(body.args[0])
+    if isinstance(body, Add):
+        return [term for part in body.args for term in letters_by_term(part)]
+    if not isinstance(body, Mul):
+        return [letters_in(body)]
+    return [
+        term.union(*(letters_in(other) for other in body.args if other is not factor))
+        for factor in body.args
+        for term in letters_by_term(factor)
+    ]
+
+
+def conjuncts(given: Given) -> Iterator[Given]:
+    """An assumption's parts, if one of them is an equation."""
+    is_split = isinstance(given.condition, And) and given.condition.has(Eq)
+    for part in given.condition.args if is_split else [given.condition]:
+        yield Given(part, given.every)

@@ -15,6 +15,7 @@ from sympy import (
     Implies,
     Indexed,
     IndexedBase,
+    Lambda,
     MatrixSymbol,
     Piecewise,
     Q,
@@ -141,7 +142,9 @@ def _divergence(wanted: Given, given: tuple[Given, ...]) -> str:
     """A Student-t variable has a mean only if ν > 1, so that must be assumed."""
     exists = Piecewise((1, wanted.condition), (0, True), evaluate=False)
     found = find_counterexample(Statement(exists, "==", S.One, given), thorough=True)
-    if found is None:
+    # That an unknown function grows slowly enough is for the verdict to list as granted.
+    functions = [u for u in found.values.values() if isinstance(u, Lambda)] if found else []
+    if found is None or any(function.expr.free_symbols for function in functions):
         return ""
     return f"it needs that {show(wanted.condition)}, and that is false here:\n{found.listing()}"
 

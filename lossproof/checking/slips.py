@@ -31,7 +31,9 @@ from lossproof.checking.letters import (
     Name,
     both_ways,
     carrier_of,
+    conjuncts,
     letters_in,
+    reach,
     real_letters_in,
 )
 from lossproof.language import (
@@ -65,7 +67,9 @@ def declared_sign(name: Any) -> str | None:
 def require_no_slip(statement: Statement, assumptions: list[Given], fixed: frozenset[str]) -> None:
     """`assumptions` are the statement's, with conjunctions split."""
     require_no_stray_bound(statement)
-    sums = [u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product)]
+    equations = [real_letters_in(given.condition) for given in assumptions if both_ways(given)]
+    ranges = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
+    sums = {node: reach(equations, letters_in(node.args[0])) for node in ranges}
     for given in assumptions:
         _require_not_random(given, fixed)
         _require_own_subscripts(given, sums, fixed)
@@ -98,12 +102,15 @@ def _require_not_random(given: Given, fixed: frozenset[str]) -> None:
             )
 
 
-def _require_own_subscripts(given: Given, sums: list[Any], fixed: frozenset[str]) -> None:
+def _require_own_subscripts(
+    given: Given, sums: dict[Any, frozenset[str]], fixed: frozenset[str]
+) -> None:
     """Eq(r, y[i] - f[i]) makes all rows alike, or lets r out of a sum. Surely r[i] was meant."""
     for name, value, is_subject in _namings(given):
         letters = real_letters_in(name) - fixed
         own = [node for node in sums if letters & letters_in(node.args[0])]
-        ranging = {limits[0] for node in own for limits in node.args[1:]}
+        near = [node for node, linked in sums.items() if letters & linked] if is_subject else own
+        ranging = {limits[0] for node in near for limits in node.args[1:]}
         ranging |= set(given.every) if own or is_subject else set()
         lacking = filter(is_whole, Symbols(value).free.keys() - Symbols(name).free.keys())
         if letters and not ranging.isdisjoint(lacking):
@@ -185,13 +192,15 @@ def _require_moments_alike(alike: Given, assumptions: Iterable[Given]) -> None:
 
 def require_signs_to_follow(statement: Statement, used: Iterable[Given]) -> None:
     """If r is declared positive, Eq(r, y - f) assumes y > f, and nobody wrote that."""
-    for given in (given for given in used if isinstance(given.condition, Eq)):
-        name, value = given.condition.args
+    assumed = [part for given in statement.given for part in conjuncts(given)]
+    for given in (part for use in used for part in conjuncts(use) if both_ways(part)):
+        name, value = both_ways(given)[0]
         name, value = (name, value) if isinstance(name, Name) else (value, name)
         sign = declared_sign(name) if isinstance(name, Name) else None
         if sign in (None, "!=") or value.has(Random) or carrier_of(name) in letters_in(value):
             continue
-        others = tuple(other for other in statement.given if other != given)
+        guards = given.condition.args[:1] if isinstance(given.condition, Implies) else ()
+        others = *(other for other in assumed if other != given), *map(Given, guards)
         follows = Statement(value, f"{sign[0]}=", S.Zero, others, where_defined=True)
         if find_counterexample(follows, thorough=False):
             wanted = show(Rel(value, 0, sign, evaluate=False))

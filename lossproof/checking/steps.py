@@ -9,14 +9,14 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any
 
-from sympy import And, Basic, IndexedBase, MatrixSymbol, Symbol, Tuple, ZeroMatrix
+from sympy import Basic, IndexedBase, MatrixSymbol, Symbol, Tuple, ZeroMatrix
 
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import GLANCE, Lemmas, decide
 from lossproof.checking.definitions import Unfolding, advice, unfold
 from lossproof.checking.indices import readings
-from lossproof.checking.letters import Doubt, carriers_in
+from lossproof.checking.letters import Doubt, carriers_in, conjuncts
 from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.moments import restated, symmetric_variances
 from lossproof.checking.optimum import names_an_optimiser, obligations
@@ -29,7 +29,7 @@ from lossproof.checking.statements import (
     is_condition,
     require_small,
 )
-from lossproof.checking.ties import Tie, stands_apart
+from lossproof.checking.ties import Tie
 from lossproof.checking.verdict import Location, Status, Verdict
 from lossproof.kernel import TooLarge
 from lossproof.language import Fixed, Given, Optimum, Statement
@@ -114,7 +114,7 @@ def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
         unfolding = unfold(statement)
         verdict = _decide_unfolded(plain, unfolding, lemmas, work)
         if verdict.status is Status.PROVED:
-            require_signs_to_follow(plain, (g for g in verdict.uses if g in plain.given))
+            require_signs_to_follow(plain, [g for g in verdict.uses if g in plain.given])
         elif verdict.status is Status.REFUTED:
             require_general_conditions(plain)
         for tie, operation in unfolding.ties.items():
@@ -146,9 +146,7 @@ def _holds_despite(
         # That a derivative is 0 says itself what is held fixed, if the equations are its reason.
         sides = statement.lhs, statement.rhs
         is_zero = operation in sides and any(u == 0 or isinstance(u, ZeroMatrix) for u in sides)
-        is_reason = all(any(_is_part(link, use) for use in verdict.uses) for link in tie.links)
-        is_apart = tie.links and stands_apart(tie.letters, tie.variables, operation.args[0])
-        return is_zero and is_reason and not is_apart
+        return is_zero and {part for use in verdict.uses for part in conjuncts(use)} >= {*tie.links}
     if names_an_optimiser(statement):
         return not tie.is_by_equation  # it is the best value at every value of a slack
     carriers = carriers_in(Tuple(statement.lhs, statement.rhs, *(g.condition for g in tie.links)))
@@ -159,11 +157,6 @@ def _holds_despite(
     plain = tuple(e for e in lemmas.earlier if not isinstance(e.condition.lhs, Optimum))
     jointly = decide(replace(statement, lhs=lhs, rhs=rhs), lemmas._replace(earlier=plain), work)
     return jointly.status is Status.PROVED
-
-
-def _is_part(part: Given, whole: Given) -> bool:
-    conjuncts = whole.condition.args if isinstance(whole.condition, And) else ()
-    return part == whole or part.condition in conjuncts
 
 
 def _decide_unfolded(

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sympy import Basic, Derivative, Eq, Implies, IndexedBase, Ne, Q, Rel
+from sympy import Basic, Derivative, Eq, Implies, IndexedBase, Ne, Q, Rel, Tuple
 from sympy.assumptions import AppliedPredicate
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
@@ -22,10 +22,10 @@ from lossproof.checking.letters import (
     carrier_of,
     counts_in,
     is_variable,
+    letters_by_term,
     letters_in,
     reach,
     real_letters_in,
-    summands,
 )
 from lossproof.checking.verdict import Status
 from lossproof.language import Density, Event, Given, Law, Optimum, Random, Statement
@@ -68,7 +68,7 @@ def tie_in_calculus(
         for given in free
         # An inequality only says where the step is, unless it holds in a random variable.
         if _is_equation(given.condition) or (given.condition.has(Random) and _narrows(given))
-        if not (is_slope and _is_point(given, variables, is_direct=is_direct))
+        if not (is_slope and _is_statistic(given.condition, variables, body))
     }
     reached, first = _reach(links, moving, fixed)
     if is_slope and any(_relates_entries(given, variables) for given in first):
@@ -103,7 +103,7 @@ def tie_in_optimum(statement: Statement, fixed: frozenset[str]) -> Tie | None:
 
 def stands_apart(letters: Collection[str], variables: Collection[str], body: Basic) -> bool:
     """Whether one of the letters is in a term that has none of the variables."""
-    terms = map(letters_in, summands(body))
+    terms = letters_by_term(body)
     return any(term.isdisjoint(variables) and not term.isdisjoint(letters) for term in terms)
 
 
@@ -116,8 +116,13 @@ def _reach(
 
 
 def _letters(given: Given, moving: frozenset[str], *, whole: bool) -> frozenset[str]:
-    """In f(x, θ), it is f that moves with θ. Its input x is tied to nothing."""
-    calls = (u for u in parts(given.condition) if isinstance(u, AppliedUndef))
+    """In f(x, θ), it is f that moves with θ. Its input x is tied to nothing.
+
+    Nor are the letters of a derivative by θ, since it holds them fixed.
+    """
+    calls = [u for u in parts(given.condition) if isinstance(u, AppliedUndef)]
+    slopes = (u for u in parts(given.condition) if isinstance(u, Derivative))
+    calls += [u for u in slopes if moving & letters_in(Tuple(*u.variables))]
     moved = {call: letters_in(call) & moving & letters_in(given.condition) for call in calls}
     hidden = frozenset(call for call, letters in moved.items() if letters)
     found = (letters_in if whole else real_letters_in)(given.condition, hidden)
@@ -149,18 +154,15 @@ def _narrows(given: Given) -> bool:
     return decide(edge, Lemmas(), GLANCE).status is not Status.PROVED
 
 
-def _is_point(given: Given, variables: frozenset[str], *, is_direct: bool) -> bool:
-    """A condition on the derivative itself, or Eq(w, mean): one number cannot define an array."""
-    condition = given.condition
-    slopes = (u for u in parts(condition) if isinstance(u, Derivative))
-    if any(carrier_of(by) in variables for u in slopes for by in u.variables if is_variable(by)):
-        return True
-    if not isinstance(condition, Eq) or not is_direct or condition.has(Random):
+def _is_statistic(condition: Basic, variables: frozenset[str], body: Basic) -> bool:
+    """Eq(w, mean) is where a derivative by w is taken: one number cannot define an array."""
+    if not isinstance(condition, Eq) or condition.has(Random):
         return False
     name, value = condition.args if condition.lhs.is_Symbol else condition.reversed.args
     arrays = {u.name for u in parts(value) if isinstance(u, IndexedBase)}
-    is_statistic = arrays >= real_letters_in(value) and not _loose_entries(value)
-    return name.is_Symbol and name.name in variables and is_statistic
+    is_of_sums = arrays >= real_letters_in(value) and not _loose_entries(value)
+    is_point = name.is_Symbol and name.name in variables and is_of_sums
+    return is_point and not stands_apart(arrays, variables, body)
 
 
 def _is_plain_bound(given: Given, variables: frozenset[str], objectives: list[Basic]) -> bool:

@@ -46,6 +46,11 @@ TIED = {
     "a soft margin": ((e, x, y), ArgMin(w**2 + Sum(e[i], rows), w), ArgMin(w**2, w), *margin),
     "a margin as a factor": ((q,), ArgMin((1 + w**2) / q, w), ArgMin(w**2, w), 2 * w >= q),
     "an epigraph": ((t,), ArgMin((w - 1) ** 2 + t, w), ArgMin((w - 1) ** 2, w), w <= t, -t <= w),
+    "a bare bound, in a mean": ((t,), ArgMin((w**2 + t) / N, w), ArgMin(w**2, w), w <= t),
+    "weights with a given mean": (
+        (e,), D(Sum(e[i] ** 2, rows) + a, a), 1, Eq(Sum(e[i], rows), a),
+    ),
+    "beside a slope": ((u,), D(g(w) * u, w), u * D(g(w), w), Eq(D(g(w), w) + u, 0)),
     "a slack behind another": ((u,), ArgMin(w**2 + t, w), ArgMin(w**2, w), u > 1 - w, t >= u),
     "a whole slack": ((m,), ArgMin(w**2 + m, w), ArgMin(w**2, w), m >= 1 - w),
     "a product of matrices": ((A, z), D(Norm(z) ** 2 + Norm(s) ** 2, s), 2 * s, Eq(A * z, s)),
@@ -69,6 +74,7 @@ CLEAR = {
     "an edge left out": (ArgMin(squares(w) + y[1], w), ArgMin(squares(w), w), squares(w) > 0),
     "a first-order condition": (D((u * w - a) ** 2, w), 0, Eq(u * w - a, 0)),
     "the curvature at a statistic": (D(squares(w), w, 2), 2 * N, Eq(w, mean)),
+    "one beside a term of the data": (D(squares(w) + y[1] ** 2, w), 0, Eq(w, mean)),
     "a region": (D(Abs(w - a), w), 1, w > a),
     "a constant, said outright": (D(u * t, w), 0),
     "back through a layer": (D(u**2, t), 2 * u * exp(t), Eq(t, w * a + b), Eq(u, exp(t))),
@@ -77,6 +83,8 @@ CLEAR = {
 
 SAYS_MORE = {
     "a declared sign": (Abs(a - b), a - b, Eq(q, a - b)),
+    "one in a conjunction": (Abs(a - b), a - b, Eq(q, a - b) & (b > 0)),
+    "a subscript lost two names back": (Sum(t, by_n), N * t, Eq(u, y[n] - w), Eq(t, u**2)),
     "one in an optimum": (ArgMin(q, w), ArgMin(Abs(a - w), w), Eq(q, a - w)),
     "a constraint on the right": (ArgMin(Norm(z) ** 2, z), 0, Eq(A * z, s)),
     "alike, with variances of their own": (
