@@ -28,6 +28,10 @@ def unnamed(node: Node) -> Node:
     return node
 
 
+def without_names(node: Node) -> Node:
+    return unnamed(node).map(without_names)
+
+
 def parameters(name: Node) -> list[Node] | None:
     """The letters of f(x, y) or r_i. None if it is taken at something else, as f(2x) is."""
     indices = name.args[0].args if name.kind == "apply" else name.args
@@ -54,6 +58,7 @@ class Definitions:
     counts: set[str]
     own: dict[tuple[str, str], list[Premise]] = field(default_factory=dict)
     customs_used: dict[str, None] = field(default_factory=dict)
+    names_used: set[str] = field(default_factory=set)
     _now: float = inf
 
     def add(self, name: Node, value: Node, since: int) -> None:
@@ -61,6 +66,10 @@ class Definitions:
         letters = (s for s in parameters(name) or () if s.text not in self.counts)
         premise = Premise(name, value, frozenset(letters), show(name), position=since)
         self.own.setdefault(_key(name), []).append(premise)
+
+    def in_force(self, now: int) -> list[Premise]:
+        own = (premise for premises in self.own.values() for premise in premises)
+        return [*(premise for premise in own if premise.position <= now), *self.customary]
 
     def value_of(self, node: Node) -> Node | None:
         for premise in self.own.get(_key(node), ()):
@@ -84,6 +93,7 @@ class Definitions:
         if node in held:
             return node
         if (value := self.value_of(node) or self._customary(node)) is not None:
+            self.names_used.add(name_of(node))
             return named(show(node), self._unfolded(value, held, depth + 1))
         if node.kind not in BINDERS and node.kind != "derivative":
             return node.map(lambda part: self._unfolded(part, held, depth))

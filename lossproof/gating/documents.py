@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from lossproof.checking.line import Line, chained
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError
 from lossproof.gating.entries import Entry
+from lossproof.gating.order import entries_in_order
+from lossproof.gating.reproving import Reprover
 from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated, Translation
 from lossproof.language import ForAll
@@ -47,11 +50,13 @@ def read(file: Path, macros: Iterable[Path] = ()) -> list[Derivation]:
 def _lines(document: Document) -> Iterator[Line]:
     roles = Roles(contents_of(document))
     translation = Translation(
-        roles.read(), roles.definitions, roles.letters, roles.context.misgivings
+        entries_in_order(roles), roles.definitions, roles.letters, roles.context.misgivings
     )
     translation.run()
     entries = list(_joined(translation))
     labels = _labels([group[-1] for group in entries], document.path)
+    parts = {each: labels[group[-1]] for group in entries for each in group}
+    reprover = Reprover(roles, translation.statements, parts)
     stated = {c for each in translation.statements.values() for c in each.conditions}
     if qualities := [given for given in translation.qualities if given.condition not in stated]:
         conditions = (
@@ -61,6 +66,7 @@ def _lines(document: Document) -> Iterator[Line]:
         where, note = _location(entries[0][0]), "What the document says of its matrices."
         yield Line(_QUALITIES, "assumption", where, note, tuple(conditions))
     so_far: dict[Entry, str | None] = {}  # how a chain's head is related to the entry's right side
+    bounded: dict[Entry, tuple] = {}  # the ranges of indices that hold at a link
     for group in entries:
         entry = group[-1]
         translated = [translation.statements.get(each, Translated()) for each in group]
@@ -68,6 +74,7 @@ def _lines(document: Document) -> Iterator[Line]:
         relation = so_far.get(above) if above else None
         relation = chained(relation, claim.relation) if relation and claim else None
         so_far[entry] = relation or (claim.relation if claim else None)
+        is_claimed = entry.claim is not None and entry.kind != "assumption"
         line = Line(
             labels[entry],
             entry.kind,
@@ -80,13 +87,25 @@ def _lines(document: Document) -> Iterator[Line]:
             caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
             advice=entry.advice,
             may_refute=all(each.may_refute for each in translated),
+            other_proof=partial(reprover.proof, entry) if is_claimed else None,
         )
-        if ranges := translated[-1].ranges:
+        if ranges := tuple(r for r in translated[-1].ranges if r not in bounded.get(entry, ())):
+            rest = _rest_of_chain(entry, translation.entries)
+            bounded |= {link: (*bounded.get(link, ()), *ranges) for link in rest}
             note, label = "The index is one of those that are summed over.", f"{line.label} index"
-            yield Line(label, "assumption", line.location, note, ranges, scope=(line.label,))
+            scope = tuple(labels[link] for link in rest)
+            yield Line(label, "assumption", line.location, note, ranges, scope=scope)
         if entry.scope is not None:
             line = replace(line, scope=tuple(labels[e] for e in entry.scope if e in labels))
         yield line
+
+
+def _rest_of_chain(first: Entry, entries: list[Entry]) -> list[Entry]:
+    found = [first]
+    for entry in entries:
+        if entry.continues is found[-1] and entry.kind == "step":
+            found.append(entry)
+    return found
 
 
 def _written(entry: Entry, translated: Translated) -> str:

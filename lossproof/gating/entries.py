@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from lossproof.checking.line import Kind
+from lossproof.proofreading.routes import WrittenClaim
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 
 MAX_SHOWN = 400  # characters of a formula as it was written
+IN_PROSE = "it is neither checked nor used: to use it, state it in a `lossproof:` comment"
+
+
+class Standing(Enum):
+    """How far the author has shown an equation for a new name to be a definition."""
+
+    STATED = auto()  # by its sign, a comment or a word such as "let"
+    IMPLIED = auto()  # a plain display
+    IN_PASSING = auto()  # a plain formula in the prose
+    RESULT = auto()  # its name or the words before it speak for a result
 
 
 @dataclass(eq=False)
@@ -36,10 +48,20 @@ class Entry:
     is_optional: bool = False  # an assumption from the prose, which is left out if it is unread
     advice: str = ""  # for a claim that may be meant as an assumption or a definition
     position: int = -1  # of its formula in the document
+    moment: int = 0  # how many entries were read before it, which settles the definitions in force
+    claim: WrittenClaim | None = None  # of a step or an assumption, with no definition put in
+    name: Node | None = None  # that a definition gives a value
+    standing: Standing = Standing.STATED
+    names_used: set[str] = field(default_factory=set)  # those that are defined, at any depth
 
     @property
     def text(self) -> str:
         return " ".join(self.written.text[:MAX_SHOWN].replace("&", "").split())
 
     def refuse(self, cause: str) -> None:
+        self.claim = None
         self.kind, self.note, self.sides, self.clauses = "unread", cause, (), ()
+
+    def leave_unknown(self, cause: str, advice: str = "") -> None:
+        self.refuse(cause)
+        self.kind, self.advice = "step", advice

@@ -8,7 +8,7 @@ from lossproof.gating.definitions import Definitions, is_closed_density, paramet
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import HAS_MEANING, densities, outermost, variable_of
 from lossproof.proofreading.calls import is_density_call, targets_of
-from lossproof.proofreading.terms import name_of, names
+from lossproof.proofreading.terms import name_of, names, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -17,13 +17,23 @@ class History:
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
         self.mentioned: set[str] = set()  # by the steps and the equations that are assumed
+        self.announced: set[str] = set()  # by a theorem, and by nothing above it
         self._constrained: set[str] = set()  # by those equations
         self._distributed: set[tuple[str, str]] = set()  # measures and variables, so far
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: Entry, is_announced: bool = False) -> None:
+        """The proof of what a theorem announces may yet define its functions and its left side."""
+        if is_announced:
+            functions = {node.text for node in parts(entry.sides, "function")}
+            self.announced |= (functions | {name_of(entry.sides[0])}) - self.mentioned
         if entry.kind == "step" or (entry.kind == "assumption" and entry.sign == "="):
             self._mention(entry)
+        self.mentioned -= self.announced if is_announced else set()
         self._distributed |= set(_distributed(entry))
+
+    def end_announcement(self) -> None:
+        self.mentioned |= self.announced
+        self.announced = set()
 
     def _mention(self, entry: Entry) -> None:
         for side in entry.sides:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.contents import Passage
@@ -17,6 +18,8 @@ _NOT_ASSERTED = re.compile(
     r"|\b(then|so|so that|or|since|because)\W*$",
     re.IGNORECASE,
 )
+_OPENS_PROOF = re.compile(r"\bProof\b|(begin\{|prf:)proof")
+_CLOSES_PROOF = re.compile(r"\\end\{proof|\\qed|\\(sub)*section|# |[∎□]|\bQED\b")
 _FULL_STOP = re.compile(r"[.?!](?:\s|$)")
 _ENDS_SENTENCE = re.compile(r"\.(\s|\\[,;]|\\(label|tag)\{[^}]*\}|\\end\{\w+\*?\}|\\\]|\$)*$")
 
@@ -72,3 +75,15 @@ def same_sentence(display: Passage, passages: Sequence[Passage]) -> Iterator[Pas
                 break
             if not other.formula.is_comment:
                 yield other
+
+
+def end_of_proof(statement: Passage, passages: Sequence[Passage]) -> int | None:
+    """The position of the last formula in the proof that follows a theorem's, if one does."""
+    last = None
+    for other in dropwhile(lambda p: p.is_conclusion, passages[statement.position + 1 :]):
+        before = other.formula.before
+        if other.is_conclusion or (last is not None and _CLOSES_PROOF.search(before)):
+            break
+        if not other.formula.is_comment and (last is not None or _OPENS_PROOF.search(before)):
+            last = other.position
+    return last

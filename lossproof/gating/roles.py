@@ -6,11 +6,12 @@ Whatever is in doubt is a claim. The rest is listed with the steps, so that it c
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lossproof.checking.line import Kind
+from lossproof.gating.confirming import MAY_DEFINE, gives_a_name, is_estimate
 from lossproof.gating.definitions import Definitions, is_closed_density, parameters
-from lossproof.gating.entries import Entry
+from lossproof.gating.entries import IN_PROSE, Entry, Standing
 from lossproof.gating.history import History
 from lossproof.gating.letters import (
     HAS_MEANING,
@@ -20,10 +21,7 @@ from lossproof.gating.letters import (
 )
 from lossproof.gating.nearby import (
     QUALIFIES,
-    display_ahead,
     is_asserted,
-    same_sentence,
-    with_lead_in,
 )
 from lossproof.gating.sentences import (
     EVERY,
@@ -43,18 +41,14 @@ from lossproof.proofreading.contents import Contents, MeantChain, Passage
 from lossproof.proofreading.context import Context
 from lossproof.proofreading.laws import moments
 from lossproof.proofreading.membership import Membership, membership
+from lossproof.proofreading.routes import WrittenClaim
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import RELATIONS, SIGNS
 
-IN_PROSE = "it stands in the prose, and is neither checked nor used"
 _MAY_ASSUME = "If it is meant as an assumption, put the comment `lossproof: assume` above it."
-_MAY_DEFINE = (
-    "The words before it give it as a result. If it is meant as a definition, write := or put "
-    "the comment `lossproof: define` above it."
-)
 _DEFINING = "≔≕≡"
 _STATED = "=∝∼⊥" + _DEFINING + INEQUALITIES
 _PREDICATES = {
@@ -75,10 +69,11 @@ class Setting:
     """Where a chain stands. `scope` gathers the steps that its conditions are for, if not all."""
 
     passage: Passage
-    labels: dict[Span, str]
     scope: list[Entry] | None = None
+    labels: dict[Span, str] = field(default_factory=dict)
     is_stated: bool = False  # by a comment or a clause, so that it is no claim
     clauses: tuple[Node, ...] = ()
+    is_aside: bool = False
 
 
 class Roles:
@@ -93,36 +88,19 @@ class Roles:
         self.letters = Letters(contents)
         self.entries: list[Entry] = []
         self.history = History(self.definitions)
+        known = contents.known  # two of whose parts are changed as the names get their values
+        self.as_declared = replace(known, depends_on={**known.depends_on}, numbers={*known.numbers})
+        self.proof: list[Entry] | None = None  # so far, while a theorem waits for its end
 
-    def read(self) -> list[Entry]:
-        passages, done = self.contents.passages, set[int]()
-        for passage in passages:
-            if passage.position in done:
-                continue
-            if not passage.formula.display or passage.formula.is_comment:
-                if not display_ahead(passage, passages):
-                    self._passage(passage, None)
-                continue
-            scope: list[Entry] = []
-            for other in same_sentence(passage, passages):
-                if other.position not in done:
-                    self._passage(other, scope)
-                    done.add(other.position)
-            start = len(self.entries)
-            self._passage(passage, None)
-            scope += self.entries[start:]
-        return self.entries
-
-    def _passage(self, passage: Passage, scope: list[Entry] | None) -> None:
-        passage = with_lead_in(passage, self.contents.passages)
-        formula, start = passage.formula, len(self.entries)
+    def read(self, setting: Setting) -> None:
+        passage, formula = setting.passage, setting.passage.formula
         try:
             if passage.fault:
                 raise passage.fault
             found = sentences(passage)
             if formula.is_comment:
                 require_plain_words(passage)
-            setting = Setting(passage, labels_by_place(passage, found), scope)
+            setting = replace(setting, labels=labels_by_place(passage, found))
             for sentence in found:
                 self._sentence(sentence, replace(setting, is_stated=formula.is_comment))
         except Unreadable as fault:
@@ -132,8 +110,6 @@ class Roles:
                 self.entries.append(Entry("skipped", formula.span, formula.span, note=mark.reason))
             elif formula.display or formula.marks or relates or formula.fault:
                 self.entries.append(Entry("unread", fault.span, formula.span, note=fault.cause))
-        for entry in self.entries[start:]:
-            entry.position = passage.position
 
     def _sentence(self, sentence: Sentence, setting: Setting) -> None:
         main, formula = sentence.main, setting.passage.formula
@@ -181,7 +157,8 @@ class Roles:
                 kept = self._unread(entry, fault, setting, is_claim=at > 0 or mark is not None)
             self.entries += kept
             for each in kept:
-                self.history.record(each)
+                is_announced = each.kind == "step" and setting.passage.is_conclusion
+                self.history.record(each, is_announced)
             previous = entry
 
     def _unread(
@@ -210,6 +187,8 @@ class Roles:
         if entry.sign == "∈" and membership(left, right) == Membership():  # it only gives a size
             return []
         entry.continues = previous
+        if previous and previous.standing is not Standing.RESULT:
+            previous.standing = Standing.STATED  # it names what the later links work out
         return self._claimed(entry, chain)
 
     def _as(self, kind: Kind, entry: Entry, other: Entry) -> list[Entry]:
@@ -229,6 +208,8 @@ class Roles:
             raise Unreadable(f"“{lead}” is not checked: only what follows by ⇒ is", entry.span)
         if entry.sign == "≕":
             entry.sides = entry.sides[::-1]
+        if setting.is_aside and formula.display and entry.sign in "=≔≡":
+            return self._at_brace(entry, chain)
         left, right = entry.sides
         is_prose = not formula.display and not formula.is_comment and not verb
         is_case = is_prose and self._is_case(setting.passage, chain)
@@ -240,20 +221,24 @@ class Roles:
         if entry.sign in "≔≕" or verb == DEFINE:
             return self._defined(entry, is_explicit=True)
         is_inferred = not is_stated and self._is_inferred(chain, setting.passage)
-        may_define = entry.sign in "=≡" and not (follows or is_case or is_inferred)
+        is_theorem = is_inferred and setting.passage.is_conclusion
+        may_define = entry.sign in "=≡" and not (follows or is_case or is_theorem)
         if may_define and is_density_call(left):
-            if is_stated or self.history.is_unknown(left):
+            if is_stated or (self.history.is_unknown(left) and not is_inferred):
                 if is_law(left) and is_closed_density(left, right):
                     return self._assumed(entry, setting)
                 if self.history.is_new(left, right, entry.span):
-                    return self._defined(entry)
-        elif may_define and self.history.is_new(left, right, entry.span, is_prose or is_stated):
+                    return self._defined(entry, self._standing(entry, chain, setting, is_stated))
+        elif may_define and self.history.is_new(
+            left, right, entry.span, is_stated or (is_prose and not is_inferred)
+        ):
             is_value = left.kind == "symbol" and (verb == ASSUME or not names(right))
             if self.letters.is_variable(left) and not is_group(right):
-                is_model = not is_prose or (is_asserted(formula) and not is_value)
-                return self._assumed(entry, replace(setting, scope=None)) if is_model else []
-            if not is_value or (formula.display and not is_stated):
-                return self._defined(entry)
+                if not is_inferred:
+                    is_model = not is_prose or (is_asserted(formula) and not is_value)
+                    return self._assumed(entry, replace(setting, scope=None)) if is_model else []
+            elif not is_value or (formula.display and not is_stated):
+                return self._defined(entry, self._standing(entry, chain, setting, is_stated))
         is_explanation = lead.endswith("where") and not formula.is_comment and not verb
         if is_stated and not (is_explanation and self.definitions.value_of(left)):
             return self._assumed(entry, setting)
@@ -261,11 +246,35 @@ class Roles:
             return self._inline(entry, chain, setting, is_case)
         if entry.sign == "∼" and not (follows or is_inferred) and self.history.is_unknown(left):
             return self._assumed(entry, setting)
-        if entry.sign == "=" and is_inferred and self.history.is_new(left, right, entry.span):
-            entry.advice = _MAY_DEFINE
+        if entry.sign == "=" and self.history.is_new(left, right, entry.span):
+            entry.advice = MAY_DEFINE
         elif not follows and (prose.stipulates(formula) or not names(right)):
             entry.advice = _MAY_ASSUME
         return self._claimed(entry, chain)
+
+    def _at_brace(self, entry: Entry, chain: MeantChain) -> list[Entry]:
+        """What a part is said to equal may be a new name for it."""
+        part, name = entry.sides
+        if name.kind != "symbol" or not self.history.is_new(name, part, entry.span, False):
+            return self._claimed(entry, chain)
+        entry.sides = name, part
+        return self._defined(entry, Standing.IMPLIED if entry.sign == "=" else Standing.STATED)
+
+    def _standing(
+        self, entry: Entry, chain: MeantChain, setting: Setting, is_stated: bool
+    ) -> Standing:
+        passage, (name, value) = setting.passage, entry.sides
+        if is_stated or entry.sign == "≡" or value.kind == "optimum":
+            return Standing.STATED
+        if self._is_inferred(chain, passage):
+            return Standing.RESULT
+        words = chain.written.lead or passage.formula.before
+        is_announced = name_of(name) in self.history.announced
+        if gives_a_name(words) and (not is_announced or "defin" in words):
+            return Standing.STATED
+        if is_announced or is_estimate(name, value, self.contents.claims):
+            return Standing.RESULT
+        return Standing.IMPLIED if passage.formula.display else Standing.IN_PASSING
 
     def _is_inferred(self, chain: MeantChain, passage: Passage) -> bool:
         """What a theorem or a "hence" gives is a claim, whatever it looks like.
@@ -360,21 +369,35 @@ class Roles:
         own = setting if is_local else replace(setting, scope=None)
         return found if is_claim else [e for each in found for e in self._assumed(each, own)]
 
-    def _defined(self, entry: Entry, is_explicit: bool = False) -> list[Entry]:
+    def _defined(
+        self, entry: Entry, standing: Standing = Standing.STATED, is_explicit: bool = False
+    ) -> list[Entry]:
         """One that is marked so may also abbreviate an expression with a new letter in it."""
         name, value = entry.sides
-        entry.kind, entry.sign = "definition", "="
+        entry.kind, entry.sign, entry.name, entry.standing = "definition", "=", name, standing
         since = len(self.entries) if name_of(name) in self.history.mentioned else 0
         if not is_explicit or self.history.is_new(name, value, entry.span):
             self.definitions.add(name, value, since)
-            self.contents.known.depends_on.pop(name_of(name), None)  # its value now shows that
+            self._note_dependence(name, value, since)
         elif not name_of(name) and self.history.new_letters(name, value, entry.span):
             self.definitions.add(name, value, since)
         else:
-            entry.restates = True
+            entry.restates, entry.name = True, None
         return [entry]
 
+    def _note_dependence(self, name: Node, value: Node, since: int) -> None:
+        """A value shows what its name depends on. The L of dL/dw is L(w), and x·f may be x·f(x)."""
+        text, depends_on = name_of(name), self.contents.known.depends_on
+        is_differentiated = depends_on.pop(text, None)
+        if name.kind == "apply" and is_differentiated:
+            self.definitions.add(symbol(text, *name.args[0].args), value, since)
+        elif name.kind == "apply" and symbol(text) in parts(self.contents.claims, "symbol"):
+            inputs = {letter.text for letter in parameters(name) or ()}
+            depends_on[text] = self.as_declared.depends_on[text] = inputs
+
     def _assumed(self, entry: Entry, setting: Setting) -> list[Entry]:
+        if setting.is_aside:  # it may be about one row, or one case
+            return []
         if (is_for_good := self.context.withheld.get(setting.passage.position)) is not None:
             standing = (e for e in self.entries if e.kind == "assumption" and e.scope is None)
             if is_for_good and any(e.sides == entry.sides for e in standing):
@@ -386,7 +409,11 @@ class Roles:
             raise Unreadable(f"{entry.span.text} cannot be assumed: mark it `skip`", entry.span)
         entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses
         entry.sign = "=" if entry.sign in _DEFINING else entry.sign
-        left, right = entry.sides
+        formula, (left, right) = setting.passage.formula, entry.sides
+        if entry.scope is None and not (formula.is_comment or formula.marks):
+            entry.scope = self.proof  # a case in a proof must not narrow the theorem
+        if entry.sign in "=" + INEQUALITIES:
+            entry.claim = WrittenClaim(left, entry.sign, right)
         if entry.sign == "∼" and name_of(left) in self.contents.known.matrices:
             entry.caveats.append("of a vector's law, only the mean and the covariance are used")
             known = [replace(entry, sign="=", sides=sides) for sides in moments(left, right)]
@@ -404,7 +431,7 @@ class Roles:
                 entry.span,
             )
         head = chain.sides[0] if isinstance(chain.sides[0], Node) else None
-        claim = claim_of(left, entry.sign, right, head)
+        entry.claim = claim = claim_of(left, entry.sign, right, head)
         if claim.sign in "∝+":
             if not claim.varying:
                 raise Unreadable(

@@ -12,6 +12,7 @@ from sympy import Derivative, Indexed, Le, Product, Sum, oo
 
 from lossproof.checking.ambiguity import unfolded
 from lossproof.checking.statements import as_claim, as_conditions, require_small
+from lossproof.gating.confirming import confirm_definitions
 from lossproof.gating.definitions import Definitions, unnamed
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters, densities, each_of, is_group, subjects, variable_of
@@ -71,9 +72,11 @@ class Translation:
     qualities: tuple[Given, ...] = ()  # what the prose says of matrices
 
     def run(self) -> None:
-        for at, entry in enumerate(self.entries):
-            if entry.sides:
-                self._unfold(entry, at)
+        for entry in self._live():
+            self._unfold(entry)
+        confirm_definitions(self.entries)
+        for entry in self._live():
+            self._restate(entry)
         live = self._live()
         declared = [s for entry in live for s in subjects(entry.sign, entry.sides)]
         given = (c.args for entry in live for c in entry.clauses if c.text == "given")
@@ -102,11 +105,12 @@ class Translation:
     def _live(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.sides]
 
-    def _unfold(self, entry: Entry, at: int) -> None:
+    def _unfold(self, entry: Entry) -> None:
         self.definitions.customs_used.clear()
+        self.definitions.names_used = entry.names_used
         is_function = entry.kind == "definition" and not entry.restates
         held = [arg for arg in entry.sides[0].args[1:] if is_function and arg.kind == "symbol"]
-        unfold = partial(self.definitions.unfolded, span=entry.span, now=at, held=held)
+        unfold = partial(self.definitions.unfolded, span=entry.span, now=entry.moment, held=held)
         entry.reading = f" {_SIGNS.get(entry.sign, entry.sign)} ".join(map(show, entry.sides))
         cause = self.misgivings.about_laws(entry.sides)
         try:
@@ -118,6 +122,9 @@ class Translation:
         if cause and entry.kind == "step":
             return entry.refuse(cause)
         entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
+
+    def _restate(self, entry: Entry) -> None:
+        """In the forms that the language has: a vector for a list, an equation for ∝."""
         value = unnamed(entry.sides[1])
         entry.sides = tuple(map(_with_vectors, entry.sides))
         member = (each_of(value) or [value])[0]
@@ -290,5 +297,6 @@ def _give_up(entry: Entry, cause: str) -> None:
     if entry.kind == "definition" and not entry.restates:
         entry.sides = ()
     else:
+        claim = entry.claim if entry.kind == "step" else None  # it may yet be read on its own
         entry.refuse(cause)
-        entry.kind = "skipped" if entry.is_optional else entry.kind
+        entry.kind, entry.claim = "skipped" if entry.is_optional else entry.kind, claim

@@ -11,6 +11,7 @@ from lossproof.readers.macros import ORIGINAL
 from lossproof.readers.tokens import PARAGRAPH, Stream, spelled, tokenise
 
 _DISPLAY = re.compile(rf"({DISPLAYS})\*?")
+_HEADING = re.compile(r"\\(chapter|(sub)*section|paragraph)")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _INPUTS = ("\\input", "\\include", "\\subfile")
 # What these hold would otherwise pass for prose, and be left out in silence.
@@ -67,6 +68,11 @@ class LatexReader:
             stream.optional()
             for name in spelled(stream.argument()).split(","):
                 self._package(name.strip() + _PACKAGES[text], token.span)
+        elif _HEADING.fullmatch(text):  # it is no part of the sentence that follows
+            self.collector.prose(f" {text} ")
+            stream.accept("*")
+            stream.optional()
+            stream.push([*stream.argument(), *(Token(c, stream.last.span) for c in ". ")])
         elif text == "\\iffalse":
             _skip_branch(stream)
         else:

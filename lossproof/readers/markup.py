@@ -45,6 +45,7 @@ _PROSE_FENCE = re.compile(
 )
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)|[\[\]*]")
+_HEADING = re.compile(r"^#+ .*(?=\n)", re.MULTILINE)
 _QUOTE_MARKS = re.compile(r"^(?: {0,3}>)+", re.MULTILINE)
 _DIRECTIVE = re.compile(r"\s*lossproof:\s*(.*?)\s*$", re.MULTILINE)
 _ESCAPES = {"\\_": "_", "\\*": "*", PARAGRAPH: " "}
@@ -148,7 +149,7 @@ def _text(span: Span, limit: int, collector: Collector) -> int:
     source, text, position = span.source, span.source.text, span.start
     unclosed: set[str] = set()
     while match := _OPENER.search(text, position, span.end):
-        collector.prose(_LINK_TARGET.sub("", text[position : match.start()]))
+        collector.prose(_words(text[position : match.start()]))
         opener, position = match[0], match.end()
         if name := match["name"]:
             folder = "_includes/" if match["liquid"] in ("", "_cached") else ""
@@ -167,8 +168,13 @@ def _text(span: Span, limit: int, collector: Collector) -> int:
         elif _is_pair(opener, text, position, end):
             whole = Span(source, match.start(), end + len(closer))
             position = _enclosed(opener, Span(source, position, end), whole, collector)
-    collector.prose(_LINK_TARGET.sub("", text[position : span.end]))
+    collector.prose(_words(text[position : span.end]))
     return max(position, span.end)
+
+
+def _words(text: str) -> str:
+    """A heading is no part of the sentence that follows it."""
+    return _LINK_TARGET.sub("", _HEADING.sub(r"\g<0>. ", text))
 
 
 def _is_pair(opener: str, text: str, start: int, end: int) -> bool:

@@ -4,19 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from lossproof import InputError, verify
-from lossproof.readers.loading import load_all
-
-PREAMBLE = "\\documentclass{article}\\usepackage{amsmath}\\begin{document}\n"
-
-
-@pytest.fixture
-def checked(tmp_path):
-    def steps(body):
-        (tmp_path / "paper.tex").write_text(f"{PREAMBLE}{body}\n\\end{{document}}\n", "utf-8")
-        return [step for one in load_all([tmp_path / "paper.tex"]) for step in verify(one).steps]
-
-    return steps
+from lossproof import InputError
 
 
 def standings(steps):
@@ -159,6 +147,7 @@ FALSE = {
     + "% lossproof: derivation b\n\\[|x| = x\\]",
     "a second equation in a row": r"\[ 2a = a + a, \qquad 3a = a + a \]",
     "one after a clause": r"\[ |a| = a \text{ for } a > 0, \qquad 3a = a + a \]",
+    "a function without its argument": r"Let \[ f(x) = x^3 \] \[ \frac{d}{dx} (x f) = f \]",
     "a name moves": r"\[ r = y - wx \] \[ \frac{\partial}{\partial w} r^2 = 0 \]",
     "entries move under argmin": (
         r"\[ \arg\min_w (w_0 - 1)^2 + w_1^2 = \arg\min_w (w_0 - 2)^2 + w_1^2 \]"
@@ -246,7 +235,7 @@ def test_a_mark_at_the_end_marks_nothing(checked):
     [
         "Only prose.",
         "% lossproof: x > 0",
-        r"\[ J = a + b \]",
+        r"\[ J := a + b \]",
         "% lossproof: skip\n" + TRUE,
         "% lossproof: assume\n" + TRUE,
         TRUE + "% lossproof: derivation empty",

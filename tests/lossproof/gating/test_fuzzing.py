@@ -72,4 +72,4 @@ def test_reading_never_crashes(tmp_path_factory, parts):
     with suppress(InputError):
         for derivation in load_all([paper]):
             steps = [line for line in derivation.lines.values() if line.kind == "step"]
-            assert all(line.claim for line in steps)
+            assert all(line.claim or line.note for line in steps)

@@ -1,0 +1,100 @@
+"""Has the proofreader's judge try a step, from nothing but the lines that the gate accepted.
+
+A derivation gives each letter one meaning and meets all its assumptions at once. The judge reads
+one step at a time, so it proves some that are unknown or unread as part of the whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+
+from sympy import S
+
+from lossproof.checking.steps import prove
+from lossproof.checking.verdict import Status, Verdict
+from lossproof.gating.entries import Entry
+from lossproof.gating.letters import outermost
+from lossproof.gating.roles import Roles
+from lossproof.gating.translation import Translated
+from lossproof.proofreading.claims import INEQUALITIES, attempt
+from lossproof.proofreading.judging import Judge
+from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
+from lossproof.proofreading.routes import WrittenClaim
+from lossproof.proofreading.screening import FloatWorld
+from lossproof.proofreading.terms import kinds, names
+from lossproof.readers.syntax import Node
+
+
+@dataclass(frozen=True)
+class Reprover:
+    roles: Roles
+    statements: Mapping[Entry, Translated]
+    labels: Mapping[Entry, str]  # of the line that each entry is part of
+
+    def proof(self, step: Entry, usable: Set[str]) -> Verdict | None:
+        """Its `uses` are labels."""
+        assert step.claim
+        known = self.roles.as_declared
+        facts = [
+            entry
+            for entry, label in self.labels.items()
+            if label in usable and entry.claim and not entry.clauses
+            if entry.scope is None or step in entry.scope
+        ]
+        assumed = [entry for entry in facts if entry.kind == "assumption"]
+        bounds = {
+            Node("relation", e.claim.sign, e.claim.sides): e
+            for e in assumed
+            if e.claim and e.claim.sign in INEQUALITIES
+        }
+        grounds = dict(self._equations(facts, assumed))
+        premises = [*grounds, *self.roles.definitions.in_force(step.moment)]
+        found = attempt(Judge(premises, (), list(bounds), known), step.claim)
+        if found.status is not Status.PROVED or not found.route or found.verdict is None:
+            return None
+        if any(isinstance(w, FloatWorld) and w.model.misfit for w in found.route.worlds):
+            return None
+        present = _names([*found.route.claim.sides, *step.claim.sides])
+        used = [entry for premise in found.route.used for entry in grounds.get(premise, ())]
+        if found.verdict.uses:
+            used += [entry for bound, entry in bounds.items() if names(bound) <= present]
+        related = [e for e in assumed if e.claim and present & _names(e.claim.sides)]
+        if _may_move(step.claim) and any(entry.sign == "=" for entry in related):
+            return None  # the judge would hold fixed a letter that such an equation ties
+        if not self._can_be_met(related if any(e.sign == "=" for e in used) else used):
+            return None
+        return replace(found.verdict, uses=tuple(dict.fromkeys(self.labels[e] for e in used)))
+
+    def _equations(
+        self, facts: list[Entry], assumed: list[Entry]
+    ) -> Iterator[tuple[Premise, list[Entry]]]:
+        """The latest first, each with the lines that it comes from."""
+        known = self.roles.as_declared
+        constrained = {s for e in assumed if e.claim for s in outermost(e.claim.sides)}
+        equations = {e: e.claim for e in facts if e.claim and e.claim.sign == "="}
+        for entry, claim in reversed(equations.items()):
+            chain = [entry]
+            while chain[-1].continues in equations:
+                chain.append(chain[-1].continues)
+            above = chain[-1].continues
+            head = above.name if above and above.name else equations[chain[-1]].left
+            for left, lines in {head: chain, claim.left: [entry]}.items():
+                is_constraint = entry in assumed and not is_name(left) and not is_name(claim.right)
+                for old, new in orientations(left, claim.right):
+                    general = general_in(old, new, known) - constrained
+                    indices = frozenset(v for v in general if v.text in known.indices)
+                    premise = Premise(old, new, indices, self.labels[entry], subject=left)
+                    yield replace(premise, is_constraint=is_constraint and old is left), lines
+
+    def _can_be_met(self, assumed: list[Entry]) -> bool:
+        conditions = [c for entry in assumed for c in self.statements[entry].conditions]
+        return not conditions or prove(S.Zero, S.Zero, conditions).status is Status.PROVED
+
+
+def _may_move(claim: WrittenClaim) -> bool:
+    return bool(claim.varying) or any(kinds(s) & {"derivative", "optimum"} for s in claim.sides)
+
+
+def _names(nodes: Iterable[Node]) -> frozenset[str]:
+    return frozenset().union(*map(names, nodes))
