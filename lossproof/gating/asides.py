@@ -43,8 +43,12 @@ def asides(passage: Passage, contents: Contents) -> Iterator[Aside]:
     """What a brace claims is a display of its own. The rest are formulas in prose."""
     blank = replace(passage, chains=(), fault=None, marks={}, is_conclusion=False)
     skipped = [place for place, mark in passage.marks.items() if mark.verb == SKIP]
+    read = [side.span for chain in passage.chains for side in chain.written.sides]
     for formula in () if passage.formula.is_comment else _formulas(passage.formula.tokens):
-        if any(place.start <= formula.span.start < place.end for place in skipped):
+        is_in_text = formula.tokens and not formula.display  # the formula may have read it itself
+        if any(
+            p.start <= formula.span.start < p.end for p in skipped + (read if is_in_text else [])
+        ):
             continue
         own = replace(blank, formula=formula)
         try:

@@ -9,7 +9,7 @@ from math import inf
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts, substitute
+from lossproof.proofreading.terms import BINDERS, at, bound_by, name_of, parts, substitute
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -102,18 +102,17 @@ class Definitions:
         inside = self._unfolded(body, held | {*bound_by(node)}, depth)
         found = node.with_args([variable, *limits, inside])
         if node.kind == "derivative" and variable not in held and self.value_of(variable):
-            return Node("at", "", (found, variable, self._unfolded(variable, held, depth)))
+            return at(variable, self._unfolded(variable, held, depth), found)
         return found
 
     def _customary(self, node: Node) -> Node | None:
         for premise in self.customary if name_of(node) else ():
             values = premise.match(node)
-            if values is not None and (not premise.accepts or premise.accepts(values)):
+            # f′(x) is the slope at x. It is not d/dx f(x) if f itself has an x in it.
+            if values is None or premise.new.kind == "derivative":
+                continue
+            if premise.new.kind == "evaluated" or not premise.accepts or premise.accepts(values):
                 self.customs_used[premise.origin] = None
-                if premise.new.kind == "derivative":  # f′(u), where u need not be a letter
-                    (point,), (variable, _) = values.values(), premise.new.args
-                    if point.kind != "symbol" or point.args or variable in free(point) - {point}:
-                        return Node("at", "", (premise.new, variable, point))
                 return substitute(premise.new, values)
         return None
 

@@ -82,8 +82,6 @@ class DerivationLowering(Lowering):
                 return tuple(map(value, args))
             case "compare":
                 return sp.Rel(*map(value, args), RELATIONS[text], evaluate=False)
-            case "at":
-                return sp.Subs(*map(value, args))
             case "best":
                 return _OPTIMA[text](value(args[1]), *value(args[0]))
             case "random":

@@ -68,6 +68,7 @@ assumed unknown | % lossproof: x + y = 1, 2x + 2y = 5⏎\[ 2 \cdot (x + y) + 3 =
 assumed assumed unknown | UNMET % lossproof: f(a) = f(2a)⏎\[ f(1) = f(2) \]
 assumed assumed proved unknown | UNMET \[ |x| = x, \quad x > 0 \] \[ |x| = x \]
 definition proved proved | \[ m = \arg\min_w (w - a)^2 = a \] \[ 2m = a + a \]
+definition refuted proved | Let \[ f(t) = t x \] \[ f'(x) = 2x \] \[ f'(x) = x \]
 definition refuted unknown | \[ m = \arg\min_w (w - a)^2 = 2a \] \[ 2m = 4a \]
 assumed proved | \section{A bound for the loss} Let $x > 0$. Then we have it. \[ |x| = x \]
 """
