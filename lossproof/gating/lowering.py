@@ -26,6 +26,7 @@ from lossproof.readers.syntax import Node
 
 _OPTIMA = {"argmax": language.ArgMax, "argmin": language.ArgMin}
 _QUALITIES = {
+    "held fixed": language.Fixed,
     "invertible": sp.Q.invertible,
     "positive definite": sp.Q.positive_definite,
     "positive semidefinite": PositiveSemidefinite,

@@ -18,12 +18,14 @@ from lossproof.gating.letters import outermost
 from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated
 from lossproof.proofreading.claims import INEQUALITIES, attempt
+from lossproof.proofreading.declarations import root
 from lossproof.proofreading.judging import Judge
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.routes import WrittenClaim
 from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.terms import kinds, names
 from lossproof.readers.syntax import Node
+
+_MOVING = frozenset(("derivative", "integral", "optimum"))
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,12 @@ class Reprover:
         """Its `uses` are labels."""
         assert step.claim
         known = self.roles.as_declared
-        facts = [
+        in_force = [
             entry
             for entry, label in self.labels.items()
-            if label in usable and entry.claim and not entry.clauses
-            if entry.scope is None or step in entry.scope
+            if label in usable and (entry.scope is None or step in entry.scope)
         ]
+        facts = [entry for entry in in_force if entry.claim and not entry.clauses]
         assumed = [entry for entry in facts if entry.kind == "assumption"]
         bounds = {
             Node("relation", e.claim.sign, e.claim.sides): e
@@ -55,13 +57,15 @@ class Reprover:
             return None
         if any(isinstance(w, FloatWorld) and w.model.misfit for w in found.route.worlds):
             return None
-        present = _names([*found.route.claim.sides, *step.claim.sides])
+        sides = [*found.route.claim.sides, *step.claim.sides]
+        present = _names([*sides, *step.sides])
+        moves = step.claim.varying or any(kinds(side) & _MOVING for side in sides)
+        if moves and any(_may_tie(entry, present) for entry in in_force):
+            return None  # the judge would hold fixed what the derivation leaves in doubt
         used = [entry for premise in found.route.used for entry in grounds.get(premise, ())]
         if found.verdict.uses:
             used += [entry for bound, entry in bounds.items() if names(bound) <= present]
         related = [e for e in assumed if e.claim and present & _names(e.claim.sides)]
-        if _may_move(step.claim) and any(entry.sign == "=" for entry in related):
-            return None  # the judge would hold fixed a letter that such an equation ties
         if not self._can_be_met(related if any(e.sign == "=" for e in used) else used):
             return None
         return replace(found.verdict, uses=tuple(dict.fromkeys(self.labels[e] for e in used)))
@@ -92,8 +96,10 @@ class Reprover:
         return not conditions or prove(S.Zero, S.Zero, conditions).status is Status.PROVED
 
 
-def _may_move(claim: WrittenClaim) -> bool:
-    return bool(claim.varying) or any(kinds(s) & {"derivative", "optimum"} for s in claim.sides)
+def _may_tie(entry: Entry, letters: frozenset[str]) -> bool:
+    own = set(map(root, _names(entry.sides)))
+    is_link = entry.kind == "assumption" and (len(own) > 1 or entry.sign == "=")
+    return is_link and not own.isdisjoint(map(root, letters))
 
 
 def _names(nodes: Iterable[Node]) -> frozenset[str]:

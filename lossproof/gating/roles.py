@@ -52,6 +52,7 @@ _MAY_ASSUME = "If it is meant as an assumption, put the comment `lossproof: assu
 _DEFINING = "≔≕≡"
 _STATED = "=∝∼⊥" + _DEFINING + INEQUALITIES
 _PREDICATES = {
+    "held fixed": r"(held )?fixed\b",
     "i.i.d.": r"i\.?\s?i\.?\s?d\b",
     "independent": r"(mutually )?independent\b",
     "invertible": r"(invertible|non-?singular)\b",

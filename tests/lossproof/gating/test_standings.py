@@ -72,6 +72,8 @@ definition refuted proved | Let \[ f(t) = t x \] \[ f'(x) = 2x \] \[ f'(x) = x \
 definition refuted unknown | \[ m = \arg\min_w (w - a)^2 = 2a \] \[ 2m = 4a \]
 assumed proved | \section{A bound for the loss} Let $x > 0$. Then we have it. \[ |x| = x \]
 """
+TIED = "% lossproof: u + 2w = 2a\n"
+SLOPE = r"\[ \frac{\partial}{\partial w} (w \cdot a) = a \]"
 UNMET = "% lossproof: B \\sim \\mathrm{Bern}(\\rho)\n"  # nothing says that its chance is one
 TABLES = NEW_NAMES + REMARKS + ON_THEIR_OWN.replace("UNMET", UNMET.replace("\n", "⏎"))
 ROWS = [row.split(" | ", 1) for row in TABLES.splitlines() if row]
@@ -81,6 +83,14 @@ ROWS += [[standings, THEOREM % parts] for standings, parts in THEOREMS]
 @pytest.mark.parametrize(("standings", "body"), ROWS)
 def test_each_line_has_its_standing(checked, standings, body):
     assert " ".join(step.status for step in checked(body.replace("⏎", "\n"))) == standings
+
+
+def test_a_tied_letter_is_held_fixed_only_by_a_comment(checked):
+    optimum = r"\[ \arg\min_w (w - a)^2 = a \]"
+    assert checked(TIED + optimum)[-1].status == "unknown"
+    fixed = "% lossproof: u, a \\text{ are held fixed}\n"
+    assert checked(TIED + SLOPE)[-1].status != "proved"
+    assert checked(TIED + fixed + SLOPE)[-1].status == "proved"
 
 
 def test_a_value_that_nothing_checks_says_how_to_mark_it(checked):
