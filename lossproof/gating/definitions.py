@@ -9,7 +9,7 @@ from math import inf
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.terms import BINDERS, at, bound_by, name_of, parts, substitute
+from lossproof.proofreading.terms import BINDERS, at, bound_by, name_of, names, parts, substitute
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -101,6 +101,8 @@ class Definitions:
         limits = [self._unfolded(limit, held, depth) for limit in limits]
         inside = self._unfolded(body, held | {*bound_by(node)}, depth)
         found = node.with_args([variable, *limits, inside])
+        if node.kind == "evaluated" and _is_plain_letter(point := limits[0], inside):
+            return substitute(inside, {variable: point})  # which can be differentiated again
         if node.kind == "derivative" and variable not in held and self.value_of(variable):
             return at(variable, self._unfolded(variable, held, depth), found)
         return found
@@ -115,6 +117,10 @@ class Definitions:
                 self.customs_used[premise.origin] = None
                 return substitute(premise.new, values)
         return None
+
+
+def _is_plain_letter(point: Node, body: Node) -> bool:
+    return point.kind == "symbol" and not point.args and point.text not in names(body)
 
 
 def _key(node: Node) -> tuple[str, str]:
