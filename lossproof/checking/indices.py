@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import product
 
-from sympy import And, Basic, Integral, Rel, S, Symbol
+from sympy import And, Basic, Integral, Rel, S, Symbol, Tuple
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.letters import Doubt, Member, carrier_of, is_variable
+from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, is_variable, letters_in
 from lossproof.checking.line import Line
 from lossproof.language import ForAll, Given, Random, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts
@@ -111,7 +111,14 @@ def require_no_stray_bound(statement: Statement) -> None:
     free = Symbols(*sides).free
     for bound, given in product(bounds, statement.given):
         for index in bound.free_symbols.intersection(given.every).difference(free):
-            places = _places(sides, _carriers(given.condition, index))
+            arrays = _carriers(given.condition, index)
+            is_value = any(isinstance(u, Member) and v.is_number for u, v in both_ways(given))
+            if is_value and arrays & letters_in(Tuple(*sides)):
+                raise Doubt(
+                    f"beside {show(bound)}, {show(given.condition)} may be about one entry or all: "
+                    f"write Implies({bound}, ...) for all, or name the index other than i, j or k"
+                )
+            places = _places(sides, arrays)
             if any(bound.subs(index, place) is S.false for place in places):
                 raise Doubt(
                     f"{show(given)} is not narrowed by {show(bound)}, which this step goes "

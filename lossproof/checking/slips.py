@@ -21,6 +21,7 @@ from sympy import (
     Rel,
     S,
     Sum,
+    Tuple,
 )
 from sympy.core.function import AppliedUndef
 
@@ -47,6 +48,7 @@ from lossproof.language import (
     is_random,
     is_whole,
 )
+from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import Symbols, parts
 from lossproof.notation.text import show
 from lossproof.refuter import find_counterexample
@@ -211,7 +213,16 @@ def require_signs_to_follow(statement: Statement, used: Iterable[Given]) -> None
 
 
 def require_general_conditions(statement: Statement) -> None:
-    """No refutation counts where f(t) ≥ 0 may be meant of every t of an integral."""
+    """No refutation counts where an assumption may be meant more widely than it is read."""
+    assumed = letters_in(Tuple(*(given.condition for given in statement.given)))
+    randoms = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Random))
+    unassumed = {
+        without_measure(u).name: shared_measure([u]) for u in randoms if u.name not in assumed
+    }
+    for given in (given for given in statement.given if isinstance(given.condition, Eq)):
+        name = given.condition.lhs
+        if isinstance(name, Random) and (measure := unassumed.get(name.name)):
+            raise Doubt(f"{show(given)} is not assumed under {measure}: write {measure}.of(...)")
     integrals = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Integral))
     bound = {limits[0] for node in integrals for limits in node.args[1:]}
     for given in statement.given if bound else ():

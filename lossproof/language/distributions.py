@@ -64,6 +64,10 @@ class Distribution(Basic):
         values += tuple(named[name] for name in cls.parameters[len(values) :])
         return super().__new__(cls, *map(strict, values))
 
+    def _sympystr(self, printer: Any) -> str:
+        """SymPy's printer goes by class name, and would take this Uniform for its own."""
+        return f"{type(self).__name__}({printer.stringify(self.args, ', ')})"
+
     def formula(self, x: Expr) -> Expr:
         raise NotImplementedError
 

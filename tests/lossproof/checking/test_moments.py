@@ -19,6 +19,7 @@ from lossproof import (
     Probability,
     Random,
     RandomMatrix,
+    Uniform,
     p,
     prove,
     verify,
@@ -156,6 +157,10 @@ def test_a_mean_must_exist_at_every_allowed_value_of_its_law():
         assert "false here" in prove(E(2 * Z + 1), 2 * E(Z) + 1, law).reason
         assert prove(E(2 * Z + 1), 2 * E(Z) + 1, [law, sigma > 1]).status == "proved"
         assert prove(Var(2 * Z), 4 * Var(Z), [law, sigma > 1]).status == "unknown"
+
+
+def test_a_distribution_prints_at_a_prompt():
+    assert repr(Uniform(0, a + 1)) == "Uniform(0, a + 1)"
 
 
 def test_a_matrix_has_no_norm_of_a_given_order():

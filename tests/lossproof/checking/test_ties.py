@@ -24,6 +24,7 @@ from lossproof import (
     Fixed,
     ForAll,
     Law,
+    Measure,
     MutuallyIndependent,
     Norm,
     Normal,
@@ -90,6 +91,8 @@ SAYS_MORE = {
     "alike, with variances of their own": (
         Variance(X[2]), e[1], IID(X[i], i), Eq(Variance(X[i]), e[i]),
     ),
+    "one entry or all": (Sum(e[i] * x[i], rows), 0, Eq(e[j], 0), j >= 1, j <= N),
+    "an equation under the other measure": (E(X, under=Measure("q")), a, Eq(X, a + U)),
     "an indicator": (E(u * X), u * E(X), Implies(X > 0, Eq(u, 1)), Implies(X <= 0, Eq(u, 0))),
     "a logarithm of something random": (Variance(q), 0, Eq(log(q), X)),
     "a law without its subscript": (Sum(E(U), by_n), N * y[n], Law(U, Normal(y[n], 1))),
