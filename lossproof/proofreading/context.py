@@ -91,7 +91,9 @@ class Context:
         if is_density_call(left) and is_family(right) and len(targets_of(left)[0]) == 1:
             right = at_point(right, left.args[1].args[0])  # p(y | x) = 𝒩(μ, σ²)
         pairs = [p for p in orientations(left, right) if p[0] is left or not passage.is_conclusion]
-        if left.kind == "apply" and name_of(left) in self.known.depends_on:  # L(w), and then dL/dw
+        if (
+            left.kind == "apply" and name_of(left) in self.known.differentiated
+        ):  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
         for old, new in pairs:
             variables = general_in(old, new, self.known)

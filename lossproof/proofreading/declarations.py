@@ -87,10 +87,12 @@ class Declarations:
     positive: set[Node] = field(default_factory=set)
     negative: set[Node] = field(default_factory=set)
     depends_on: dict[str, set[str]] = field(default_factory=dict)
+    differentiated: set[str] = field(default_factory=set)  # bare, as in dL/dw
     transposed: Counter[str] = field(default_factory=Counter)
     indices: set[str] = field(default_factory=set)
     counts: set[str] = field(default_factory=set)
     speaks_of_symmetry: bool = False
+    speaks_of_commuting: bool = False
     has_sigmoid: bool = False
 
     def is_random(self, name: str) -> bool:
@@ -123,6 +125,7 @@ def declare(
             _from_family(found, node)
         elif node.kind == "derivative" and node.args[1].kind == "symbol":
             found.depends_on.setdefault(node.args[1].text, set()).add(node.args[0].text)
+            found.differentiated.add(node.args[1].text)
         if node.matches("relation", "=", "≔") and (called := node.args[0]).kind == "apply":
             inputs = (argument.text for argument in called.args[1:] if argument.kind == "symbol")
             found.depends_on.setdefault(name_of(called), set()).update(inputs)  # f(x), and then f
@@ -167,6 +170,9 @@ def _from_words(
             found.random.add(root(name_of(own[0])))  # if what it depends on is
     for formula, own, words in zip(formulas, claims, described, strict=True):
         found.speaks_of_symmetry |= "symmetr" in formula.before
+        found.speaks_of_commuting |= bool(
+            re.search("commut|diagonal", formula.before + formula.after)
+        )
         found.has_sigmoid |= bool(re.search("(?i)sigmoid|logistic", formula.before + formula.after))
         subject = own[0].args[0] if own and own[0].kind == "relation" else own[0] if own else None
         if subject is not None and subject.kind == "apply" and re.search(r"\brandom\b", words):

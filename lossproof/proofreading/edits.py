@@ -1,6 +1,6 @@
 """The small changes that would mend a slip: a sign, a factor, a power, an index or a transpose.
 
-Dropping a term or a factor, or putting one letter for another, is not among them. That is what
+Dropping a term or a letter, or putting one letter for another, is not among them. That is what
 authors do on purpose, on grounds that they give in words.
 """
 
@@ -9,12 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.densities import DENSITY
 from lossproof.proofreading.terms import (
     HALF,
+    MINUS_ONE,
     ONE,
     TWO,
     builtin,
@@ -23,6 +25,7 @@ from lossproof.proofreading.terms import (
     parts,
     power,
     product,
+    quotient,
 )
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
@@ -44,9 +47,14 @@ class Edit(NamedTuple):
 
 
 def edits(
-    side: Node, within: Span, indices: Sequence[Node], matrices: frozenset[str]
+    side: Node,
+    within: Span,
+    indices: Sequence[Node],
+    counts: Sequence[Node],
+    matrices: frozenset[str],
 ) -> list[Edit]:
-    """The likelier kinds come first. `indices` are those that an index could have been."""
+    """The likelier kinds come first. `indices` are those that an index could have been,
+    and `counts` are the step's numbers of terms."""
 
     def is_written(node: Node) -> bool:
         span = node.span
@@ -67,9 +75,11 @@ def edits(
     return [
         *_signs(plain, terms, side),
         *_numbers(plain),
-        *_factors(terms),
+        *_factors(terms, [(TWO, "2"), (HALF, "\\frac{1}{2}")]),
         *_powers(plain),
         *_transposes(plain, matrices),
+        *_inverses(plain, matrices),
+        *_factors(terms, [factor for count in counts for factor in _by_count(count)]),
         *_copied_terms(terms, indices),
         *_indices([node for node in nodes if id(node) in subscripts], indices),
     ]
@@ -122,13 +132,20 @@ def _constantly(new: Node) -> Callable[[Node], Node]:
     return lambda _: new
 
 
-def _factors(terms: Sequence[Node]) -> Iterator[Edit]:
+def _factors(terms: Sequence[Node], factors: Sequence[tuple[Node, str]]) -> Iterator[Edit]:
     for term in terms:
         term = term.args[0] if term.kind in ("pos", "neg") else term
-        if term.span and term.kind not in ("number", "add"):
-            for factor, written in (TWO, "2"), (HALF, "\\frac{1}{2}"):
+        if term.span and term.kind != "add":
+            for factor, written in factors:
                 times = " \\cdot " if _text(term)[0].isdigit() else " "
                 yield Edit("factor", term, partial(_times, factor), written + times + _text(term))
+
+
+def _by_count(count: Node) -> list[tuple[Node, str]]:
+    return [
+        (count.at(None), count.text),
+        (quotient(ONE, count.at(None)), f"\\frac{{1}}{{{count.text}}}"),
+    ]
 
 
 def _times(factor: Node, node: Node) -> Node:
@@ -167,6 +184,27 @@ def _transposes(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edi
                 lambda old: Node("transpose", "", [old]),
                 f"{_text(node)}^{{\\top}}",
             )
+
+
+def _inverses(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]:
+    """One that is missing; and two inverses or transposes that were not made to change places."""
+    raised = {id(node.args[0]) for node in nodes if node.kind in ("pow", "transpose")}
+    for node in nodes:
+        if node.kind == "symbol" and node.text in matrices and id(node) not in raised:
+            written = None if "^" in _text(node) else f"{_text(node)}^{{-1}}"
+            yield Edit("power", node, lambda base: power(base, MINUS_ONE), written)
+        for at, pair in enumerate(pairwise(node.args if node.kind == "mul" else ())):
+            forms = {(factor.kind, *factor.args[1:]) for factor in pair}
+            first, second = (factor.span for factor in pair)
+            if forms in ({("transpose",)}, {("pow", MINUS_ONE)}) and first and second and node.span:
+                text, start = _text(node), node.span.start
+                swapped = f"{text[: first.start - start]}{second.text} {first.text}"
+                written = swapped + text[second.end - start :] if first != second else None
+                yield Edit("order", node, partial(_swapped, at), written)
+
+
+def _swapped(at: int, node: Node) -> Node:
+    return node.with_args([*node.args[:at], *node.args[at : at + 2][::-1], *node.args[at + 2 :]])
 
 
 def _indices(nodes: Sequence[Node], indices: Sequence[Node]) -> Iterator[Edit]:

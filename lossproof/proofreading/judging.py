@@ -168,8 +168,10 @@ class Judge:
     ) -> Judgement:
         if failed.is_plausible or claim.sign not in "=∝+":
             return failed
-        if not (slip := find_slip(claim, spans, failed.tried, self.conditions)):
-            return failed
+        slip = find_slip(claim, spans, failed.tried, self.conditions)
+        return self.slipped(slip) if slip else failed
+
+    def slipped(self, slip: Slip) -> Judgement:
         if slip.counterexample is None:
             reason = "it may be a slip, though no counterexample could be certified"
             return Judgement(Status.UNKNOWN, reason, slip.route, slip=slip, is_plausible=True)

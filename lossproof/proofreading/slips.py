@@ -79,6 +79,8 @@ def find_slip(
     """`spans` are those of the sides that may be edited, the likelier first."""
     subscripts = (i for side in claim.sides for i in subscripts_in(side))
     indices, proofs, index_edits = list(dict.fromkeys(subscripts)), 0, 0
+    ends = (total.args[2] for total in parts(claim.sides[:2], "sum"))
+    counts = list(dict.fromkeys(end for end in ends if end.kind == "symbol" and not end.args))
     best = sorted(tried, key=lambda route: route.unmatched)[:ROUTES_SEARCHED]
     best += [route for route in tried if route.keeps_integrals and route not in best]
     for route in best:
@@ -89,7 +91,7 @@ def find_slip(
             edit
             for span in spans
             for side in (claim.right, claim.left)
-            for edit in edits(side, span, indices, world.model.matrices)
+            for edit in edits(side, span, indices, counts, world.model.matrices)
         ]
         for edit in _promising(candidates[:MAX_EDITS], world):
             if edit.what == "index" and (
@@ -133,6 +135,8 @@ def _may_be_symmetry(edit: Edit, route: Route) -> bool:
     """A transpose may come and go because the matrix is symmetric, which is often left unsaid."""
     world = route.worlds[0]
     assert isinstance(world, FloatWorld)
+    if edit.what == "order":
+        return route.known.speaks_of_commuting
     if not world.model.matrices or not route.holds_in(world_of(world.model, symmetric=True)):
         return False
     matrix = edit.target.args[0] if edit.target.kind == "transpose" else edit.target

@@ -24,12 +24,13 @@ from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.laws import densities, moments
 from lossproof.proofreading.lowering import MADE_UP
+from lossproof.proofreading.mass import wrong_mass
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
 from lossproof.proofreading.routes import WrittenClaim
 from lossproof.proofreading.terms import free, kinds, name_of, names
 from lossproof.readers.directives import DEFINE, SKIP, places
-from lossproof.readers.formulas import Mark, Span, Unreadable
+from lossproof.readers.formulas import Formula, Mark, Span, Unreadable
 from lossproof.readers.layout import references
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
@@ -132,6 +133,9 @@ class _ChainReview:
         try:
             is_first = at == 0 and not self.chain.continues
             found = self.first_link(claim) if is_first else self.later_link(at, claim)
+            if found.status in (Status.DEFINITION, Status.ASSUMED) and claim.left.kind == "apply":
+                span = self.chain.written.sides[at + 1].span
+                found = wrong_mass(self.judge(at), claim, self.recent(), span) or found
             return self.unless_misread(claim, found)
         except Exception as error:
             if sys.flags.dev_mode:
@@ -202,10 +206,13 @@ class _ChainReview:
             premises, cited, context.conditions_at(self.passage, self.chain), context.known
         )
 
+    def recent(self) -> list[Formula]:
+        """From the last display to this formula."""
+        passages = self.context.contents.passages
+        return [p.formula for p in passages[self.context.last_display : self.passage.position + 1]]
+
     def is_excused(self) -> bool:
-        contents, end = self.context.contents, self.passage.position + 1
-        recent = [passage.formula for passage in contents.passages[self.context.last_display : end]]
-        is_modular = "modular" in contents.usage.topics
+        recent, is_modular = self.recent(), "modular" in self.context.contents.usage.topics
         return is_modular or prose.denies(recent[-1]) or prose.gives_special_grounds(recent)
 
     def spans(self, at: int) -> list[Span]:

@@ -98,3 +98,22 @@ def test_a_proof_says_how_it_read_the_step_and_what_it_took_for_granted(tmp_path
 def test_an_unknown_step_says_what_would_settle_it(text, advice, tmp_path):
     step = review(tmp_path, text)[-1]
     assert step.status == "unknown" and advice in step.reason
+
+
+@pytest.mark.parametrize(
+    ("family", "formula", "slip"),
+    [
+        ("Poisson", r"p(k) = e^{-r} \frac{r^k}{k!}", ("-r", "r")),
+        (
+            "Gaussian",
+            r"p(x | m) = \frac{1}{\sqrt{2 \pi s^2}} e^{-\frac{(x-m)^2}{2 s^2}}",
+            ("s^2}}", "s}}"),
+        ),
+        ("exponential", r"f(t; r) = r e^{-r t}", ("-r t", "-2 r t")),
+    ],
+)
+def test_a_named_density_has_mass_one(family, formula, slip, tmp_path):
+    wrong = formula.replace(*slip, 1)
+    assert statuses(review(tmp_path, f"The {family} density is ⟦{formula}⟧")) == ["definition"]
+    assert statuses(review(tmp_path, f"The {family} density is ⟦{wrong}⟧")) == ["refuted"]
+    assert statuses(review(tmp_path, f"The truncated {family} is ⟦{wrong}⟧")) == ["definition"]
