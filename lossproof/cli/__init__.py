@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import gc
 import io
 import os
 import sys
@@ -26,6 +27,7 @@ EXTRAS = {
     **dict.fromkeys(("fontTools", "jinja2", "markupsafe", "matplotlib", "ziamath"), "report"),
     "duckdb": "data",
 }
+YOUNG_OBJECTS = 50_000  # between collections: at Python's 700 they take a fifth of a run
 NEED_NUMERICS = ("report", "audit", "sine")
 BAD_INPUT, BUG = 2, 3
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what a shell reports for SIGINT and SIGPIPE
@@ -72,6 +74,7 @@ def _run(words: list[str]) -> int:
         parser.parse_args(words[:1])  # prints the help or the usage error, and exits
     if words[0] in NEED_NUMERICS:
         _require_our_numerics()
+    gc.set_threshold(YOUNG_OBJECTS)
     try:
         # Only the chosen command is imported: proving must not wait for NumPy or plotting.
         command = import_module(f"lossproof.cli.{words[0]}")

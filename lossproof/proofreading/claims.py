@@ -84,6 +84,9 @@ def _varying(head: Node | None, sides: list[Node]) -> tuple[Node, ...]:
     call = next(parts([head], "apply"), None) if head else None
     if call is None:
         return ()
-    arguments = targets_of(call)[0] if is_density_call(call) else call.args[1:]
-    letters = dict.fromkeys(s for s in parts(arguments, "symbol") if s in free(call))
-    return tuple(s for s in letters if any(s in free(side) for side in sides))
+    present = free(call) & frozenset().union(*map(free, sides))
+    # A likelihood whose data the sides do not name is a function of what it is given.
+    for arguments in targets_of(call) if is_density_call(call) else [call.args[1:]]:
+        if letters := [letter for letter in parts(arguments, "symbol") if letter in present]:
+            return tuple(dict.fromkeys(letters))
+    return ()

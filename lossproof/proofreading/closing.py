@@ -87,12 +87,23 @@ def _zero_moments(sides: Sequence[Node]) -> Iterator[Premise]:
                 mean.with_args([mean.args[0], term, *mean.args[2:]]) for term in (first, second)
             ]
             yield _guess(mean, Node("add", "", each), _uncorrelated(first, second))
+        elif name_of(mean) == "Var" and len(totals := list(parts([mean], "sum", "over"))) == 1:
+            yield from _variance_of_terms(mean, totals[0])
         elif mean.kind == "expect" and mean.args[1].kind == "symbol":
             yield _guess(mean, ZERO)
         elif mean.kind == "expect" and mean.args[1].kind == "mul" and len(mean.args[1].args) == 2:
             factors = mean.args[1].args
             each = [mean.with_args([mean.args[0], factor, *mean.args[2:]]) for factor in factors]
             yield _guess(mean, product(each), _uncorrelated(*factors))
+
+
+def _variance_of_terms(variance: Node, total: Node) -> Iterator[Premise]:
+    value = variance.args[1]
+    if value == total or (value.kind == "mul" and value.args[-1] == total):
+        term = product([*(value.args[:-1] if value != total else ()), total.args[-1]])
+        each = variance.with_args([variance.args[0], term, *variance.args[2:]])
+        words = f"the terms {show(total.args[-1])} are uncorrelated"
+        yield _guess(variance, total.with_args([*total.args[:-1], each]), words)
 
 
 def _uncorrelated(first: Node, second: Node) -> str:

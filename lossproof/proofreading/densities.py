@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.terms import ONE, bottom_up, name_of, parts, quotient, substitute
+from lossproof.proofreading.terms import (
+    INFINITY,
+    ONE,
+    bottom_up,
+    free,
+    name_of,
+    parts,
+    quotient,
+    substitute,
+)
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import plain_letter
+from lossproof.readers.vocabulary import plain_letter, words
 
+CONTINUOUS = words("𝒩 N 𝒩𝒟 ℳ𝒩 𝒲 NG Bet Beta Gam Gamma InvGamma Exp Dir Dirichlet")
 DENSITY = "℘"  # the first character of the name of each function that is made here
 
 
 def as_ratios(nodes: Sequence[Node]) -> list[Node]:
+    nodes = [bottom_up(node, "integral", _over_the_line) for node in nodes]
+    integrated = {n.args[0] for n in parts(nodes, "over") if n.text == "integral"}
+    nodes = [bottom_up(node, "apply", partial(_as_density, integrated)) for node in nodes]
     densities = _Densities(nodes)
     ratios = [bottom_up(node, "apply", densities.ratio) for node in nodes]
     return [bottom_up(node, "over", densities.resolved) for node in ratios]
@@ -23,6 +37,36 @@ def as_functions(nodes: Sequence[Node]) -> list[Node]:
     """Less is true of these, and it is far quicker to prove."""
     resolved = _Densities(nodes).resolved
     return [bottom_up(bottom_up(node, "apply", _as_function), "over", resolved) for node in nodes]
+
+
+def _over_the_line(integral: Node) -> Node:
+    """Under a density, from -∞ to ∞ is over all of its values."""
+    variable, *_, body = integral.args
+    events = (event for call in parts([body], "apply") for event in _own_events(call))
+    if is_whole_line(integral) and any(event.args[0] == variable for event in events):
+        return Node("over", "integral", (variable, EMPTY, body), integral.span)
+    return integral
+
+
+def _own_events(call: Node) -> Sequence[Node]:
+    return targets_of(call)[0] if is_density_call(call) else ()
+
+
+def is_whole_line(integral: Node) -> bool:
+    low, high = integral.args[1:3]
+    return low == Node("neg", "", [INFINITY]) and INFINITY in (high, *high.args[:1])
+
+
+def _as_density(integrated: set[Node], node: Node) -> Node:
+    """𝒩(x; μ, σ²) is a density of x, and so has mass 1."""
+    if name_of(node) not in CONTINUOUS or node.text[:1] not in (";", "∣"):
+        return node
+    function, point, *parameters = node.args
+    variable = point.args[0] if point.kind == "shaped" else point
+    if variable not in integrated or any(variable in free(part) for part in parameters):
+        return node
+    events = [Node("event", str(at), [part]) for at, part in enumerate(parameters)]
+    return node.with_args([function, Node("event", variable.text, [point]), *events])
 
 
 def _as_function(node: Node) -> Node:

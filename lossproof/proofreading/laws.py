@@ -8,11 +8,10 @@ from itertools import product as pairs
 from lossproof.proofreading.calls import ENTROPIES, applied, is_density_call, targets_of
 from lossproof.proofreading.customary import usual
 from lossproof.proofreading.declarations import NORMAL, Declarations, root
-from lossproof.proofreading.densities import is_whole_space
+from lossproof.proofreading.densities import CONTINUOUS, is_whole_line, is_whole_space
 from lossproof.proofreading.premises import Premise
 from lossproof.proofreading.sorts import is_capital
 from lossproof.proofreading.terms import (
-    INFINITY,
     TWO,
     builtin,
     call,
@@ -28,9 +27,7 @@ from lossproof.proofreading.terms import (
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import ACCENTS, words
 
-FAMILIES = {*NORMAL} | words(
-    "Bern Bernoulli Bin Binomial Poiss Pois Poisson Bet Beta Gam Gamma Exp Dir Dirichlet ℳ𝒩"
-)
+FAMILIES = CONTINUOUS | words("Bern Bernoulli Bin Binomial Poiss Pois Poisson")
 _TRUE_DENSITIES = ("p", "P")  # those under which a plain expectation is taken
 Equation = tuple[Node, Node]
 
@@ -100,8 +97,7 @@ def means_as_sums(claims: Sequence[Node], known: Declarations) -> Iterator[Premi
 def _is_total(node: Node) -> bool:
     if node.kind == "over":
         return node.text != "prod" and is_whole_space(node)
-    low, high = node.args[1:3]
-    return low == Node("neg", "", [INFINITY]) and INFINITY in (high, *high.args[:1])
+    return is_whole_line(node)
 
 
 def _as_sum(mean: Node, total: Node, density: Node, known: Declarations) -> Node | None:
