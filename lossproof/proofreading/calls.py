@@ -42,6 +42,8 @@ def is_standard(call: Node) -> bool:
 
 def applied(function: Node, arguments: Sequence[Node], separators: str, is_density: bool) -> Node:
     name = _ALIASES.get(function.text, function.text)
+    if name == "N" and separators in (";,", "∣,"):
+        name = "𝒩"
     single = len(arguments) == 1
     if single and name in PREFIX_FUNCTIONS:
         return builtin(PREFIX_FUNCTIONS[name], *arguments)

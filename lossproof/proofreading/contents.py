@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.declarations import Declarations, declare
+from lossproof.proofreading.ranges import with_pairs
 from lossproof.proofreading.rows import interpret
 from lossproof.proofreading.usage import Usage, core_of, key_of, survey
 from lossproof.readers.chains import Chain, Side, chains
@@ -66,7 +67,7 @@ def contents_of(document: Document) -> Contents:
             except Unreadable as misplaced:
                 fault = own = misplaced
         meant = tuple(
-            MeantChain(chain, tuple(_meaning(side, usage, nearby) for side in chain.sides))
+            MeantChain(chain, _meanings(chain, usage, nearby))
             for chain in (() if isinstance(own, Unreadable) else own)
         )
         if meant and passages and formula.display and passages[-1].formula.display:
@@ -90,7 +91,8 @@ def _note_words(usage: Usage, formulas: Sequence[Formula], trees: Sequence[list[
     usage.topics = prose.topics(formulas)
     if any(core_of(tree).text in ("𝔽", "GF") for own in trees for tree in own):
         usage.topics |= {"modular"}
-    usage.has_probability |= "probability" in usage.topics
+    has_law = any(token.text in ("\\sim", "∼") for formula in formulas for token in formula.tokens)
+    usage.has_probability |= has_law or "probability" in usage.topics
     for formula, own in zip(formulas, trees, strict=True):
         if len(own) == 1 and (key := key_of(own[0])) and not formula.display:
             (usage.functions if prose.calls_it_a_function(formula) else usage.variables).add(key[0])
@@ -121,6 +123,12 @@ def _whole_numbers(own: list[Chain]) -> Iterator[str]:
 
 def _trees(own: list[Chain]) -> list[Node]:
     return [side.tree for chain in own for side in chain.sides if isinstance(side.tree, Node)]
+
+
+def _meanings(chain: Chain, usage: Usage, nearby: Usage) -> tuple[Meaning, ...]:
+    found = [_meaning(side, usage, nearby) for side in chain.sides]
+    read = iter(with_pairs([side for side in found if isinstance(side, Node)]))
+    return tuple(next(read) if isinstance(side, Node) else side for side in found)
 
 
 def _meaning(side: Side, usage: Usage, nearby: Usage) -> Meaning:

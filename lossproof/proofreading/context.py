@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lossproof.proofreading import prose
 from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
-from lossproof.proofreading.customary import customary_premises, sigmoid
+from lossproof.proofreading.customary import customary_premises, kronecker, sigmoid
 from lossproof.proofreading.laws import at_point, entropies, is_family, means_as_sums
 from lossproof.proofreading.misgivings import Misgivings
 from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
@@ -59,9 +59,10 @@ class Context:
         self.implied = list(means_as_sums(contents.claims, self.known))
         if "information" in contents.usage.topics:
             self.implied += entropies(contents.claims)
-        self.guesses = (
-            [] if self.known.has_sigmoid else [replace(sigmoid(), origin="σ is the sigmoid")]
-        )
+        self.guesses = [
+            replace(sigmoid(), origin="σ is the sigmoid"),
+            replace(kronecker(), origin="δ is Kronecker's"),
+        ]
         said = {"", *(self.known.by_rows ^ self.known.by_columns)}
         for matrix, premise in stacked(contents.claims, self.known):
             (self.implied if matrix in said else self.guesses).append(premise)

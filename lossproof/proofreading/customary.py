@@ -94,8 +94,8 @@ def customary_premises(claims: Sequence[Node], known: Declarations) -> list[Prem
     )
     found = [p for p in table.values() if name_of(p.old) != "σ" or known.has_sigmoid]
     defined = {name_of(claim.args[0]) for claim in claims if claim.matches("relation", "=", "≔")}
-    if "δ_##" not in defined | known.random:
-        found.append(_kronecker())
+    if known.has_kronecker and "δ_##" not in defined | known.random:
+        found.append(kronecker())
     return [*_sample_means(claims, known), *_primes(claims), *_softmaxes(claims), *found]
 
 
@@ -147,7 +147,7 @@ def _softmaxes(claims: Sequence[Node]) -> Iterator[Premise]:
                 yield usual(Node("entry", "", (vector, j)), value, frozenset([j]))
 
 
-def _kronecker() -> Premise:
+def kronecker() -> Premise:
     i, j = symbol("i"), symbol("j")
     value = indicator(Node("relation", "=", (i, j)))
     return usual(symbol("δ_##", i, j), value, frozenset([i, j]))

@@ -26,6 +26,7 @@ from lossproof.proofreading.terms import (
     free,
     name_of,
     names,
+    offset,
     parts,
 )
 from lossproof.proofreading.usage import Usage
@@ -87,12 +88,15 @@ class Declarations:
     positive: set[Node] = field(default_factory=set)
     negative: set[Node] = field(default_factory=set)
     depends_on: dict[str, set[str]] = field(default_factory=dict)
+    recurrent: set[str] = field(default_factory=set)  # h_t, if h_(t - 1) goes into it
+    drawn_otherwise: set[str] = field(default_factory=set)  # from q, say, and not from p
     differentiated: set[str] = field(default_factory=set)  # bare, as in dL/dw
     transposed: Counter[str] = field(default_factory=Counter)
     indices: set[str] = field(default_factory=set)
     counts: set[str] = field(default_factory=set)
     speaks_of_symmetry: bool = False
     speaks_of_commuting: bool = False
+    has_kronecker: bool = False
     has_sigmoid: bool = False
 
     def is_random(self, name: str) -> bool:
@@ -110,6 +114,7 @@ def declare(
     """`claims` holds each formula's relations, or its bare expression."""
     found, everything = Declarations(), [node for own in claims for node in own]
     found.indices, found.counts = usage.indices, usage.counts
+    found.has_kronecker = "kronecker" in usage.topics or "δ" not in usage.variables
     _from_words(found, formulas, claims)
     for node in parts(everything, "relation", "apply", "derivative"):
         if node.matches("relation", "∈") and name_of(node.args[0]):
@@ -118,6 +123,10 @@ def declare(
             _share_size(found, *node.args)
             if name_of(node.args[1]) in ("Bern", "Bernoulli"):
                 found.restricted.add(root(name_of(node.args[0])))
+            if name_of(node.args[1])[:1] in ("q", "Q", "π", "g", "r") or "_" in name_of(
+                node.args[1]
+            ):
+                found.drawn_otherwise.add(name_of(node.args[0]).lower())
             drawn = names(node.args[0]) - found.indices if name_of(node.args[0]) else ()
             found.random.update(map(root, drawn))
             found.constant.update(s.text for s in free(node.args[1]) if s not in free(node.args[0]))
@@ -153,7 +162,22 @@ def declare(
     ]
     _spread_symmetry(found, inverted, definitions)
     _spread_randomness(found, everything, definitions)
+    found.recurrent = _recurrent(definitions)
     return found
+
+
+def _recurrent(definitions: Sequence[Sequence[Node]]) -> set[str]:
+    inputs: dict[str, set[str]] = {}
+    for name, value in definitions:
+        if name.kind == "symbol" and name.args and name not in free(value):
+            inputs.setdefault(name.text, set()).update(names(value))
+    for middle, further in inputs.items():  # Warshall's transitive closure
+        for own in inputs.values():
+            own |= further if middle in own else set()
+    shifted = {
+        s.text for d in definitions for s in parts(d, "symbol") if any(offset(i)[1] for i in s.args)
+    }
+    return {name for name in shifted if name in inputs.get(name, ())}
 
 
 def _from_words(
@@ -168,7 +192,8 @@ def _from_words(
             inputs = {symbol.text for symbol in parts(following, "symbol")}
             found.depends_on.setdefault(name_of(own[0]), set()).update(inputs)
             found.random.add(root(name_of(own[0])))  # if what it depends on is
-    for formula, own, words in zip(formulas, claims, described, strict=True):
+    later = [*claims[1:], ()][: len(claims)]
+    for formula, own, following, words in zip(formulas, claims, later, described, strict=True):
         found.speaks_of_symmetry |= "symmetr" in formula.before
         found.speaks_of_commuting |= bool(
             re.search("commut|diagonal", formula.before + formula.after)
@@ -188,11 +213,8 @@ def _from_words(
             found.restricted_in_words.add(root(subject.text))
         if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
             found.unusual.add(root(subject.text))
-        sentence = prose.sentence_of(formula)
-        if "column" not in sentence and re.search(r"\brows?\b|design matrix", sentence):
-            found.by_rows.add(subject.text)
-        elif re.search(r"\bcolumns?\b(?! vector)", sentence) and not re.search(r"\brow", sentence):
-            found.by_columns.add(subject.text)
+        if layout := _layout(formula, following):
+            getattr(found, layout).add(subject.text)
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
         if _NEGATED.search(words):
             said &= {"matrices", "vectors", "random"}
@@ -210,6 +232,19 @@ def _from_words(
             found.negative.add(subject)
         if "positive" in said:
             found.positive.add(subject)
+
+
+def _layout(formula: Formula, following: Sequence[Node]) -> str:
+    """Whether the words make the data the rows of this matrix, or its columns, as they are."""
+    sentence = prose.sentence_of(formula)
+    is_listed = "." not in formula.after and any(parts(following, "add", "div", "opaque", "apply"))
+    if is_listed or re.search("cent(e?r)|intercept|ones|augment|standardi|normali", sentence):
+        return ""
+    has_rows = re.search(r"\brows?\b|design matrix", sentence)
+    has_columns = re.search(r"\bcolumns?\b(?! vector)", sentence)
+    if bool(has_rows) == bool(has_columns):
+        return ""
+    return "by_rows" if has_rows else "by_columns"
 
 
 def _size(node: Node, formula: Formula) -> Size | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.densities import DENSITY
+from lossproof.proofreading.printing import show
 from lossproof.proofreading.terms import (
     HALF,
     MINUS_ONE,
@@ -22,10 +23,12 @@ from lossproof.proofreading.terms import (
     builtin,
     name_of,
     number,
+    offset,
     parts,
     power,
     product,
     quotient,
+    shifted,
 )
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
@@ -46,15 +49,12 @@ class Edit(NamedTuple):
         return self.target.span
 
 
-def edits(
-    side: Node,
-    within: Span,
-    indices: Sequence[Node],
-    counts: Sequence[Node],
-    matrices: frozenset[str],
-) -> list[Edit]:
-    """The likelier kinds come first. `indices` are those that an index could have been,
-    and `counts` are the step's numbers of terms."""
+def edits(side: Node, within: Span, step: Sequence[Node], matrices: frozenset[str]) -> list[Edit]:
+    """The likelier kinds come first. `step` is all the sides, from which an edit may borrow."""
+    indices = list(dict.fromkeys(index for part in step for index in subscripts_in(part)))
+    ends = (total.args[2] for total in parts(step, "sum", "prod"))
+    counts = list(dict.fromkeys(end for end in ends if end.kind == "symbol" and not end.args))
+    logged = [log.args[0] for log in parts(step, "builtin") if log.text == "log"]
 
     def is_written(node: Node) -> bool:
         span = node.span
@@ -79,6 +79,8 @@ def edits(
         *_powers(plain),
         *_transposes(plain, matrices),
         *_inverses(plain, matrices),
+        *_logarithms(plain, logged),
+        *_off_by_one(plain),
         *_factors(terms, [factor for count in counts for factor in _by_count(count)]),
         *_copied_terms(terms, indices),
         *_indices([node for node in nodes if id(node) in subscripts], indices),
@@ -154,7 +156,6 @@ def _times(factor: Node, node: Node) -> Node:
 
 def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
     raised = {id(node.args[0]) for node in nodes if node.kind in ("pow", "transpose")}
-    logged = {id(node.args[0]) for node in nodes if node.matches("builtin", "log")}
     for node in nodes:
         text = _text(node)
         is_bracketed = node.kind == "add" and bool(re.match(r"(\\left|\\[bB]ig+l?)?[(\[]", text))
@@ -166,8 +167,29 @@ def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
             if "frac" in text[:7]:
                 written = f"\\frac{{{bottom}}}{{{top}}}"
                 yield Edit("fraction", node, lambda old: old.with_args(old.args[::-1]), written)
-        elif is_density_call(node) and id(node) not in logged:
-            yield Edit("logarithm", node, lambda old: builtin("log", old), f"\\log {text}")
+
+
+def _logarithms(nodes: Sequence[Node], arguments: Sequence[Node]) -> Iterator[Edit]:
+    """Of a density, or of what stands in some logarithm of the step."""
+    done = {id(part) for node in nodes if node.matches("builtin", "log") for part in node.walk()}
+    inside = {part for argument in arguments for part in argument.walk()}
+    for node in nodes:
+        is_factor = node.kind in ("symbol", "add", "apply") and node in inside
+        if (is_factor or is_density_call(node)) and id(node) not in done:
+            yield Edit("logarithm", node, lambda old: builtin("log", old), f"\\log {_text(node)}")
+
+
+def _off_by_one(nodes: Sequence[Node]) -> Iterator[Edit]:
+    """In an exponent or in a limit of a sum."""
+    for node in nodes:
+        places = {"pow": node.args[1:], "sum": node.args[1:3], "prod": node.args[1:3]}
+        for end in places.get(node.kind, ()):
+            is_start = end.kind == "number" and end.text in "01" and node.kind != "pow"
+            if end.span and (is_start or offset(end)[0].kind == "symbol"):
+                for by in (-1, 1) if end.text != "0" else (1,):
+                    new = show(shifted(end, by)) if show(end).isascii() else None
+                    what = "power" if node.kind == "pow" else "limit"
+                    yield Edit(what, end, partial(shifted, by=by), new and f"{{{new}}}")
 
 
 def _transposes(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]:

@@ -9,8 +9,7 @@ from sympy import Eq
 
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.notation.text import show as show_sympy
-from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.declarations import Declarations, is_average
+from lossproof.proofreading.declarations import Declarations
 from lossproof.proofreading.edits import Edit
 from lossproof.proofreading.lowering import MADE_UP
 from lossproof.proofreading.measures import STAND_IN
@@ -22,15 +21,14 @@ from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, Writ
 from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
-from lossproof.proofreading.terms import INFINITY, ZERO, kinds, names, parts
+from lossproof.proofreading.terms import kinds, names, parts
+from lossproof.proofreading.transfer import granted, reservations
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 from lossproof.refuter import Counterexample
 
 MAX_FAILED_PROOFS = 2
 MAX_CONSTRAINTS = 2
-CONVERGES = "each mean, integral and series converges absolutely"
-_LIMITS = ("integral", "over", "expect", "sum", "apply", "limit")
 NOT_FOUND = "it does not follow from the formulas alone, and no one small edit would make it"
 
 
@@ -187,64 +185,13 @@ class Judge:
 
 
 def _concluded(route: Route, verdict: Verdict) -> Judgement:
-    doubts = [world.model.doubt for world in route.worlds if isinstance(world, FloatWorld)]
     if failed := [premise.origin for premise in route.used if not premise.holds]:
         reason = f"it follows from {failed[0]}, which is not proved"
-    elif route.has_any(route.known.complex):
-        reason = "it holds for real numbers, and complex ones are not checked"
-    elif route.claim.sign in "<>≠" and any(parts(route.claim.sides, "limit")):
-        reason = "it holds before the limit is taken, and may not in the limit"
-    elif _compares_densities(route.claim):
-        reason = "it holds if no density is zero, and the step itself allows that one is"
-    elif not route.keeps_integrals and _exchanges_limits(route.claim):
-        reason = "it holds if the derivative may be taken inside the integral, mean or series"
-    elif not (reason := next(filter(None, doubts), "")):
+    elif not (reason := next(reservations(route), "")):
         return Judgement(
-            Status.PROVED, "", route, replace(verdict, granted=_granted(route, verdict))
+            Status.PROVED, "", route, replace(verdict, granted=granted(route, verdict))
         )
     return Judgement(Status.UNKNOWN, reason, route, is_plausible=True)
-
-
-def _granted(route: Route, verdict: Verdict) -> tuple[str, ...]:
-    """Conditions that the checker states of our finite sums are put in the author's terms."""
-    sides, found = route.claim.sides, verdict.granted
-    if found and any(parts(sides, "over", "expect", "event", "opaque")):
-        found = tuple(dict.fromkeys(_conditions(sides)))
-    if not route.keeps_integrals and any(map(_is_limit, parts(sides, *_LIMITS))):
-        found += (CONVERGES,)
-    return found
-
-
-def _conditions(sides: Sequence[Node]) -> Iterator[str]:
-    for node in parts(sides, "div", "builtin", "pow"):
-        if node.kind == "div" and names(node.args[1]):
-            yield f"{show(node.args[1])} ≠ 0"
-        elif node.matches("builtin", "log", "gamma") and names(node.args[0]):
-            yield f"{show(node.args[0])} > 0"
-        elif node.kind == "pow" and names(node.args[0]) and not node.args[1].text.isdigit():
-            yield f"{show(node)} is defined"
-
-
-def _is_limit(node: Node) -> bool:
-    if node.kind == "apply":
-        return is_average(node)
-    return INFINITY in node.args or not {node.kind, node.text} & {"sum", "prod"}
-
-
-def _compares_densities(claim: WrittenClaim) -> bool:
-    tests = parts(parts(claim.sides, "cases"), "relation")
-    return any(ZERO in test.args and any(map(is_density_call, test.args)) for test in tests)
-
-
-def _exchanges_limits(claim: WrittenClaim) -> bool:
-    """A finite sum stands in for each integral, and only a finite sum always allows this."""
-
-    def has_outer_derivative(side: Node) -> bool:
-        return any(map(_is_limit, parts(parts([side], "derivative"), *_LIMITS)))
-
-    if claim.left.kind == claim.right.kind == "derivative":
-        return False
-    return has_outer_derivative(claim.left) != has_outer_derivative(claim.right)
 
 
 def _doubt(route: Route) -> str:

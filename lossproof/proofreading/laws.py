@@ -38,7 +38,8 @@ def is_family(node: Node) -> bool:
 
 
 def at_point(family: Node, point: Node) -> Node:
-    return Node("apply", ";" + family.text, (family.args[0], point, *family.args[1:]), family.span)
+    function, *parameters = family.args
+    return applied(function, [point, *parameters], ";" + family.text, False).at(family.span)
 
 
 def moments(variable: Node, law: Node) -> Iterator[Equation]:
@@ -103,6 +104,8 @@ def _is_total(node: Node) -> bool:
 def _as_sum(mean: Node, total: Node, density: Node, known: Declarations) -> Node | None:
     targets, given = targets_of(density)
     points = [event.args[0] for event in targets]
+    if not known.drawn_otherwise.isdisjoint(point.text for point in points):
+        return None
     if total.args[0] not in points or any(point.kind != "symbol" for point in points):
         return None
     # Only parameters may stand after the bar without the mean saying so.
@@ -137,6 +140,8 @@ def entropies(claims: Sequence[Node]) -> Iterator[Premise]:
         variables = written.args[1:]
         if not all(v.kind == "symbol" and is_capital(v.text) and not v.args for v in variables):
             continue
+        if any(variable.text in "PQ" for variable in variables):
+            continue  # of distributions, H(P, Q) is the cross-entropy
         for density in used or _TRUE_DENSITIES[:1]:
             if value := _information(written, Node("function", density)):
                 values = [value, quotient(value, two)] if has_bits else [value]

@@ -31,7 +31,7 @@ from lossproof.proofreading.terms import (
 from lossproof.proofreading.usage import Usage, letters
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import EMPTY, Node
-from lossproof.readers.vocabulary import is_bold
+from lossproof.readers.vocabulary import is_bold, plain_letter
 
 MAX_PARTS = 5_000  # of one side, counting both of two readings
 _BRACKET_FUNCTIONS = {"⌊": "floor", "⌈": "ceiling", "|": "abs", "‖": "norm"}
@@ -124,6 +124,8 @@ class Interpreter(ABC):
         return name_in(node, self.usage, self.meaning)
 
     def scripted(self, node: Node) -> Node:
+        if found := self.indicator(node):
+            return found
         if not (name := self.name(node)):
             return self.with_scripts(self.meaning(node.args[0]), node)
         if name.text == "∞":
@@ -149,6 +151,20 @@ class Interpreter(ABC):
             indexed = Node("symbol", name.text + "^#", (*name.indices, found.args[1]), node.span)
             return either("whether a superscript is a power or an index", found, indexed)
         return found
+
+    def indicator(self, node: Node) -> Node | None:
+        """1_{x > 0}, 𝕀_{[y = k]} and the like."""
+        if node.kind != "script" or node.args[2] != EMPTY or not node.args[0].text:
+            return None
+        sign, below = node.args[:2]
+        while below.matches("bracket", "(", "[", "\\{"):
+            below = below.args[0]
+        if plain_letter(sign.text) not in "1I" or below.kind != "relation":
+            return None
+        condition = self.measure(below)
+        if calls.is_comparison(condition):
+            return calls.indicator(condition)
+        return Node("opaque", "indicator", [condition])
 
     def is_variable_e(self, name: WrittenName) -> bool:
         return "e" in self.usage.variables and all(e.kind == "number" for e in name.exponents)
@@ -190,11 +206,9 @@ class Interpreter(ABC):
         """[F]_a^b. Its variable is named in a limit, or is the one that the formula integrates."""
         named = {end.args[0] for end in limits if end.matches("relation", "=")}
         integrated = {s for s in free(body) if s.text in self.nearby.differentials}
-        variables = named or integrated
-        if (
-            not variables and limits[0].text not in self.usage.indices
-        ):  # [x]_i^2 is an entry's square
-            variables = set(free(body) - free(Node("cells", "", limits)))
+        elsewhere = {s for s in free(body) if s.text in self.usage.differentials}
+        is_entry = limits[0].text in self.usage.indices  # as [x]_i^2 is
+        variables = named or integrated or (set() if is_entry else elsewhere)
         low, high = (end.args[1] if end.matches("relation", "=") else end for end in limits)
         if len(variables) != 1 or (variable := next(iter(variables))).kind != "symbol":
             return Node("opaque", "between", (body, *limits))

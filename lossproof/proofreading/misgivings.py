@@ -101,6 +101,9 @@ class Misgivings:
 
     def _hidden_dependence(self, position: int, variable: Node, body: Node) -> Iterator[str]:
         moved, known = root(variable.text), self.known
+        others = (s for s in parts([body], "symbol") if s.text == variable.text and s != variable)
+        for other in others if variable.text in known.recurrent else ():
+            yield f"the derivative holds {show(other)} fixed, and a recurrence ties it to {moved}"
         fixed = {moved} | known.indices | known.counts
         for letter in sorted(_roots([body]) - fixed):
             held = f"the derivative holds {letter} fixed"

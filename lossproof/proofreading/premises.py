@@ -65,7 +65,7 @@ class Premise:
             inner = {
                 old: self.applied(new, bound) if new != node else new for old, new in values.items()
             }
-            return _with_plain_indices(substitute(self.new, inner))
+            return _with_plain_indices(substitute(self.new, inner)).at(node.span)
         if node.kind in BINDERS or node.kind == "derivative":
             variable, *limits, body = node.args
             limits = [self.applied(limit, bound) for limit in limits]

@@ -32,6 +32,7 @@ _STIPULATES = re.compile(
 _TOPICS = {
     "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
     "information": "entrop|mutual information",
+    "kronecker": "kronecker",
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
     "modular": r"\bmodulo\b|modular arithmetic|finite field",
@@ -44,10 +45,14 @@ _FUNCTION_AFTER = re.compile(r",? ?(is|be|denotes?|an?|the) ([\w-]+ ){0,4}?(func
 _DEPENDS = re.compile(r"[^.]*\b(depends? on|depending on|functions? of)( the)?( \w+){0,2} ?")
 _INTRODUCES = re.compile(r"\b([Ll]et|[Rr]edefine|denote by)$")
 _GROUNDS = re.compile(
-    r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary",
+    r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary"
+    r"|uncorrelated|one-hot|hat matrix|coin (flip|toss)|rademacher",
     re.I,
 )
-_LOOSELY = re.compile(r"up to (an? )?(\w+ )?(constant|factor|scal|sign)|absorb", re.I)
+_LOOSELY = re.compile(
+    r"(up to|ignor\w+|omit\w*|drop\w*|neglect\w*) (\w+ ){0,2}(constant|factor|scal|sign)|absorb",
+    re.I,
+)
 _SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
     r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I

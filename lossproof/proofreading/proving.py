@@ -34,7 +34,9 @@ WORK = 60_000  # units for one search. Only steps that are true in numbers get h
 def relevant(model: Interpretation, conditions: Sequence[Node]) -> list[Node]:
     present = frozenset().union(*map(free, model.everything))
     renamed = (renaming(condition, model.renamed) for condition in conditions)
-    return list(model.bounds) + [
+    bounded = {side for c in conditions if c.text in "<≤" for side in c.args[:1]}
+    own = [upper.args[0] for upper in model.bounds[1::2] if upper.args[0] in bounded]
+    return [bound for bound in model.bounds if bound.args[0] not in own] + [
         condition
         for condition in renamed
         if free(condition) <= present and not {s.text for s in free(condition)} & model.matrices

@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 from lossproof.proofreading.calls import indicator, is_comparison
 from lossproof.proofreading.ellipses import DOTS
-from lossproof.proofreading.terms import INFINITY, ONE, ZERO, number, product, substitute
+from lossproof.proofreading.terms import (
+    BINDERS,
+    INFINITY,
+    ONE,
+    ZERO,
+    bound_by,
+    free,
+    kinds,
+    number,
+    product,
+    substitute,
+)
 from lossproof.readers.syntax import EMPTY, Node
 
 
@@ -86,3 +97,27 @@ def _over_one(kind: str, variable: Node, limits: Node, high: Node | None, body: 
     if limits.text != "∈" or high:
         bound = Node("opaque", limits.text, (bound, high or EMPTY))
     return Node("over", kind, (variable, bound, body))
+
+
+def with_pairs(sides: Sequence[Node]) -> Sequence[Node]:
+    """∑_{i ≠ j} runs over both letters if j stands nowhere else in the chain."""
+
+    def paired(node: Node, bound: frozenset[Node]) -> Node:
+        if "cases" not in kinds(node):
+            return node
+        bound |= set(bound_by(node) if node.kind in BINDERS else ())
+        node = node.map(lambda part: paired(part, bound))
+        body = node.args[-1] if "sum" in (node.kind, node.text) else EMPTY
+        if body.kind != "mul" or body.args[0].kind != "cases":
+            return node
+        test = body.args[0].args[0].args[-1]
+        if not test.matches("relation", *"≠<>") or test.args[0] != node.args[0]:
+            return node
+        if (other := test.args[1]) in bound or other not in free(body.args[1]) or other.args:
+            return node
+        others.add(other)
+        return node.with_args([*node.args[:-1], node.with_args([other, *node.args[1:]])])
+
+    others: set[Node] = set()
+    found = [paired(side, frozenset()) for side in sides]
+    return sides if any(others & free(side) for side in found) else found

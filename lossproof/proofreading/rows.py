@@ -126,7 +126,7 @@ class RowInterpreter(OperatorInterpreter):
             and (variables := self.differentials(top[0], factors_of(first.args[1])))
         ):
             return self.differentiated(variables, rest)
-        if first.matches("number", "1") and rest and (found := self.indicator(rest[0])):
+        if first.matches("number", "1") and rest and (found := self.bracketed_indicator(rest[0])):
             return found, rest[1:]
         if self.nearby.has_acronyms and (run := capitals_at(factors)):
             word = Node(
@@ -149,7 +149,7 @@ class RowInterpreter(OperatorInterpreter):
             return self.named(first, rest)
         return self.meaning(first), rest
 
-    def indicator(self, bracket: Node) -> Node | None:
+    def bracketed_indicator(self, bracket: Node) -> Node | None:
         if not bracket.matches("bracket", "(", "[", "\\{") or bracket.args[0].kind != "relation":
             return None
         condition = self.meaning(bracket.args[0])
@@ -260,7 +260,7 @@ class RowInterpreter(OperatorInterpreter):
         """None if the document does not say."""
         key, (inside,) = key_of(first), bracket.args
         assert key
-        if inside.kind in ("list", "relation", "infix"):
+        if inside.kind in ("list", "relation", "infix") or key in (("O", False), ("𝒪", False)):
             return True
         if key[0] in self.usage.functions and not spaced and not name.exponents:
             return True

@@ -201,7 +201,8 @@ class _Inference:
     def finished(self, node: Node) -> Node:
         inner, *size = node.args
         if self.is_single(size):
-            return {"identity": ONE, "ones": ONE, "zeros": ZERO}.get(node.text, inner)
+            values = {} if "_" in inner.text else {"identity": ONE, "ones": ONE}
+            return ZERO if node.text == "zeros" else values.get(node.text, inner)
         return node.with_args([inner, *map(self.find, size)])
 
     def find(self, size: Node) -> Node:

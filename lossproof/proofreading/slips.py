@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lossproof.checking.verdict import Status
 from lossproof.proofreading.densities import DENSITY
-from lossproof.proofreading.edits import Edit, Places, edits, subscripts_in
+from lossproof.proofreading.edits import Edit, Places, edits
 from lossproof.proofreading.measures import WEIGHT
 from lossproof.proofreading.models import Interpretation, has_stand_ins
 from lossproof.proofreading.proving import prove_model, prove_route
@@ -77,10 +77,7 @@ def find_slip(
     claim: WrittenClaim, spans: Sequence[Span], tried: Sequence[Route], conditions: Sequence[Node]
 ) -> Slip | None:
     """`spans` are those of the sides that may be edited, the likelier first."""
-    subscripts = (i for side in claim.sides for i in subscripts_in(side))
-    indices, proofs, index_edits = list(dict.fromkeys(subscripts)), 0, 0
-    ends = (total.args[2] for total in parts(claim.sides[:2], "sum"))
-    counts = list(dict.fromkeys(end for end in ends if end.kind == "symbol" and not end.args))
+    proofs = index_edits = 0
     best = sorted(tried, key=lambda route: route.unmatched)[:ROUTES_SEARCHED]
     best += [route for route in tried if route.keeps_integrals and route not in best]
     for route in best:
@@ -91,7 +88,7 @@ def find_slip(
             edit
             for span in spans
             for side in (claim.right, claim.left)
-            for edit in edits(side, span, indices, counts, world.model.matrices)
+            for edit in edits(side, span, claim.sides, world.model.matrices)
         ]
         for edit in _promising(candidates[:MAX_EDITS], world):
             if edit.what == "index" and (

@@ -51,7 +51,8 @@ def wholes_of(name: str) -> list[str]:
 
 
 def is_constant_matrix(name: str) -> bool:
-    return name in ("𝐈", "𝟏", "𝟎") or name[:2] in ("I_", "𝐈_", "1_", "𝟏_", "0_", "𝟎_")
+    """A subscript must be a size, which that of an indicator such as 1_{A ∩ B} is not."""
+    return bool(re.fullmatch(r"[𝐈𝟏𝟎]|[I𝐈1𝟏0𝟎]_[\w#×+-]+", name))
 
 
 def _core(node: Node) -> Node:

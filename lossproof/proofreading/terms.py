@@ -92,7 +92,7 @@ def shifted(index: Node, by: int = 0) -> Node:
     """In the form in which an author would write it."""
     letter, amount = offset(index)
     if letter.kind == "number" and letter.text.isdigit() and int(letter.text) + amount + by >= 0:
-        return number(int(letter.text) + amount + by) if amount + by else letter
+        return number(int(letter.text) + amount + by) if amount or by else letter
     if not (amount := amount + by):
         return letter
     return Node(

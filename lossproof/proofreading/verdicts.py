@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from lossproof.checking.verdict import Status
 from lossproof.proofreading import prose
+from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.claims import (
     DEFINITIONS,
     EQUALITIES,
@@ -20,6 +21,7 @@ from lossproof.proofreading.claims import (
 from lossproof.proofreading.closing import closed
 from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
 from lossproof.proofreading.context import Context, bounds_in
+from lossproof.proofreading.declarations import is_average
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging import Judge, Judgement, reading_of
 from lossproof.proofreading.laws import densities, moments
@@ -28,7 +30,7 @@ from lossproof.proofreading.mass import wrong_mass
 from lossproof.proofreading.membership import Membership, membership
 from lossproof.proofreading.premises import is_name
 from lossproof.proofreading.routes import WrittenClaim
-from lossproof.proofreading.terms import free, kinds, name_of, names
+from lossproof.proofreading.terms import free, kinds, name_of, names, parts
 from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Formula, Mark, Span, Unreadable
 from lossproof.readers.layout import references
@@ -75,6 +77,10 @@ def _unread(sign: Span, whole: Span, fault: Unreadable) -> Finding:
 
 def _skipped(sign: Span, whole: Span, mark: Mark) -> Finding:
     return Finding(Excerpt.of(sign), _one_line(whole), SKIPPED, mark.reason)
+
+
+def _is_probabilistic(node: Node) -> bool:
+    return is_density_call(node) or is_average(node)
 
 
 def _one_line(span: Span) -> str:
@@ -307,7 +313,8 @@ class _ChainReview:
             or context.is_local(self.passage, self.chain)
         )
         unfolded = [route for route in result.tried if route.claim.left != claim.left]
-        if not is_stipulated and not self.is_excused() and (unfolded or not named):
+        has_meaning = any(map(_is_probabilistic, parts([claim.left], "apply", "expect")))
+        if not is_stipulated and not self.is_excused() and (unfolded or has_meaning or not named):
             slipped = judge.look_for_slip(claim, result, self.spans(0))
             if slipped.slip and is_convincing(slipped.slip, context.last_display):
                 if slipped.slip.mended.right != claim.right:

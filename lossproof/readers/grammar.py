@@ -33,7 +33,10 @@ _LAYOUT = frozenset(("&", "\\\\"))
 _EXTREMES = ("min", "max", "sup", "inf", "lim")
 _GAPS = frozenset(("\\,", "\\quad"))
 _ENDS_ROW = known.ADDITIVE | known.SET_OPERATORS | known.RELATIONS | _SEPARATORS | {""}
-_WORD = re.compile(r"(?!.(log|exp|sin|cos|ln)$)(?=.*[aeiou])[A-Za-z][a-z]{3,}|ReLU|ELBO")
+_CALLED_WORD = re.compile(r"(?!.(log|exp|sin|cos|ln)$)(?=.*[aeiou])[A-Za-z][a-z]{3,}|[A-Z]{2,}E")
+_LONG_WORD = re.compile(r"(?=(.*[aeiou]){2})[A-Za-z][a-z]{5,}")
+_SCIENTIFIC = re.compile(r"(1|\d\.\d+)e-?\d{1,2}|\de-([3-9]|\d\d)")
+_SUCH_THAT = re.compile(r"\s*(s\.\s?t\.|such that|where|with)\s*")
 _CASE_WORDS = re.compile(r"[\s,]*(if|for|when|where|otherwise|else|elsewhere|o\.w\.)?[\s,.]*")
 
 
@@ -54,6 +57,8 @@ def _too_deep(span: Span) -> Unreadable:
 def _parse(items: Sequence[Item], span: Span, depth: int) -> Node:
     kept = [i for i in items if i.text not in _LAYOUT and not i.text.startswith((LABEL, CITATION))]
     for at, item in enumerate(kept):
+        if depth and item.text.startswith(WORDS) and _SUCH_THAT.fullmatch(item.text[len(WORDS) :]):
+            kept[at] = Token(":", item.span)
         if item.text in ("\\over", "\\choose"):
             parts = [_parse(part, item.span, depth + 1) for part in (kept[:at], kept[at + 1 :])]
             return Node("frac" if item.text == "\\over" else "binom", "", parts, span)
@@ -179,17 +184,24 @@ class _Parser:
             raise self.unexpected()
         return factors[0] if len(factors) == 1 else Node("row", "", factors, covering(factors))
 
+    def touching(self, accepts: Callable[[Item], bool]) -> list[Item]:
+        """The next items of a kind, as far as the source has no space between them."""
+        run = list(takewhile(accepts, self.items[self.at : self.at + MAX_NAME]))
+        return run[: 1 + len(list(takewhile(_touch, pairwise(run))))]
+
     def typed_name(self) -> Node | None:
         """Letters with no space between them that spell a function, as in Var(x) and y log p."""
-        run = list(takewhile(_is_latin, self.items[self.at : self.at + MAX_NAME]))
-        length = 1 + sum(1 for _ in takewhile(_touch, pairwise(run)))
-        name, rest = "".join(item.text for item in run[:length]), self.items[self.at + length :]
-        if length < 2 or not rest:
-            return None
-        is_call = isinstance(rest[0], Bracketed) and rest[0].text in ("(", "[")
-        is_word = name in known.TYPED_CALLS or _WORD.fullmatch(name)
-        is_function = name in known.TYPED_FUNCTIONS and rest[0].text not in _ENDS_ROW
-        if not is_function and not (is_call and is_word):
+        run = self.touching(_is_alphanumeric)
+        if "".join(item.text for item in run) not in known.TYPED_CALLS:
+            run = list(takewhile(lambda item: item.text.isalpha(), run))
+        name, length = "".join(item.text for item in run), len(run)
+        following = next(iter(self.items[self.at + length :][:1]), None)
+        is_call = isinstance(following, Bracketed) and following.text in ("(", "[")
+        is_word = is_call and (name in known.TYPED_CALLS or _CALLED_WORD.fullmatch(name))
+        is_function = (
+            name in known.TYPED_FUNCTIONS and following and following.text not in _ENDS_ROW
+        )
+        if not (is_word or is_function or _LONG_WORD.fullmatch(name)):
             return None
         self.at += length
         return Node("word", name, (), run[0].span.through(run[length - 1].span))
@@ -257,6 +269,10 @@ class _Parser:
         return self.command()
 
     def number(self) -> Node:
+        run = self.touching(lambda item: item.text in tuple("0123456789.e-"))
+        if _SCIENTIFIC.fullmatch(digits := "".join(item.text for item in run)):
+            self.at += len(run)
+            return Node("number", digits, (), run[0].span.through(run[-1].span))
         first = self.take()
         digits = first.text
         while self.at < len(self.items):
@@ -352,8 +368,8 @@ class _Parser:
         return Node(kind, "", rows, item.span)
 
 
-def _is_latin(item: Item) -> bool:
-    return len(item.text) == 1 and item.text.isascii() and item.text.isalpha()
+def _is_alphanumeric(item: Item) -> bool:
+    return len(item.text) == 1 and item.text.isascii() and item.text.isalnum()
 
 
 def _touch(pair: tuple[Item, Item]) -> bool:

@@ -38,7 +38,8 @@ SIGNS = _table(
     ⇒:Rightarrow,implies,Longrightarrow,therefore ⇐:Leftarrow,impliedby,Longleftarrow,because
     ⇔:Leftrightarrow,iff,Longleftrightarrow,leftrightarrow ∀:forall ∃:exists ::colon,vcentcolon
     |:vert,lvert,rvert ‖:|,Vert,lVert,rVert,parallel ∣:mid ⟨:langle ⟩:rangle ⌊:lfloor ⌋:rfloor
-    ⌈:lceil ⌉:rceil [:lbrack ]:rbrack \\{:lbrace \\}:rbrace \\\\:cr,newline,tabularnewline
+    ⌈:lceil ⌉:rceil [:lbrack,llbracket ]:rbrack,rrbracket
+    \\{:lbrace \\}:rbrace \\\\:cr,newline,tabularnewline
     \\frac:dfrac,tfrac,cfrac \\binom:dbinom,tbinom \\quad:qquad \\,:;,>,enspace,thinspace"""
 ) | {
     **dict.fromkeys(("\\ ", "\\\n", "\\:", "~", "\u2009"), "\\,"),
@@ -64,7 +65,10 @@ NAMED_FUNCTIONS = _commands(
 )
 # Names that authors type without a backslash, so that they print as italic letters.
 TYPED_FUNCTIONS = words("log ln exp sin cos tan tanh det max min argmax argmin")
-TYPED_CALLS = words("Var var Cov cov KL JS tr Tr Pr sgn erf Bin Dir Cat Gam")
+TYPED_CALLS = words(
+    "Var var Cov cov KL JS tr Tr Pr sgn erf Bin Dir Cat Gam std sd se SD SE CE RSS NLL ReLU ELBO "
+    "log2 log10 log1p expm1"
+)
 ACCENTS = _table(
     "\u0302:hat,widehat \u0304:bar,overline \u0303:tilde,widetilde \u0307:dot \u0308:ddot "
     "\u20d7:vec,overrightarrow \u030c:check \u0306:breve \u0332:underline"
