@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from lossproof.proofreading import prose
 from lossproof.proofreading.declarations import Declarations, declare
-from lossproof.proofreading.ranges import with_pairs
+from lossproof.proofreading.ranges import with_limits, with_pairs
 from lossproof.proofreading.rows import interpret
 from lossproof.proofreading.usage import Usage, core_of, key_of, survey
 from lossproof.readers.chains import Chain, Side, chains
@@ -126,8 +126,10 @@ def _trees(own: list[Chain]) -> list[Node]:
 
 
 def _meanings(chain: Chain, usage: Usage, nearby: Usage) -> tuple[Meaning, ...]:
+    if usage.transposed and nearby.has_sandwich and nearby.prime_transposes:
+        usage = replace(usage, transposed=set(), has_sandwich=True)  # whatever it is elsewhere
     found = [_meaning(side, usage, nearby) for side in chain.sides]
-    read = iter(with_pairs([side for side in found if isinstance(side, Node)]))
+    read = iter(with_limits(with_pairs([s for s in found if isinstance(s, Node)]), usage.ends))
     return tuple(next(read) if isinstance(side, Node) else side for side in found)
 
 

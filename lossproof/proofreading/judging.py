@@ -21,7 +21,7 @@ from lossproof.proofreading.routes import OPTIMISED_BY, RANKS_ALIKE, Route, Writ
 from lossproof.proofreading.screening import FloatWorld
 from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.slips import Slip, counterexample_to, find_slip, is_false_however_read
-from lossproof.proofreading.terms import kinds, names, parts
+from lossproof.proofreading.terms import kinds, names, parts, reading
 from lossproof.proofreading.transfer import granted, reservations
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
@@ -203,7 +203,7 @@ def _doubt(route: Route) -> str:
         isinstance(world, FloatWorld) and world.model.matrices <= route.known.declared_matrices
     ):
         return ""
-    bold = route.world(0, cautious=False)
+    bold = route.world(route.first, cautious=False)
     if not route.holds_in(bold):
         return ""
     assert isinstance(bold, FloatWorld)
@@ -216,7 +216,8 @@ def _doubt(route: Route) -> str:
 
 def reading_of(claim: WrittenClaim, route: Route | None) -> str:
     sign = {"+": "= const +", RANKS_ALIKE: "has the same maximisers as"}.get(claim.sign, claim.sign)
-    text = f"{show(claim.left)} {sign} {show(claim.right)}"
+    left, right = (show(reading(side, route.first if route else 0)) for side in claim.sides[:2])
+    text = f"{left} {sign} {right}"
     if claim.varying:
         text += f", as a function of {', '.join(map(show, claim.varying))}"
     world = route.worlds[0] if route else None

@@ -220,8 +220,12 @@ class Lowering:
             return self.builtin("tr", _product(_transposed(first), values[1]))
         if name == "squares":
             return sp.Pow(Norm(first) if shape_of(first) else first, 2, evaluate=False)
-        if name == "norm":
-            return Norm(first) if shape_of(first) else sp.Abs(first, evaluate=False)
+        if name in ("norm", "norm1"):
+            return (
+                Norm(first, 2 if name == "norm" else 1)
+                if shape_of(first)
+                else sp.Abs(first, evaluate=False)
+            )
         return (
             _raw(sp.Trace if name == "tr" else sp.Determinant, first) if shape_of(first) else first
         )

@@ -10,7 +10,7 @@ from lossproof.proofreading.calls import is_density_call, targets_of
 from lossproof.proofreading.judging import Judge, Judgement
 from lossproof.proofreading.routes import Route, WrittenClaim
 from lossproof.proofreading.slips import find_slip
-from lossproof.proofreading.terms import INFINITY, ONE, ZERO, free, kinds, name_of
+from lossproof.proofreading.terms import INFINITY, ONE, ZERO, free, kinds, name_of, parts
 from lossproof.readers.formulas import Formula, Span
 from lossproof.readers.syntax import Node
 
@@ -52,6 +52,8 @@ def wrong_mass(
         return None
     if point not in free(claim.right) or not kinds(claim.right) <= _CLOSED_FORM:
         return None
+    if any(node.text == "abs" for node in parts([claim.right], "builtin")):
+        return None  # a two-sided exponential
     kind, low, high = _SUPPORTS[families[-1]]
     others = [condition for condition in judge.conditions if point not in free(condition)]
     if low == _LINE[1] and len(others) < len(judge.conditions):

@@ -170,6 +170,9 @@ class Interpreter(ABC):
         return "e" in self.usage.variables and all(e.kind == "number" for e in name.exponents)
 
     def raised(self, base: Node, exponent: Node, span: Span | None) -> Node:
+        is_number = base.kind == "add" and ONE in base.args[:1]  # as in (1 - a)^T
+        if is_number and exponent.matches("letter", "T") and "T" in self.usage.counts:
+            return power(base, self.meaning(exponent), span)
         if is_transposed(exponent, base.text if base.kind == "symbol" else "", self.usage):
             return Node("transpose", "", [base], span)
         if (
@@ -224,6 +227,8 @@ class Interpreter(ABC):
                 if below.text + base.text == "Fnorm"
                 else base
             )
+        if base.matches("builtin", "norm") and below.matches("number", "1"):
+            return builtin("norm1", *base.args, span=base.span)
         if below.matches("mark", "+") and written.matches("bracket", "(", "["):
             return builtin("max", ZERO, base)
         if base.kind == "expect" and base.args[0] == EMPTY:

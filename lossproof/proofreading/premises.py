@@ -158,11 +158,11 @@ def is_name(node: Node) -> bool:
 
 def general_in(old: Node, new: Node, known: Declarations) -> frozenset[Node]:
     """The letters for which `old = new` holds whatever they are: arguments and free indices."""
-    is_recurrence = name_of(old) in names(new)
+    may_shift = name_of(old) in names(new) or "sum" in kinds(new)
     found = {
         index
         for node in parts([old], "symbol", "function")
-        for index in (offset(i)[0] if is_recurrence else i for i in node.args)
+        for index in (offset(i)[0] if may_shift else i for i in node.args)
         if index.text in known.indices | known.counts and not index.args and index in free(old)
     }
     if old.kind == "apply" and not is_average(old):

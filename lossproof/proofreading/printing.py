@@ -13,6 +13,7 @@ _WRAPPED = {
     "abs": "|{}|",
     "count": "|{}|",
     "norm": "‖{}‖",
+    "norm1": "‖{}‖₁",
     "squares": "‖{}‖²",
     "floor": "⌊{}⌋",
     "ceiling": "⌈{}⌉",

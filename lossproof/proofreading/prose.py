@@ -32,6 +32,7 @@ _STIPULATES = re.compile(
 _TOPICS = {
     "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
     "information": "entrop|mutual information",
+    "expectation": "expectation|expected value|variance",
     "kronecker": "kronecker",
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",

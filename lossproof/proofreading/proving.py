@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from lossproof.checking.steps import check
 from lossproof.checking.verdict import Status, Verdict
+from lossproof.errors import InputError
 from lossproof.notation.text import show
 from lossproof.proofreading.calls import is_density_call
 from lossproof.proofreading.lowering import optimiser_of, ranking_of, statement_of
@@ -53,9 +54,9 @@ def verdict_on(
             statement = optimiser_of(model, conditions)
         else:
             statement = statement_of(model, claim.sign, conditions)
-    except Misfit as misfit:
+        return check(statement, defined=True, work=WORK // 3 if claim.sign == RANKS_ALIKE else WORK)
+    except (Misfit, InputError) as misfit:
         return Verdict(Status.UNKNOWN, None, str(misfit))
-    return check(statement, defined=True, work=WORK // 3 if claim.sign == RANKS_ALIKE else WORK)
 
 
 def prove_model(model: Interpretation, claim: WrittenClaim, conditions: Sequence[Node]) -> Verdict:
@@ -92,7 +93,7 @@ def prove_route(route: Route, conditions: Sequence[Node]) -> Verdict:
         if all(plainer.looks_true) and (verdict := prove_route(plainer, conditions)).theorem:
             return verdict
     granted: dict[str, None] = {}
-    for choice, world in enumerate(route.worlds):
+    for choice, world in route.readings.items():
         model = world.model if isinstance(world, FloatWorld) else route.model(choice)
         verdict = prove_model(model, route.claim, conditions)
         if verdict.status is not Status.PROVED:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lossproof.proofreading.calls import indicator, is_comparison
 from lossproof.proofreading.ellipses import DOTS
@@ -11,12 +11,14 @@ from lossproof.proofreading.terms import (
     INFINITY,
     ONE,
     ZERO,
+    bottom_up,
     bound_by,
     free,
     kinds,
     number,
     product,
     substitute,
+    symbol,
 )
 from lossproof.readers.syntax import EMPTY, Node
 
@@ -121,3 +123,18 @@ def with_pairs(sides: Sequence[Node]) -> Sequence[Node]:
     others: set[Node] = set()
     found = [paired(side, frozenset()) for side in sides]
     return sides if any(others & free(side) for side in found) else found
+
+
+def with_limits(sides: Sequence[Node], ends: Mapping[str, set[str]]) -> Sequence[Node]:
+    """∑_i is from 1 to n if the chain has an n, and the document has no other range for i."""
+    present = frozenset().union(*map(free, sides))
+
+    def limited(node: Node) -> Node:
+        variable, domain, body = node.args
+        own = [symbol(end) for end in ends.get(variable.text, ())]
+        if node.text not in ("sum", "prod") or domain != EMPTY or variable.args:
+            return node
+        is_settled = len(own) == 1 and own[0] in present
+        return Node(node.text, "", (variable, ONE, own[0], body), node.span) if is_settled else node
+
+    return [bottom_up(side, "over", limited) for side in sides]

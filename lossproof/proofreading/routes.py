@@ -68,11 +68,7 @@ class Route:
     relates_densities: bool = True  # by the product rule, and by summing out
     places: tuple[int | None, ...] = ()  # for each premise, the one side that it is put into
 
-    @property
-    def choices(self) -> range:
-        return range(1 + any("either" in kinds(side) for side in self.claim.sides))
-
-    def model(self, choice: int = 0, cautious: bool = True) -> Interpretation:
+    def model(self, choice: int, cautious: bool = True) -> Interpretation:
         left, right, *given = (reading(side, choice) for side in self.claim.sides)
         if self.claim.sign == OPTIMISED_BY:
             left = right = at_two_points(left, self.claim.varying, self.known)[0]
@@ -94,10 +90,20 @@ class Route:
         )
 
     @cached_property
-    def worlds(self) -> list[FloatWorld | Misfit | None]:
-        """One for each reading: None if no numbers could be found for it."""
+    def readings(self) -> dict[int, FloatWorld | Misfit | None]:
+        """Those whose shapes fit, each with its world, or None if no numbers were found."""
+        choices = range(1 + any("either" in kinds(side) for side in self.claim.sides))
         is_screened = self.claim.sign != OPTIMISED_BY
-        return [self.world(choice) if is_screened else None for choice in self.choices]
+        found = {choice: self.world(choice) if is_screened else None for choice in choices}
+        return {k: world for k, world in found.items() if not isinstance(world, Misfit)} or found
+
+    @property
+    def first(self) -> int:
+        return next(iter(self.readings))
+
+    @property
+    def worlds(self) -> list[FloatWorld | Misfit | None]:
+        return list(self.readings.values())
 
     def world(self, choice: int, cautious: bool = True) -> FloatWorld | Misfit | None:
         try:

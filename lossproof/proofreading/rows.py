@@ -262,6 +262,12 @@ class RowInterpreter(OperatorInterpreter):
         assert key
         if inside.kind in ("list", "relation", "infix") or key in (("O", False), ("𝒪", False)):
             return True
+        if (
+            key in self.nearby.values
+            and inside.kind == "terms"
+            and key in map(key_of, _terms(inside))
+        ):
+            return False  # a(1 - a)
         if key[0] in self.usage.functions and not spaced and not name.exponents:
             return True
         is_plain = bracket.text == "(" and is_plain_argument(inside) and not spaced
@@ -328,7 +334,8 @@ class RowInterpreter(OperatorInterpreter):
         core = core_of(first)
         if core.text == "𝔼" or core.kind == "word":
             return True
-        return has_bracket and key_of(first) not in self.usage.values
+        usage = self.nearby if "expectation" in self.usage.topics else self.usage
+        return has_bracket and key_of(first) not in usage.values
 
     def expectation(self, first: Node, rest: Factors, has_bracket: bool) -> Parsed:
         below, above = scripts_of(first)
@@ -349,6 +356,10 @@ class RowInterpreter(OperatorInterpreter):
             within = calls.expectation(measure, self.meaning(rest[0]))
             outside = either("whether the power is inside the expectation", within, outside)
         return outside, rest[1:]
+
+
+def _terms(total: Node) -> list[Node]:
+    return [term.args[0] if term.kind == "signed" else term for term in total.args]
 
 
 def _is_vector(node: Node, nearby: Usage) -> bool:

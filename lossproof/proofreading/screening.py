@@ -42,6 +42,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "tr": lambda m: float(np.trace(np.atleast_2d(m))),
     "det": lambda m: float(np.linalg.det(np.atleast_2d(m))),
     "norm": lambda m, *_: float(np.linalg.norm(m)),
+    "norm1": lambda m: float(np.sum(np.abs(m))),
     "squares": lambda m, *_: float(np.sum(m * m)),
     "inner": lambda a, b: float(np.sum(a * b)),
 }

@@ -410,9 +410,11 @@ class _Inference:
             return node
         if node.text == "inner":
             return node.with_args(self.alike(node.args)[0])
-        if node.text not in ("abs", "norm", "squares"):
+        if node.text not in ("abs", "norm", "norm1", "squares"):
             return node.map(self.number)
         inner, size = self.infer(node.args[0])
+        if node.text == "norm1":
+            self.unify(size[1:], [ONE])
         if self.is_single(size) or node.text != "abs":
             if not node.args[1:]:
                 self.normed.append(size)

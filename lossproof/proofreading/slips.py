@@ -53,7 +53,7 @@ def is_false_however_read(route: Route) -> bool:
         "i"
     ):
         return False  # it may be the imaginary unit
-    return not first.model.matrices or not route.holds_in(route.world(0, cautious=False))
+    return not first.model.matrices or not route.holds_in(route.world(route.first, cautious=False))
 
 
 def counterexample_to(
@@ -63,8 +63,8 @@ def counterexample_to(
     assert isinstance(world, FloatWorld)
     model = world.model
     if has_stand_ins(model.everything):
-        narrowed = mended and _without_stand_ins(model, mended.model())
-        model = narrowed or replace(route, keeps_integrals=True).model()
+        narrowed = mended and _without_stand_ins(model, mended.model(mended.first))
+        model = narrowed or replace(route, keeps_integrals=True).model(route.first)
     if has_stand_ins([model.left, model.right]):
         return None
     verdict = prove_model(model, route.claim, conditions)

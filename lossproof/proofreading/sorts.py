@@ -14,7 +14,7 @@ NUMBER, COLUMN, ROW, MATRIX = "number", "column", "row", "matrix"
 _TRANSPOSED = {NUMBER: NUMBER, COLUMN: ROW, ROW: COLUMN, MATRIX: MATRIX}
 _BODY_IS_LAST = ("sum", "integral", "over", "pos", "neg", "either", "evaluated", "limit")
 _OF_MATRICES = ("tr", "det")
-OF_VECTORS = ("norm", "squares", "inner")
+OF_VECTORS = ("norm", "norm1", "squares", "inner")
 ROUNDS = 3
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import is_bold
@@ -26,9 +27,11 @@ class Usage:
     normed: set[str] = field(default_factory=set)  # alone between double bars
     dotted: set[tuple[str, str]] = field(default_factory=set)  # the two letters of u · v
     differentials: set[str] = field(default_factory=set)  # the x of each dx
+    ends: dict[str, set[str]] = field(default_factory=dict)  # the n of each ∑_{i=1}^n, by index
     sets: set[str] = field(default_factory=set)  # that a sum runs over
     has_odds: bool = False  # 1 - π stands in it, so π is a probability
     has_primed_matrices: bool = False
+    has_sandwich: bool = False  # as in A P A′, where the prime can only transpose
     has_probability: bool = False
     has_acronyms: bool = False  # capitals in a row stand in a denominator, as no matrices do
     topics: frozenset[str] = frozenset()  # see `prose.topics`
@@ -46,7 +49,7 @@ class Usage:
 
     @property
     def prime_transposes(self) -> bool:
-        return self.has_primed_matrices and not self.transposed
+        return (self.has_primed_matrices or self.has_sandwich) and not self.transposed
 
 
 def survey(trees: Iterable[Node]) -> Usage:
@@ -55,6 +58,7 @@ def survey(trees: Iterable[Node]) -> Usage:
         for node in tree.walk():
             if node.kind in _OPERANDS:
                 _note_operands(node, usage)
+                usage.counts.update(_after_dots(node))
                 usage.has_odds |= node.kind == "terms" and _is_one_less_pi(node)
                 usage.has_acronyms |= any(map(capitals_at, _denominators(node)))
             elif node.matches("bracket", "‖") and (key := key_of(node.args[0])):
@@ -112,6 +116,14 @@ def capitals_at(factors: Sequence[Node]) -> int:
     return run if run > 1 else 0
 
 
+def _after_dots(node: Node) -> list[str]:
+    """The n of x_1 + ... + x_n."""
+    items = [item.args[0] if item.kind == "signed" else item for item in node.args]
+    lasts = (last for dots, last in pairwise(items) if dots.matches("mark", "…"))
+    scripts = (part.args[1] for last in lasts for part in last.walk() if part.kind == "script")
+    return [script.text for script in scripts if script.kind == "letter"]
+
+
 def _is_one_less_pi(terms: Node) -> bool:
     return [part.text for part in terms.walk()] == ["", "1", "-", "π"]
 
@@ -152,6 +164,8 @@ def _note_operands(node: Node, usage: Usage) -> None:
             base = operand.args[0]
             is_matrix = bool(key) and (is_bold(base.text or " ") or key == key_of(after))
             usage.has_primed_matrices |= base.kind == "bracket" or is_matrix
+        if primed and node.kind == "row" and (base := operand.args[0]) in node.args:
+            usage.has_sandwich |= base.kind == "bracket" or base.text.isupper()
         before = operand
 
 
@@ -164,6 +178,9 @@ def _note_script(node: Node, usage: Usage) -> None:
             counted = above != EMPTY or part.matches("relation", "=") or index.text in "lmnt"
             if index.kind == "letter" and counted:
                 usage.indices.add(index.text)
+            if part.matches("relation", "=") and above != EMPTY:
+                is_plain = part.args[1].matches("number", "1") and above.kind == "letter"
+                usage.ends.setdefault(index.text, set()).add(above.text if is_plain else "")
             if part.matches("relation", "∈") and (key := key_of(part.args[1])):
                 usage.sets.add(key[0])
         last = above.args[0] if above.kind == "terms" else above
@@ -176,5 +193,5 @@ def _note_script(node: Node, usage: Usage) -> None:
             usage.transposed.add(base.text)
         if above.matches("bracket", "("):
             usage.indices.update(letters(above))
-        if below.kind == "terms":
-            usage.indices.update(letters(below))
+        for index in below.args if below.kind == "list" else (below,):
+            usage.indices.update(letters(index) if index.kind == "terms" else ())

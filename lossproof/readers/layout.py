@@ -20,6 +20,7 @@ _WITH_COLUMNS = re.compile(r"(array|alignat|alignedat|IEEEeqnarray|subarray)\*?"
 _LENGTH = re.compile(r"\s*-?[\d.]+\s*[a-z]{2}\s*")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}|\((\d[\w.]*)\)")
 _WORD_AND_FORMULA = re.compile(r"(\s*(?:if|for|when|where|with) )\s*\$[^$]*[^$\\]\$[\s,.]*")
+_DERIVATIVES = {"\\pdv": "∂", "\\dv": "d"}
 _SPACED = known.ADDITIVE | known.RELATIONS | {"|", "‖"}
 _TAKE_ARGUMENTS = {"\\frac", "\\binom", "\\sqrt", *known.ACCENTS, *known.FONTS, *known.UPRIGHT}
 _PAIRS = {
@@ -122,6 +123,8 @@ def _command(token: Token, stream: Stream) -> list[Token]:
         if stream.accept("_") or stream.accept("^"):
             _script(stream)
         stream.push([Token("{", token.span), *inside, Token("}", stream.last.span)])
+    elif name in _DERIVATIVES:
+        stream.push(_derivative(token, stream))
     elif name in ("\\overset", "\\stackrel", "\\underset"):
         return _stacked(token, stream)
     elif name in ("\\label", "\\tag"):
@@ -158,6 +161,23 @@ def _command(token: Token, stream: Stream) -> list[Token]:
             stream.accept("*")
         return [token]
     return []
+
+
+def _derivative(command: Token, stream: Stream) -> list[Token]:
+    """The physics package's \\pdv[2]{f}{x} and \\dv{x}, as the fractions that they print."""
+
+    def own(*texts: str) -> list[Token]:
+        return [Token(text, command.span) for text in texts]
+
+    order, groups, sign = stream.optional(), [stream.argument()], _DERIVATIVES[command.text]
+    while len(groups) < 3 and stream.accept("{"):
+        groups.append(stream.until("}"))
+    operand, variables = (groups[0], groups[1:]) if groups[1:] else ([], groups)
+    order = own("2") if len(variables) == 2 else order
+    raised = [*own("^", "{"), *order, *own("}")] if order else []
+    below = [token for variable in variables for token in (*own(sign), *variable)]
+    below += raised if len(variables) == 1 else []
+    return [*own("\\frac", "{", sign), *raised, *operand, *own("}", "{"), *below, *own("}")]
 
 
 def _script(stream: Stream) -> None:

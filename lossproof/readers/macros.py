@@ -21,6 +21,7 @@ _CUSTOMARY = r"""
 \def\rank{\mathrm{rank}} \def\sign{\mathrm{sign}} \def\softmax{\mathrm{softmax}}
 \def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \def\dd{\mathrm{d}}
 \def\nicefrac#1#2{\frac{#1}{#2}} \def\sfrac#1#2{\frac{#1}{#2}}
+\def\qty{} \def\vb#1{\mathbf{#1}} \def\grad{\nabla} \def\expval#1{\langle #1\rangle}
 \def\ensuremath#1{#1} \def\xspace{} \def\protect{} \def\relax{}
 """
 
