@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from lossproof.proofreading.calls import indicator
 from lossproof.proofreading.declarations import Declarations
+from lossproof.proofreading.ellipses import DOTS
 from lossproof.proofreading.premises import Premise, Values
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.rows import interpret
-from lossproof.proofreading.sorts import NUMBER, Sorting
+from lossproof.proofreading.sorts import NUMBER, Sorting, is_capital
 from lossproof.proofreading.terms import (
     ONE,
     at,
@@ -22,6 +23,7 @@ from lossproof.proofreading.terms import (
     names,
     parts,
     quotient,
+    substitute,
     symbol,
 )
 from lossproof.proofreading.usage import survey
@@ -34,11 +36,13 @@ from lossproof.readers.vocabulary import ACCENTS, plain_letter
 _UNIVARIATE = r"\mathcal{N}(x; m, v)"
 _MULTIVARIATE = r"\mathcal{N}(x; m, S)"
 _SIGMA = r"\sigma(x)"
+_INVERSE = r"\begin{pmatrix} a & b \\ c & d \end{pmatrix}^{-1}"
 _BAR = ACCENTS["\\bar"]
 _BETA = r"\frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}"
 _DEFINITIONS = {
     _MULTIVARIATE: r"\frac{1}{\sqrt{\det(2 \pi S)}} \exp(-\frac{1}{2} (x - m)^T S^{-1} (x - m))",
     _UNIVARIATE: r"\frac{1}{\sqrt{2 \pi v}} \exp(-\frac{(x - m)^2}{2 v})",
+    _INVERSE: r"\frac{1}{a d - b c} \begin{pmatrix} d & -b \\ -c & a \end{pmatrix}",
     _SIGMA: r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{sigmoid}(x)": r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{softplus}(x)": r"\log(1 + \exp(x))",
@@ -87,7 +91,12 @@ def customary_premises(claims: Sequence[Node], known: Declarations) -> list[Prem
         # Some authors write the standard deviation in that place.
         return not has_matrix(values, "xmv") and not values[symbol("v")].text.startswith("σ")
 
+    def has_no_blocks(values: Values) -> bool:
+        has_capital = any(is_capital(value.text) for value in values.values())
+        return not has_capital and not has_matrix(values, "abcd") and DOTS not in values.values()
+
     table = dict(_tabulated())
+    table[_INVERSE] = replace(table[_INVERSE], accepts=has_no_blocks)
     table[_UNIVARIATE] = replace(table[_UNIVARIATE], accepts=has_variance)
     table[_MULTIVARIATE] = replace(
         table[_MULTIVARIATE], accepts=lambda values: has_matrix(values, "S")
@@ -122,16 +131,34 @@ def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premi
 
 
 def _primes(claims: Sequence[Node]) -> Iterator[Premise]:
-    """f′ is the derivative of f."""
+    """f′(x) is the slope of f at x. That is d/dx f(x) unless f itself has an x in it."""
     x, running = symbol("x"), symbol("ξ̣")
     calls = (node for node in parts(claims, "apply") if len(node.args) == 2)
-    for name in dict.fromkeys(map(name_of, calls)):
-        if name.endswith("′") and "#" not in name:
-            old, variables = call(name, x), frozenset([x])
-            yield usual(old, Node("derivative", "", (x, call(name[:-1], x))), variables)
-            slope = Node("derivative", "", (running, call(name[:-1], running)))
-            elsewhere = usual(old, at(running, x, slope), variables)
-            yield replace(elsewhere, accepts=lambda values: values[x].kind != "symbol")
+    equations = [claim.args for claim in claims if claim.matches("relation", "=", "≔")]
+    written = map(name_of, calls)
+    orders = (name[: len(name) - k] for name in written for k in range(name.count("′")))
+    for name in dict.fromkeys(orders):
+        if not name.endswith("′") or "#" in name:
+            continue
+        own = {
+            left.args[1]
+            for left, _ in equations
+            if left.kind == "apply" and name_of(left).rstrip("′") == name.rstrip("′")
+        }
+
+        def is_plain(values: Values, own: set[Node] = own) -> bool:
+            point = values[x]
+            return point.kind == "symbol" and (point == running or own <= {point})
+
+        old, variables = call(name, x), frozenset([x])
+        slope = Node("derivative", "", (running, call(name[:-1], running)))
+        yield replace(usual(old, substitute(slope, {running: x}), variables), accepts=is_plain)
+        elsewhere = usual(old, at(running, x, slope), variables)
+        yield replace(elsewhere, accepts=partial(_is_not, is_plain))
+
+
+def _is_not(accepts: Callable[[Values], bool], values: Values) -> bool:
+    return not accepts(values)
 
 
 def _softmaxes(claims: Sequence[Node]) -> Iterator[Premise]:

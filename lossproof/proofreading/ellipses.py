@@ -183,7 +183,7 @@ def _plus(form: Linear, other: Linear, times: int = 1) -> Linear:
 
 
 def _written(form: Linear) -> Node:
-    terms = []
+    terms: list[Node] = []
     for key, count in sorted(form.items(), key=lambda item: (item[0] == ONE, item[1] < 0)):
         size = number(abs(count))
         term = size if key == ONE else key if size == ONE else product([size, key])
