@@ -54,15 +54,21 @@ def wrong_mass(
         return None
     if any(node.text == "abs" for node in parts([claim.right], "builtin")):
         return None  # a two-sided exponential
-    kind, low, high = _SUPPORTS[families[-1]]
+    support = _SUPPORTS[families[-1]]
     others = [condition for condition in judge.conditions if point not in free(condition)]
-    if low == _LINE[1] and len(others) < len(judge.conditions):
+    if support == _LINE and len(others) < len(judge.conditions):
         return None  # the text gives it a support of its own
-    mass = WrittenClaim(Node(kind, "", (point, low, high, claim.right)), "=", ONE)
-    route = Route(mass, (), judge.known, keeps_integrals=True)
+
+    def over(kind: str, *limits: Node) -> Route:
+        total = Node(kind, "", (point, *limits, claim.right))
+        return Route(WrittenClaim(total, "=", ONE), (), judge.known, keeps_integrals=True)
+
+    if any(all(over(*each).looks_true) for each in set(_SUPPORTS.values())):
+        return None  # the words may name another family than its own
+    route = over(*support)
     letters = sorted(free(claim.right) - {point}, key=repr)
     signs = [Node("relation", ">", (letter, ZERO)) for letter in letters]
-    slip = find_slip(mass, [span], [route], [*others, *signs])
+    slip = find_slip(route.claim, [span], [route], [*others, *signs])
     if not slip or not slip.counterexample:
         return None
     reason = f"this density's mass is not 1, and is with another {slip.edit.what}"
