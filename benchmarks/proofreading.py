@@ -18,7 +18,7 @@ from sympy import simplify
 from sympy.parsing.latex import parse_latex
 
 from benchmarks.timing import duration, print_table
-from lossproof.proofreading.contents import contents_of
+from lossproof.proofreading.context.contents import contents_of
 from lossproof.proofreading.verdicts import findings_in
 from lossproof.readers.documents import documents_in, read_document
 

@@ -16,7 +16,7 @@ from lossproof.checking.verdict import Location
 from lossproof.cli import diagnostics
 from lossproof.errors import InputError
 from lossproof.notation.terminal import plain
-from lossproof.proofreading.contents import contents_of
+from lossproof.proofreading.context.contents import contents_of
 from lossproof.proofreading.findings import UNREAD, Excerpt, Finding
 from lossproof.proofreading.verdicts import findings_in
 from lossproof.readers.directives import derivations_in

@@ -9,9 +9,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from lossproof.proofreading.contents import Contents, MeantChain, Passage
-from lossproof.proofreading.rows import interpret
-from lossproof.proofreading.usage import survey
+from lossproof.proofreading.context.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.reading.rows import interpret
+from lossproof.proofreading.reading.usage import survey
 from lossproof.readers.chains import Side, chains
 from lossproof.readers.directives import SKIP
 from lossproof.readers.formulas import Formula, Span, Token, Unreadable

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.premises import Premise
+from lossproof.proofreading.context.premises import Premise
 from lossproof.proofreading.printing import show
+from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.terms import BINDERS, at, bound_by, name_of, names, parts, substitute
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node

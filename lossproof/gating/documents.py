@@ -19,7 +19,7 @@ from lossproof.gating.reproving import Reprover
 from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated, Translation
 from lossproof.language import ForAll
-from lossproof.proofreading.contents import contents_of
+from lossproof.proofreading.context.contents import contents_of
 from lossproof.readers.directives import derivations_in
 from lossproof.readers.documents import read_document
 from lossproof.readers.formulas import Document

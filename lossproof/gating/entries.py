@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from lossproof.checking.line import Kind
-from lossproof.proofreading.routes import WrittenClaim
+from lossproof.proofreading.judging.routes import WrittenClaim
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lossproof.gating.definitions import Definitions, is_closed_density, parameters
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import HAS_MEANING, densities, outermost, variable_of
-from lossproof.proofreading.calls import is_density_call, targets_of
+from lossproof.proofreading.reading.calls import is_density_call, targets_of
 from lossproof.proofreading.terms import name_of, names, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node

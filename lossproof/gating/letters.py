@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from lossproof.gating.definitions import unnamed
-from lossproof.proofreading.calls import is_density_call, targets_of
-from lossproof.proofreading.contents import Contents
-from lossproof.proofreading.declarations import is_average, outside_averages, root
-from lossproof.proofreading.membership import Membership
-from lossproof.proofreading.sorts import stem
+from lossproof.proofreading.context.contents import Contents
+from lossproof.proofreading.context.declarations import is_average, outside_averages, root
+from lossproof.proofreading.context.sorts import stem
+from lossproof.proofreading.reading.calls import is_density_call, targets_of
+from lossproof.proofreading.reading.membership import Membership
 from lossproof.proofreading.terms import BINDERS, bound_by, free, name_of, parts
 from lossproof.readers.syntax import Node
 

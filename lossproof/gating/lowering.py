@@ -13,14 +13,14 @@ from lossproof.gating.letters import Letters
 from lossproof.language.matrices import AsMatrix, PositiveSemidefinite, shape_of
 from lossproof.language.moments import taken_under
 from lossproof.language.scoping import substituted
-from lossproof.proofreading.declarations import root
-from lossproof.proofreading.lowering import RELATIONS, Lowering
-from lossproof.proofreading.measures import STAND_IN
-from lossproof.proofreading.membership import Membership
-from lossproof.proofreading.models import Interpretation
+from lossproof.proofreading.context.declarations import root
+from lossproof.proofreading.context.sorts import stem
+from lossproof.proofreading.modelling.lowering import RELATIONS, Lowering
+from lossproof.proofreading.modelling.measures import STAND_IN
+from lossproof.proofreading.modelling.models import Interpretation
+from lossproof.proofreading.modelling.shapes import Misfit
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.shapes import Misfit
-from lossproof.proofreading.sorts import stem
+from lossproof.proofreading.reading.membership import Membership
 from lossproof.proofreading.terms import parts
 from lossproof.readers.syntax import Node
 

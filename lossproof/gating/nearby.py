@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-from lossproof.proofreading import prose
-from lossproof.proofreading.contents import Passage
+from lossproof.proofreading.context import prose
+from lossproof.proofreading.context.contents import Passage
 from lossproof.readers.formulas import Formula
 
 QUALIFIES = re.compile(r"[\s,]*(for|if|when|whenever|provided|as long as)\b[^.]*$")

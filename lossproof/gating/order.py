@@ -9,7 +9,7 @@ from lossproof.gating.asides import Aside, asides
 from lossproof.gating.entries import Entry
 from lossproof.gating.nearby import display_ahead, end_of_proof, same_sentence, with_lead_in
 from lossproof.gating.roles import Roles, Setting
-from lossproof.proofreading.contents import Passage
+from lossproof.proofreading.context.contents import Passage
 
 _AN_ASIDE = "it is a remark within a formula, and is neither checked nor used"
 

@@ -30,11 +30,11 @@ from lossproof.gating.letters import (
     outermost,
     variable_of,
 )
-from lossproof.proofreading import calls
-from lossproof.proofreading.declarations import NORMAL, is_average, root
+from lossproof.proofreading.context.declarations import NORMAL, is_average, root
+from lossproof.proofreading.context.sorts import stem
+from lossproof.proofreading.modelling.shapes import Misfit
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.shapes import Misfit
-from lossproof.proofreading.sorts import stem
+from lossproof.proofreading.reading import calls
 from lossproof.proofreading.terms import HALF, ONE, TWO, ZERO, kinds, name_of, names, parts, power
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import ACCENTS

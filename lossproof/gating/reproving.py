@@ -17,11 +17,11 @@ from lossproof.gating.entries import Entry
 from lossproof.gating.letters import outermost
 from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated
-from lossproof.proofreading.claims import INEQUALITIES, attempt
-from lossproof.proofreading.declarations import root
-from lossproof.proofreading.judging import Judge
-from lossproof.proofreading.premises import Premise, general_in, is_name, orientations
-from lossproof.proofreading.screening import FloatWorld
+from lossproof.proofreading.context.declarations import root
+from lossproof.proofreading.context.premises import Premise, general_in, is_name, orientations
+from lossproof.proofreading.judging.claims import INEQUALITIES, attempt
+from lossproof.proofreading.judging.judge import Judge
+from lossproof.proofreading.modelling.screening import FloatWorld
 from lossproof.proofreading.terms import kinds, names
 from lossproof.readers.syntax import Node
 

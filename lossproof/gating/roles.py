@@ -34,14 +34,14 @@ from lossproof.gating.sentences import (
     require_plain_words,
     sentences,
 )
-from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.claims import claim_of
-from lossproof.proofreading.contents import Contents, MeantChain, Passage
-from lossproof.proofreading.context import Context
-from lossproof.proofreading.laws import moments
-from lossproof.proofreading.membership import Membership, membership
-from lossproof.proofreading.routes import WrittenClaim
+from lossproof.proofreading.context import prose
+from lossproof.proofreading.context.contents import Contents, MeantChain, Passage
+from lossproof.proofreading.context.in_force import Context
+from lossproof.proofreading.context.laws import moments
+from lossproof.proofreading.judging.claims import claim_of
+from lossproof.proofreading.judging.routes import WrittenClaim
+from lossproof.proofreading.reading.calls import is_density_call
+from lossproof.proofreading.reading.membership import Membership, membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
 from lossproof.readers.formulas import Mark, Span, Unreadable

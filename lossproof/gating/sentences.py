@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lossproof.proofreading.contents import MeantChain, Passage
-from lossproof.proofreading.context import is_condition
-from lossproof.proofreading.ellipses import DOTS
+from lossproof.proofreading.context.contents import MeantChain, Passage
+from lossproof.proofreading.context.in_force import is_condition
+from lossproof.proofreading.reading.ellipses import DOTS
 from lossproof.proofreading.terms import TWO, name_of, names
 from lossproof.readers.directives import places
 from lossproof.readers.formulas import Span, Unreadable

@@ -22,14 +22,14 @@ from lossproof.kernel import TooLarge
 from lossproof.language import Given, Named, Statement, scoping
 from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols
-from lossproof.proofreading.declarations import is_average, root
-from lossproof.proofreading.dependence import at_two_points
-from lossproof.proofreading.lowering import RELATIONS
-from lossproof.proofreading.measures import STAND_IN
-from lossproof.proofreading.misgivings import Misgivings
-from lossproof.proofreading.models import Interpretation, model_of, renaming
+from lossproof.proofreading.context.declarations import is_average, root
+from lossproof.proofreading.context.misgivings import Misgivings
+from lossproof.proofreading.modelling.dependence import at_two_points
+from lossproof.proofreading.modelling.lowering import RELATIONS
+from lossproof.proofreading.modelling.measures import STAND_IN
+from lossproof.proofreading.modelling.models import Interpretation, model_of, renaming
+from lossproof.proofreading.modelling.shapes import Misfit
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.shapes import Misfit
 from lossproof.proofreading.terms import (
     ONE,
     ZERO,

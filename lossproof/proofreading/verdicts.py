@@ -7,9 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lossproof.checking.verdict import Status
-from lossproof.proofreading import prose
-from lossproof.proofreading.calls import is_density_call
-from lossproof.proofreading.claims import (
+from lossproof.proofreading.context import prose
+from lossproof.proofreading.context.contents import Contents, Meaning, MeantChain, Passage
+from lossproof.proofreading.context.declarations import is_average
+from lossproof.proofreading.context.in_force import Context, bounds_in
+from lossproof.proofreading.context.laws import densities, moments
+from lossproof.proofreading.context.premises import is_name
+from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
+from lossproof.proofreading.judging.claims import (
     DEFINITIONS,
     EQUALITIES,
     INEQUALITIES,
@@ -18,18 +23,13 @@ from lossproof.proofreading.claims import (
     constrains,
     is_convincing,
 )
-from lossproof.proofreading.closing import closed
-from lossproof.proofreading.contents import Contents, Meaning, MeantChain, Passage
-from lossproof.proofreading.context import Context, bounds_in
-from lossproof.proofreading.declarations import is_average
-from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
-from lossproof.proofreading.judging import Judge, Judgement, reading_of
-from lossproof.proofreading.laws import densities, moments
-from lossproof.proofreading.lowering import MADE_UP
-from lossproof.proofreading.mass import wrong_mass
-from lossproof.proofreading.membership import Membership, membership
-from lossproof.proofreading.premises import is_name
-from lossproof.proofreading.routes import WrittenClaim
+from lossproof.proofreading.judging.closing import closed
+from lossproof.proofreading.judging.judge import Judge, Judgement, reading_of
+from lossproof.proofreading.judging.mass import wrong_mass
+from lossproof.proofreading.judging.routes import WrittenClaim
+from lossproof.proofreading.modelling.lowering import MADE_UP
+from lossproof.proofreading.reading.calls import is_density_call
+from lossproof.proofreading.reading.membership import Membership, membership
 from lossproof.proofreading.terms import free, kinds, name_of, names, parts
 from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Formula, Mark, Span, Unreadable

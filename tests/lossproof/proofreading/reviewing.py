@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lossproof.proofreading.contents import contents_of
+from lossproof.proofreading.context.contents import contents_of
 from lossproof.proofreading.verdicts import BUG, findings_in
 from lossproof.readers.documents import read_document
 

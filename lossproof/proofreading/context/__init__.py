@@ -1,0 +1,1 @@
+"""What the rest of a document says: its words, its declarations and its equations."""

@@ -1,0 +1,1 @@
+"""The verdict on one claim: a proof, a slip, or what is missing."""

@@ -1,0 +1,1 @@
+"""What one formula means, by the way the document uses its letters."""
