@@ -27,6 +27,7 @@ from lossproof.proofreading.judging.closing import closed
 from lossproof.proofreading.judging.judge import Judge, Judgement, reading_of
 from lossproof.proofreading.judging.mass import wrong_mass
 from lossproof.proofreading.judging.routes import WrittenClaim
+from lossproof.proofreading.judging.slips import unsigned
 from lossproof.proofreading.modelling.lowering import MADE_UP
 from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.reading.membership import Membership, membership
@@ -306,7 +307,9 @@ class _ChainReview:
                 return Judgement(Status.ASSUMED, f"it repeats {result.route.used[0].origin}")
             return result
         if earlier:
-            return self.successive(judge, claim, result, earlier)
+            found = self.successive(judge, claim, result, earlier)
+            if found.status is not Status.DEFINITION or claim.left.kind != "derivative":
+                return found
         is_stipulated = (
             prose.stipulates(formula)
             or not written.starts_row
@@ -316,7 +319,8 @@ class _ChainReview:
         has_meaning = any(map(_is_probabilistic, parts([claim.left], "apply", "expect")))
         if not is_stipulated and not self.is_excused() and (unfolded or has_meaning or not named):
             slipped = judge.look_for_slip(claim, result, self.spans(0))
-            if slipped.slip and is_convincing(slipped.slip, context.last_display):
+            is_restated = prose.restates(self.recent())
+            if slipped.slip and is_convincing(slipped.slip, context.last_display, is_restated):
                 if slipped.slip.mended.right != claim.right:
                     self.faulty.add(1)
                 return slipped
@@ -376,7 +380,8 @@ class _ChainReview:
         if alone.is_plausible or self.previous.faulty:
             return alone
         result = judge.look_for_slip(conditional, result, self.spans(0))
-        if result.slip and result.slip.mended.sides[:2] not in (earlier, earlier[::-1]):
+        mended = result.slip and {*map(unsigned, result.slip.mended.sides[:2])}
+        if mended and mended != {*map(unsigned, earlier)}:
             self.faulty.add(1)
             return result
         if is_name(claim.left) and not self.chain.written.lead and is_name(earlier[0]):

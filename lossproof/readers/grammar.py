@@ -201,7 +201,7 @@ class _Parser:
         is_function = (
             name in known.TYPED_FUNCTIONS and following and following.text not in _ENDS_ROW
         )
-        if not (is_word or is_function or _LONG_WORD.fullmatch(name)):
+        if not (is_word or is_function or name in known.ACRONYMS or _LONG_WORD.fullmatch(name)):
             return None
         self.at += length
         return Node("word", name, (), run[0].span.through(run[length - 1].span))
@@ -255,7 +255,10 @@ class _Parser:
             assert isinstance(item, Bracketed)
             return self.bracketed(item)
         if (text.isascii() and text.isdigit()) or (text == "." and self.following().isdigit()):
-            return self.number()
+            number = self.number()
+            if self.peek() != "\\%":
+                return number
+            return Node("frac", "", (number, Node("number", "100")), self.take().span)
         if text[:1].isalpha() or text in ("∞", "∅", "𝟙", "𝟏", "𝟎", "♯"):
             return Node("letter", *self.leaf())
         if text in known.BIG_OPERATORS:

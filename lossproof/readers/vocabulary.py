@@ -66,9 +66,10 @@ NAMED_FUNCTIONS = _commands(
 # Names that authors type without a backslash, so that they print as italic letters.
 TYPED_FUNCTIONS = words("log ln exp sin cos tan tanh det max min argmax argmin")
 TYPED_CALLS = words(
-    "Var var Cov cov KL JS tr Tr Pr sgn erf Bin Dir Cat Gam std sd se SD SE CE RSS NLL ReLU ELBO "
+    "Var var Cov cov KL JS tr Tr Pr sgn erf Bin Dir Cat Gam std sd se SD SE CE ReLU "
     "log2 log10 log1p expm1"
 )
+ACRONYMS = words("SS SSE SSR SST RSS TSS ESS MSE RMSE MAE AIC BIC ELBO NLL")
 ACCENTS = _table(
     "\u0302:hat,widehat \u0304:bar,overline \u0303:tilde,widetilde \u0307:dot \u0308:ddot "
     "\u20d7:vec,overrightarrow \u030c:check \u0306:breve \u0332:underline"

@@ -122,7 +122,8 @@ def _sample_means(claims: Sequence[Node], known: Declarations) -> Iterator[Premi
     for mean in dict.fromkeys(node for node in parts(claims, "symbol") if node.text[1:] == _BAR):
         if len(counts := ranges.get(name := mean.text[0] + "_#", set())) == 1:
             (count,), index = counts, symbol("i")
-            if count.kind not in ("symbol", "number") or mean.text in known.unusual:
+            is_unusual = mean.text in known.unusual or known.has_batches
+            if count.kind not in ("symbol", "number") or is_unusual:
                 continue
             yield usual(
                 mean.at(None),

@@ -50,6 +50,7 @@ _TWO_VALUED = re.compile(
 )
 _NO_PLAIN_MEAN = re.compile(
     r"weighted|cumulative|running|moving|product|batch|training|population|complement|conjugate"
+    r"|median|overall|entire|whole"
 )
 _DOTS = (ACCENTS["\\dot"], ACCENTS["\\ddot"])
 _WORDS = {
@@ -81,6 +82,7 @@ class Declarations:
     numbers: set[str] = field(default_factory=set)
     sizes: dict[str, Size] = field(default_factory=dict)
     symmetric: set[str] = field(default_factory=set)
+    unrestricted: set[str] = field(default_factory=set)  # called a general matrix somewhere
     definite: set[str] = field(default_factory=set)
     random: set[str] = field(default_factory=set)
     constant: set[str] = field(default_factory=set)
@@ -96,6 +98,7 @@ class Declarations:
     counts: set[str] = field(default_factory=set)
     speaks_of_symmetry: bool = False
     speaks_of_commuting: bool = False
+    has_batches: bool = False  # so a sum need not be over all the data
     has_kronecker: bool = False
     has_sigmoid: bool = False
 
@@ -114,6 +117,7 @@ def declare(
     """`claims` holds each formula's relations, or its bare expression."""
     found, everything = Declarations(), [node for own in claims for node in own]
     found.indices, found.counts = usage.indices, usage.counts
+    found.has_batches = "batches" in usage.topics
     found.has_kronecker = "kronecker" in usage.topics or "δ" not in usage.variables
     _from_words(found, formulas, claims)
     for node in parts(everything, "relation", "apply", "derivative"):
@@ -162,6 +166,8 @@ def declare(
     ]
     _spread_symmetry(found, inverted, definitions)
     _spread_randomness(found, everything, definitions)
+    found.symmetric -= found.unrestricted
+    found.definite -= found.unrestricted
     found.recurrent = _recurrent(definitions)
     return found
 
@@ -215,6 +221,8 @@ def _from_words(
             found.unusual.add(root(subject.text))
         if layout := _layout(formula, following):
             getattr(found, layout).add(subject.text)
+        if re.search(r"\b(general|arbitrary|any) (square )?matri", words) and "symm" not in words:
+            found.unrestricted.add(subject.text)
         said = {key for key, pattern in _WORDS.items() if re.search(pattern, words)}
         if _NEGATED.search(words):
             said &= {"matrices", "vectors", "random"}
@@ -330,7 +338,7 @@ def _spread_randomness(
     for claim in everything:
         if claim.kind == "relation" and any(map(is_average, claim.walk())):
             found.constant.update(
-                s.text for s in outside_averages([claim]) if plain_letter(s.text) not in "XYZyε"
+                s.text for s in outside_averages([claim]) if not _looks_random(s.text)
             )
     for claim in everything:
         found.random.update(_processes(claim, found))
@@ -343,6 +351,10 @@ def _spread_randomness(
         else:  # a model with noise in it, y = Xβ + ε, does not make the data a function of β
             own = found.depends_on.setdefault(name.text, set())
             own.update(inputs, *(found.depends_on.get(other, ()) for other in inputs))
+
+
+def _looks_random(name: str) -> bool:
+    return plain_letter(name) in "XYZyε" or ACCENTS["\\hat"] in name
 
 
 def _processes(claim: Node, found: Declarations) -> Iterator[str]:

@@ -33,12 +33,13 @@ _TOPICS = {
     "probability": "probab|densit|distribut|likelihood|random|prior|entropy",
     "information": "entrop|mutual information",
     "expectation": "expectation|expected value|variance",
+    "batches": "batch|subset|subsample",
     "kronecker": "kronecker",
     "convolution": "convol",
     "iterates": "iterat|layer|superscript|epoch|time step|-th (example|sample)",
     "modular": r"\bmodulo\b|modular arithmetic|finite field",
     "base": r"(base[- ](2|two|10|ten)|binary|common|decimal) log"
-    r"|log\w* [^.]{0,30}base[- ](2|two|10|ten)\b",
+    r"|log\w* [^.]{0,30}base[- ](2|two|10|ten)\b|\bin bits\b",
     "bits": r"log(arithm)?s (are|in|to)[\w ]{0,20} base[- ](2|two)\b",
 }
 _FUNCTION_BEFORE = re.compile(r"\b(functions?|maps?|activation)\W*$")
@@ -47,7 +48,7 @@ _DEPENDS = re.compile(r"[^.]*\b(depends? on|depending on|functions? of)( the)?( 
 _INTRODUCES = re.compile(r"\b([Ll]et|[Rr]edefine|denote by)$")
 _GROUNDS = re.compile(
     r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary"
-    r"|uncorrelated|one-hot|hat matrix|coin (flip|toss)|rademacher",
+    r"|uncorrelated|one-hot|hat matrix|coin (flip|toss)|rademacher|standardi[sz]ed|whitened",
     re.I,
 )
 _LOOSELY = re.compile(
@@ -68,6 +69,15 @@ _INFERS = re.compile(
     r"|\b((min|max)imi[sz]er|solution|optimum) is\W*$"
     r"|\b(implies|yields|gives|we (get|obtain|find|conclude|deduce|arrive at))( us| that)?\W*$",
     re.IGNORECASE,
+)
+_RESTATES = re.compile(
+    r"\b(so|then|hence|thus|therefore|i\.e|that is|equivalently|becomes?|gives?|yields?|obtain|get"
+    r"|have|find|(expand|simplif|substitut|insert|plugg|rearrang|collect|combin|re-?writ|reduc)\w*"
+    r"|(written|expressed) as)\b",
+    re.IGNORECASE,
+)
+_CONTRASTS = re.compile(
+    r"\b(instead|alternativ\w+|another|other|whereas|while|convenien\w+|some|often|variant)\b", re.I
 )
 _NAMES = re.compile(
     r"\b(defin\w+|let|denot\w+|writ\w+|set|call\w*|where|with|if|for|when|assum\w+|suppos\w+)\b",
@@ -219,6 +229,14 @@ def infers(before: str) -> bool:
         for words in (_INFERS, _NAMES)
     )
     return inferred > named
+
+
+def restates(formulas: Sequence[Formula]) -> bool:
+    """Whether the words up to the last of these give it as another form of the first."""
+    words = " ".join(formula.before for formula in formulas[1:])
+    sentence = _sentence(words)
+    is_bare = not re.search(r"\w", words)
+    return is_bare or bool(_RESTATES.search(sentence) and not _CONTRASTS.search(sentence))
 
 
 def explains(before: str) -> bool:

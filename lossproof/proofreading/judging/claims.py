@@ -46,12 +46,16 @@ def attempt(judge: Judge, claim: WrittenClaim) -> Judgement:
     return judge.prove(claim)
 
 
-def is_convincing(slip: Slip, last_display: int) -> bool:
+def is_convincing(slip: Slip, last_display: int, is_restated: bool) -> bool:
     """An equation on its own may be a condition or a new definition, and many of those are one
     edit away from a triviality: f(x) = f(-x), σ₁ = σ₂, or y = a + b and later y = a - b."""
     written, mended = slip.mended, slip.route.retraced(slip.mended).claim
-    if any(p.old == written.left and p.position < last_display for p in slip.route.used):
-        return False
+    earlier = [premise for premise in slip.route.used if premise.position >= 0]
+    if values := [premise for premise in earlier if premise.match(written.left) is not None]:
+        if not is_restated or all(premise.position < last_display for premise in earlier):
+            return False
+        if len(earlier) > len(values):
+            return True  # it puts one equation into another
     leaves = [sorted(map(repr, parts([s], "symbol", "function"))) for s in mended.sides[:2]]
     operations = [kinds(side) - {"pos", "neg"} for side in mended.sides[:2]]
     is_rearranged = leaves[0] == leaves[1] and operations[0] == operations[1]

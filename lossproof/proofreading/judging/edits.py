@@ -33,6 +33,7 @@ from lossproof.proofreading.terms import (
 from lossproof.readers.formulas import Span
 from lossproof.readers.syntax import Node
 
+_SQUARED = ("tanh", "sin", "cos", "tan", "sinh", "cosh", "norm", "abs")
 _SMALL = (1, 2, 3, 4)
 _TRANSPOSE = re.compile(r"\^\s*(\{\s*)?(\\(top|intercal)\b|\\\w+\s*\{T\}|\\\w+ T|T)(?(1)\s*\})|ᵀ")
 
@@ -159,8 +160,9 @@ def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
     for node in nodes:
         text = _text(node)
         is_bracketed = node.kind == "add" and bool(re.match(r"(\\left|\\[bB]ig+l?)?[(\[]", text))
-        if (node.kind == "symbol" or is_bracketed) and id(node) not in raised:
-            written = f"{{{text}}}^2" if "^" in text and not is_bracketed else f"{text}^2"
+        is_call = node.kind in ("expect", "apply") or node.matches("builtin", *_SQUARED)
+        if (node.kind == "symbol" or is_bracketed or is_call) and id(node) not in raised:
+            written = f"{{{text}}}^2" if "^" in text and node.kind == "symbol" else f"{text}^2"
             yield Edit("power", node, lambda base: power(base, TWO), written)
         elif node.kind == "div" and node.args[0] != ONE and all(part.span for part in node.args):
             top, bottom = map(_text, node.args)
@@ -174,7 +176,7 @@ def _logarithms(nodes: Sequence[Node], arguments: Sequence[Node]) -> Iterator[Ed
     done = {id(part) for node in nodes if node.matches("builtin", "log") for part in node.walk()}
     inside = {part for argument in arguments for part in argument.walk()}
     for node in nodes:
-        is_factor = node.kind in ("symbol", "add", "apply") and node in inside
+        is_factor = node.kind in ("symbol", "add", "apply", "sum", "over") and node in inside
         if (is_factor or is_density_call(node)) and id(node) not in done:
             yield Edit("logarithm", node, lambda old: builtin("log", old), f"\\log {_text(node)}")
 

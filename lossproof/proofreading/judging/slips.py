@@ -88,7 +88,7 @@ def find_slip(
             edit
             for span in spans
             for side in (claim.right, claim.left)
-            for edit in edits(side, span, claim.sides, world.model.matrices)
+            for edit in edits(side, span, (*claim.sides, *route.claim.sides), world.model.matrices)
         ]
         for edit in _promising(candidates[:MAX_EDITS], world):
             if edit.what == "index" and (
@@ -134,6 +134,8 @@ def _may_be_symmetry(edit: Edit, route: Route) -> bool:
     assert isinstance(world, FloatWorld)
     if edit.what == "order":
         return route.known.speaks_of_commuting
+    if world.model.misfit:
+        return False  # by its declared sizes the matrix is not square
     if not world.model.matrices or not route.holds_in(world_of(world.model, symmetric=True)):
         return False
     matrix = edit.target.args[0] if edit.target.kind == "transpose" else edit.target

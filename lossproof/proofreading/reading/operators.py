@@ -55,12 +55,13 @@ class OperatorInterpreter(Interpreter):
         if below != EMPTY and above.matches("number", "2"):
             return self.differentiated([self.measure(below)] * 2, rest)
         body, rest = self.factor(without_space(rest))
-        if below == above == EMPTY and body.kind == "apply" and operator_of(first) == "∇":
+        order = 2 if above.matches("number", "2") else int(above == EMPTY)
+        if below == EMPTY and order and body.kind == "apply" and operator_of(first) == "∇":
             function, *arguments = body.args
             point = arguments[0].args[0] if arguments[0].kind == "event" else arguments[0]
             if len(arguments) == 1 and point.kind == "symbol" and "_" not in function.text:
-                return self.derivative(body, [point]), rest
-            if not is_density_call(body):
+                return self.derivative(body, [point] * order), rest
+            if order == 1 and not is_density_call(body):
                 slope = Node("function", "∇" + function.text, function.args)
                 return body.with_args([slope, *arguments]), rest
         scripts = [self.measure(script) for script in (below, above) if script != EMPTY]
