@@ -94,6 +94,10 @@ def _shown(node: Node) -> tuple[str, int]:
             return _listed(args), _SUM
         case "either" | "shaped":
             return _shown(args[0])
+        case "opaque" if text.startswith("infix ") or text in "⊙⊗∘⋆":
+            return f" {text.removeprefix('infix ')} ".join(_within(a, _POWER) for a in args), _SUM
+        case "opaque" if text.startswith("list "):
+            return _listed(args, text.removeprefix("list ")), _SUM
         case "measure":
             return text, _ATOM
         case "builtin" if text in _WRAPPED:

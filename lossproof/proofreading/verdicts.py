@@ -13,6 +13,7 @@ from lossproof.proofreading.context.declarations import is_average
 from lossproof.proofreading.context.in_force import Context, bounds_in
 from lossproof.proofreading.context.laws import densities, moments
 from lossproof.proofreading.context.premises import is_name
+from lossproof.proofreading.context.succession import display_above, row_above
 from lossproof.proofreading.findings import SKIPPED, UNREAD, Correction, Excerpt, Finding
 from lossproof.proofreading.judging.claims import (
     DEFINITIONS,
@@ -36,7 +37,6 @@ from lossproof.readers.directives import DEFINE, SKIP, places
 from lossproof.readers.formulas import Formula, Mark, Span, Unreadable
 from lossproof.readers.layout import references
 from lossproof.readers.syntax import Node
-from lossproof.readers.vocabulary import CONNECTIVES
 
 STEP_SIGNS = EQUALITIES + INEQUALITIES + "≈∝"
 BUG = "lossproof failed on this step, which is a bug. Please report it"
@@ -46,7 +46,7 @@ MAX_BUG_TEXT = 300
 
 def findings_in(contents: Contents) -> Iterator[Finding]:
     """Every step of every display, and of inline formulas those that claim something."""
-    context = Context(contents)
+    context, last = Context(contents), None
     for passage in contents.passages:
         if passage.fault:
             if (mark := passage.marks.get(passage.formula.span)) and mark.verb == SKIP:
@@ -57,9 +57,11 @@ def findings_in(contents: Contents) -> Iterator[Finding]:
         if prose.introduces(passage.formula):
             for name in (chain.sides[0] for chain in passage.chains if not chain.written.links):
                 context.forget(name)
-        previous = None
+        previous = last if passage.formula.display else None
         for chain in passage.chains:
             previous = _ChainReview(context, passage, chain, previous)
+            if passage.formula.display and (chain.written.starts_row or "⇒" in chain.written.lead):
+                last = previous
             for at, finding in previous.findings():
                 is_claim = finding.status in ("proved", "refuted") or (
                     at and finding.status == "unknown"
@@ -286,6 +288,10 @@ class _ChainReview:
         if named and not formula.display and not kinds(claim.left) & {"derivative"}:
             return Judgement(Status.DEFINITION)
         earlier = self.earlier_equation(claim)
+        if earlier and self.previous and self.previous.passage is not self.passage:
+            if found := self.solution(claim, earlier):
+                return found
+            earlier = None
         if (
             is_fresh
             and claim.left.kind == "symbol"
@@ -342,21 +348,29 @@ class _ChainReview:
         return closed(judge, result, context.guesses)
 
     def earlier_equation(self, claim: WrittenClaim) -> tuple[Node, Node] | None:
-        """The row above, if this one is to follow from it."""
-        above, written = self.previous, self.chain.written
-        if not above or claim.sign != "=" or not above.links or above.links[-1].sign != "=":
+        above, own = self.previous, (claim.left, claim.right)
+        if not above or claim.sign != "=":
             return None
-        left, right = (
-            above.sides[-2:] if len(above.links) == 1 else (above.sides[0], above.sides[-1])
-        )
-        if not isinstance(left, Node) or not isinstance(right, Node):
+        if above.passage is self.passage:
+            return row_above(above.chain, self.chain, own)
+        return display_above(above.chain, self.recent(), own)
+
+    def solution(self, claim: WrittenClaim, earlier: tuple[Node, Node]) -> Judgement | None:
+        """A verdict, if the last display gives one. If not, this one is taken on its own."""
+        assert self.previous
+        judge = self.judge(0)
+        others = [p for p in judge.premises if p.position != self.previous.passage.position]
+        judge, conditional = replace(judge, premises=others), replace(claim, given=earlier)
+        result = judge.prove(conditional)
+        if result.status is Status.PROVED:
+            return replace(result, follows_on="the display above") if self.previous.holds else None
+        if self.previous.faulty or self.is_excused():
             return None
-        if written.lead[-1:] in CONNECTIVES - {"⇐"}:
-            return left, right
-        own, before = free(claim.left) | free(claim.right), free(left) | free(right)
-        is_list = is_name(left) and is_name(claim.left) and left != claim.left and not before <= own
-        is_related = own <= before or (before <= own and not is_name(claim.left))
-        return (left, right) if written.starts_row and is_related and not is_list else None
+        result = judge.look_for_slip(conditional, result, self.spans(0))
+        if result.status is not Status.REFUTED:
+            return None
+        self.faulty.add(1)
+        return replace(result, follows_on="the display above")
 
     def successive(
         self, judge: Judge, claim: WrittenClaim, alone: Judgement, earlier: tuple[Node, Node]
@@ -365,7 +379,7 @@ class _ChainReview:
         others = [p for p in judge.premises if p.position != self.passage.position]
         judge = replace(judge, premises=others)
         result = self.from_row_above(judge, conditional, alone)
-        return replace(result, follows_on=True) if result is not alone else alone
+        return replace(result, follows_on="the row above") if result is not alone else alone
 
     def from_row_above(
         self, judge: Judge, conditional: WrittenClaim, alone: Judgement

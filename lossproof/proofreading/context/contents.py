@@ -5,6 +5,7 @@ Nothing is judged here.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -91,7 +92,11 @@ def _note_words(usage: Usage, formulas: Sequence[Formula], trees: Sequence[list[
     usage.topics = prose.topics(formulas)
     if any(core_of(tree).text in ("𝔽", "GF") for own in trees for tree in own):
         usage.topics |= {"modular"}
+    inline = ("".join(token.text for token in f.tokens).strip() for f in formulas if not f.display)
+    if any(re.fullmatch(r"\\log_\{?(2|10)\}?", text) for text in inline):
+        usage.topics |= {"base"}
     has_law = any(token.text in ("\\sim", "∼") for formula in formulas for token in formula.tokens)
+    has_law |= usage.has_joint
     usage.has_probability |= has_law or "probability" in usage.topics
     for formula, own in zip(formulas, trees, strict=True):
         if len(own) == 1 and (key := key_of(own[0])) and not formula.display:

@@ -16,7 +16,16 @@ from lossproof.proofreading.context.misgivings import Misgivings
 from lossproof.proofreading.context.premises import Premise, general_in, is_name, orientations
 from lossproof.proofreading.context.stacking import stacked
 from lossproof.proofreading.reading.calls import is_density_call, targets_of
-from lossproof.proofreading.terms import ARITHMETIC, ZERO, free, kinds, name_of, names, parts
+from lossproof.proofreading.terms import (
+    ARITHMETIC,
+    INFINITY,
+    ZERO,
+    free,
+    kinds,
+    name_of,
+    names,
+    parts,
+)
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
 
@@ -96,6 +105,7 @@ class Context:
             left.kind == "apply" and name_of(left) in self.known.differentiated
         ):  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
+        is_constraint = not is_name(left) and not is_name(right) and right != INFINITY
         for old, new in pairs:
             variables = general_in(old, new, self.known)
             is_special_value = old.kind == "symbol" and not names(new)
@@ -113,7 +123,7 @@ class Context:
                 self.is_local(passage, chain)
                 or (is_special_value and not passage.formula.is_comment),
                 passage.is_conclusion,
-                is_stated and old is left and not is_name(left) and not is_name(right),
+                is_stated and old is left and is_constraint,
                 frozenset(v for v in variables & subscripts if v.text not in self.known.indices),
                 old.kind == "symbol" and any(map(self.known.is_random, names(new))),
                 left,

@@ -10,6 +10,7 @@ from lossproof.proofreading.context.declarations import Declarations, is_average
 from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.terms import (
     BINDERS,
+    at,
     bound_by,
     free,
     kinds,
@@ -22,6 +23,7 @@ from lossproof.proofreading.terms import (
     substitute,
 )
 from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import is_bold
 
 Values = dict[Node, Node]
 
@@ -69,16 +71,20 @@ class Premise:
         if node.kind in BINDERS or node.kind == "derivative":
             variable, *limits, body = node.args
             limits = [self.applied(limit, bound) for limit in limits]
-            return node.with_args(
-                [variable, *limits, self.applied(body, bound | {*bound_by(node)})]
-            )
+            inside = self.applied(body, bound | {*bound_by(node)})
+            found = node.with_args([variable, *limits, inside])
+            if node.kind == "derivative" and variable not in bound and not is_bold(variable.text):
+                value = self.applied(variable, bound)  # ∂L/∂z is taken at the value of z
+                return found if value == variable else at(variable, value, found).at(node.span)
+            return found
         if node.kind == "mul" == self.old.kind and len(node.args) > (length := len(self.old.args)):
-            for at in range(len(node.args) - length + 1):
-                run = product(node.args[at : at + length])
+            for start in range(len(node.args) - length + 1):
+                run = product(node.args[start : start + length])
                 if (new := self.applied(run, bound)) != run:
-                    rest = [self.applied(product(node.args[at + length :]), bound)]
+                    rest = [self.applied(product(node.args[start + length :]), bound)]
                     return product(
-                        [*node.args[:at], new, *rest[: len(node.args) - at - length]], node.span
+                        [*node.args[:start], new, *rest[: len(node.args) - start - length]],
+                        node.span,
                     )
         if node.kind == "measure" or (node.kind == "event" and node.args[0] == self.old):
             return node  # p(y | θ) is not about another variable because y = Xθ + ε

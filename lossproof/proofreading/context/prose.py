@@ -76,6 +76,11 @@ _RESTATES = re.compile(
     r"|(written|expressed) as)\b",
     re.IGNORECASE,
 )
+_SOLVES = re.compile(
+    r"\b(so|hence|thus|therefore|gives?|yields?|obtain|get|find|(solv|rearrang|invert|isolat)\w*)\b",
+    re.IGNORECASE,
+)
+_ZERO = re.compile(r"\b(to|at|is|equals?) (zero|0)\b|\bvanish")
 _CONTRASTS = re.compile(
     r"\b(instead|alternativ\w+|another|other|whereas|while|convenien\w+|some|often|variant)\b", re.I
 )
@@ -237,6 +242,17 @@ def restates(formulas: Sequence[Formula]) -> bool:
     sentence = _sentence(words)
     is_bare = not re.search(r"\w", words)
     return is_bare or bool(_RESTATES.search(sentence) and not _CONTRASTS.search(sentence))
+
+
+def solves(formulas: Sequence[Formula]) -> bool:
+    """Whether the words up to the last of these give it as a consequence of the first."""
+    words = " ".join(formula.before for formula in formulas[1:])
+    is_next = len(re.findall(r"\w\.\s", words)) < 2
+    return is_next and bool(_SOLVES.search(_sentence(words))) and not _CONTRASTS.search(words)
+
+
+def sets_to_zero(formulas: Sequence[Formula]) -> bool:
+    return any(_ZERO.search(formula.before) for formula in formulas[1:])
 
 
 def explains(before: str) -> bool:

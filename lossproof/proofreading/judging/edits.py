@@ -16,6 +16,7 @@ from lossproof.proofreading.modelling.densities import DENSITY
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.terms import (
+    BINDERS,
     HALF,
     MINUS_ONE,
     ONE,
@@ -64,13 +65,14 @@ def edits(side: Node, within: Span, step: Sequence[Node], matrices: frozenset[st
         )
 
     # P(X = 1) and P(X = -1) may well be equal, on grounds that no formula gives.
-    events = {id(node) for event in parts([side], "event") for node in event.walk()}
-    written = (node for node in side.walk() if is_written(node) and id(node) not in events)
+    fixed = {id(node) for event in parts([side], "event") for node in event.walk()}
+    fixed |= {id(node.args[0]) for node in parts([side], "derivative", *BINDERS)}
+    written = (node for node in side.walk() if is_written(node) and id(node) not in fixed)
     nodes = list({(node.kind, node.span): node for node in written}.values())
     terms = [side] if side.kind != "add" else []
     for node in side.walk():
         terms += node.args if node.kind == "add" else node.args if node.text == "exp" else ()
-    terms = [term for term in terms if is_written(term) and id(term) not in events]
+    terms = [term for term in terms if is_written(term) and id(term) not in fixed]
     subscripts = {id(index) for node in nodes if node.kind == "symbol" for index in node.args}
     plain = [node for node in nodes if id(node) not in subscripts]
     return [

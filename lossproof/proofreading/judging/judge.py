@@ -53,7 +53,7 @@ class Judgement:
     slip: Slip | None = None
     tried: list[Route] = field(default_factory=list)
     is_plausible: bool = False  # true in numbers, on some reading
-    follows_on: bool = False  # from the equation in the row above
+    follows_on: str = ""  # where the equation is from which it was to follow
 
     @property
     def edit(self) -> Edit | None:
@@ -63,7 +63,7 @@ class Judgement:
     def uses(self) -> tuple[str, ...]:
         found = [premise.origin for premise in self.route.used] if self.route else []
         if self.follows_on and self.route:
-            found.append("the row above")
+            found.append(self.follows_on)
         if self.verdict is not None:
             bounds = (g for g in self.verdict.uses if not isinstance(g.condition, Eq))
             declared = (text for text in self.verdict.declarations if not text.startswith(MADE_UP))

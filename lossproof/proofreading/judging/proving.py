@@ -60,7 +60,7 @@ def verdict_on(
 
 
 def prove_model(model: Interpretation, claim: WrittenClaim, conditions: Sequence[Node]) -> Verdict:
-    needed = list(dict.fromkeys(_under_sums(model)))
+    needed = list(dict.fromkeys(_for_definedness(model)))
     verdict = verdict_on(model, claim, [*relevant(model, conditions), *needed])
     if not needed or verdict.statement is None:
         return verdict
@@ -69,21 +69,27 @@ def prove_model(model: Interpretation, claim: WrittenClaim, conditions: Sequence
     return replace(verdict, uses=uses, granted=(*verdict.granted, *map(show, own)))
 
 
-def _under_sums(model: Interpretation) -> Iterator[Node]:
-    """What makes a term of a sum defined, and does not depend on which term it is."""
-    sides = model.left, model.right
-    if any(parts(sides, "cases")):
+def _for_definedness(model: Interpretation) -> Iterator[Node]:
+    """What makes a given equation defined, or any term of a sum. The checker grants the rest."""
+    if any(parts(model.everything, "cases")):
         return
-    outside = frozenset().union(*map(free, sides)) - {
-        variable for total in parts(sides, *BINDERS) for variable in bound_by(total)
+    bound = {
+        variable for total in parts(model.everything, *BINDERS) for variable in bound_by(total)
     }
-    totals = [total for total in parts(sides, "sum", "prod") if total.args[2].kind == "symbol"]
-    for node in parts([total.args[3] for total in totals if total.args[1] == ONE], "div", "pow"):
-        value, sign = (node.args[1], "≠") if node.kind == "div" else (node.args[0], "≥")
-        is_needed = node.kind == "div" or node.args[1] == HALF
-        is_plain = kinds(value) <= ARITHMETIC and not any(s.args for s in free(value))
-        is_signed = all(model.is_positive(letter.text) for letter in free(value))
-        if is_needed and is_plain and free(value) <= outside and not is_signed:
+    totals = parts([model.left, model.right], "sum", "prod")
+    terms = [t.args[3] for t in totals if t.args[1] == ONE and t.args[2].kind == "symbol"]
+    for node in parts([*terms, *model.everything[2:]], "div", "pow", "builtin"):
+        if node.kind == "div":
+            value, sign = node.args[1], "≠"
+        elif node.matches("builtin", "log") or node.args[1:] == (HALF,):
+            value, sign = node.args[0], ">" if node.kind == "builtin" else "≥"
+        else:
+            continue
+        is_plain = kinds(value) <= ARITHMETIC | {"pow"} and free(value).isdisjoint(bound)
+        is_signed = "neg" not in kinds(value) and all(
+            model.is_positive(s.text) for s in free(value)
+        )
+        if is_plain and not is_signed:
             yield Node("relation", sign, (value, ZERO))
 
 

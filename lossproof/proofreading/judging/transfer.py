@@ -50,7 +50,7 @@ def _nesting(side: Node) -> set[tuple[str, str]]:
 
 def granted(route: Route, verdict: Verdict) -> tuple[str, ...]:
     """Conditions that the checker states of our finite sums are put in the author's terms."""
-    sides, found = route.claim.sides, verdict.granted
+    sides, found = route.claim.sides, tuple(text for text in verdict.granted if text != "True")
     if found and any(parts(sides, "over", "expect", "event", "opaque")):
         found = tuple(dict.fromkeys(_conditions(sides)))
     if not route.keeps_integrals and any(map(_is_limit, parts(sides, *_LIMITS))):

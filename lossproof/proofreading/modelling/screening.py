@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from random import Random
@@ -23,7 +24,7 @@ MAX_EVALUATIONS = 200_000  # parts, in one world
 TOLERANCE, ROUGH_TOLERANCE, STEP = 1e-9, 1e-5, 1e-4
 SERIES_TERMS = 60
 NODES = [k / 12 for k in range(-39, 40)]  # of the double exponential rule
-SECANT_STEPS, CELLS_TRIED = 12, 4
+NEWTON_STEPS, LETTERS_TRIED, NUDGE = 12, 4, 1e-7
 Value = Any  # a float, or a two-dimensional array that is not 1 × 1
 Cell = tuple[str, tuple[float, ...]]
 FAILURES = (ArithmeticError, ValueError, TypeError, IndexError, KeyError)
@@ -126,29 +127,33 @@ class FloatWorld:
         return bool(gap <= self.tolerance * max(size, 0.01))
 
     def satisfy(self, left: Node, right: Node) -> bool:
-        """Move one value until this equation holds."""
+        """Move the values of one letter, by Newton's method, until this equation holds."""
         self.read.clear()
         self.top = _Point(self)
         if self.agree(left, right):
             return True
 
-        def gap(cell: Cell, value: float) -> float:
-            self.fixed[cell], self.top = value, _Point(self)
-            return float(self.value(left) - self.value(right))
+        def gap(cells: Sequence[Cell], values: Value) -> Value:
+            self.fixed |= dict(zip(cells, map(float, values), strict=True))
+            self.top = _Point(self)
+            # Given a NaN, LAPACK writes to standard output.
+            return np.asarray_chkfinite(np.ravel(self.value(left) - self.value(right)))
 
-        for cell, start in list(self.read.items())[:CELLS_TRIED]:
-            if cell in self.fixed:
-                continue
-            try:
-                a, b = start, start + 0.05
-                at_a = gap(cell, a)
-                for _ in range(SECANT_STEPS):
-                    if abs(at_b := gap(cell, b)) < TOLERANCE / 1e4:
+        starts = {cell: value for cell, value in self.read.items() if cell not in self.fixed}
+        letters = [[cell for cell in starts if cell[0] == name] for name in dict(list(starts))]
+        size = gap([], []).size
+        enough = sorted((cells for cells in letters if len(cells) >= size), key=len)
+        for cells in (cells if size > 1 else cells[:1] for cells in enough[:LETTERS_TRIED]):
+            values = np.array([starts[cell] for cell in cells])
+            with suppress(*FAILURES), np.errstate(all="raise"):
+                for _ in range(NEWTON_STEPS):
+                    if np.abs(now := gap(cells, values)).max() < TOLERANCE / 1e4:
                         return True
-                    a, at_a, b = b, at_b, b - at_b * (b - a) / (at_b - at_a)
-            except FAILURES:
-                pass
-            del self.fixed[cell]
+                    nudges = np.eye(len(cells)) * NUDGE
+                    slopes = [(gap(cells, values + nudge) - now) / NUDGE for nudge in nudges]
+                    values = values - np.linalg.lstsq(np.transpose(slopes), now)[0]
+            for cell in cells:
+                self.fixed.pop(cell, None)
         self.top = _Point(self)
         return False
 
@@ -316,9 +321,10 @@ class _Point:
         if variable.kind != "shaped":
             return slope(*self.place(variable))
         (name, at), (rows, columns) = self.place(variable.args[0]), self.value(variable).shape
-        return np.array(
-            [[float(slope(name, (*at, _spot(r, c)))) for c in range(columns)] for r in range(rows)]
-        )
+        slopes = [[slope(name, (*at, _spot(r, c))) for c in range(columns)] for r in range(rows)]
+        if body.kind == "derivative" and body.args[0] == variable and columns == 1:
+            return np.hstack([row[0] for row in slopes])
+        return np.array([list(map(float, row)) for row in slopes])
 
 
 def _spot(row: int, column: int) -> float:
@@ -356,7 +362,7 @@ def _product(factors: Sequence[Value]) -> Value:
 def _power(base: Value, exponent: float) -> Value:
     if type(base) is float:
         return (base if exponent.is_integer() else abs(base)) ** exponent
-    if exponent < 0 and np.linalg.cond(base) > 1e8:
+    if exponent < 0 and np.linalg.cond(np.asarray_chkfinite(base)) > 1e8:
         raise ZeroDivisionError("a singular matrix")
     if exponent.is_integer():
         return np.linalg.matrix_power(base, int(exponent))

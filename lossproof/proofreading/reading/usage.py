@@ -32,6 +32,7 @@ class Usage:
     has_odds: bool = False  # 1 - π stands in it, so π is a probability
     has_primed_matrices: bool = False
     has_sandwich: bool = False  # as in A P A′, where the prime can only transpose
+    has_joint: bool = False  # p(x, z)
     has_probability: bool = False
     has_acronyms: bool = False  # capitals in a row stand in a denominator, as no matrices do
     topics: frozenset[str] = frozenset()  # see `prose.topics`
@@ -151,6 +152,7 @@ def _note_operands(node: Node, usage: Usage) -> None:
             if is_plain_argument(bracket.args[0]):
                 usage.called.add(key)
                 usage.arguments.setdefault(operand, set()).add(bracket)
+            usage.has_joint |= key == ("p", False) and bracket.args[0].kind == "list"
             if "∣" in bracket.args[0].text:
                 usage.conditional.add(key[0])
         if (
