@@ -165,7 +165,7 @@ class _Run:
         self.assumed: tuple[Given, ...] = ()
         self.constrained: set[Basic] = set()
         self.undefined: dict[str, frozenset[str]] = {}  # what each failed definition was to name
-        self.provisional: set[str] = set()  # steps that hold only under conditions of their own
+        self.provisional: set[str] = set()  # steps that hold only where their sides are defined
         self.reproved: set[str] = set()  # by a line's `other_proof`, and not as its claim stands
 
     def check(self, line: Line) -> Step:
@@ -193,13 +193,20 @@ class _Run:
         line = step.line
         if not line.other_proof:
             return step
-        usable = {label for label, other in self.done.items() if other.status.holds}
+        usable = {
+            k for k, other in self.done.items() if other.status.holds and self.reaches(k, line)
+        }
         if (verdict := line.other_proof(usable - self.provisional)) is None:
             return step
         self.reproved.add(line.label)
-        if verdict.granted or not self.scopes.keys().isdisjoint(verdict.uses):
+        if verdict.granted:
             self.provisional.add(line.label)
         return self.supported(replace(line, continues=None), verdict, set(verdict.uses))
+
+    def reaches(self, label: str, line: Line) -> bool:
+        """Whether each local assumption that an earlier step used holds at this line too."""
+        uses = self.done[label].uses
+        return all(line.label in self.scopes[use] for use in uses if use in self.scopes)
 
     def reread(self, changes: dict[str, tuple[Given, ...]]) -> None:
         self.given |= changes
@@ -240,14 +247,16 @@ class _Run:
         self.whole[line.label] = whole
         if claim.where_defined and step.verdict is not None and step.verdict.granted:
             self.provisional.add(line.label)
-        if line.continues in self.provisional or not self.scopes.keys().isdisjoint(step.uses):
+        if line.continues in self.provisional:
             self.provisional.add(line.label)
         is_general = line.label not in self.provisional
         if line.kind == "step" and is_general and not names_an_optimiser(whole):
             # It was checked for arbitrary values of any index that no assumption constrains.
             symbols = Symbols() if _parameters(whole) else Symbols(whole.lhs, whole.rhs)
             free = indices(symbols.free, symbols.subscripts)
-            cited = Given(whole, tuple(index for index in free if index not in self.constrained))
+            local = (g for label in step.uses if label in self.scopes for g in self.given[label])
+            constrained = self.constrained.union(*map(_constrained, local))
+            cited = Given(whole, tuple(index for index in free if index not in constrained))
             self.labels[cited] = line.label
             (self.about_densities if whole.lhs.has(Density) else self.recent).append(cited)
         return step
@@ -266,7 +275,7 @@ class _Run:
             cited
             for cited in (*self.about_densities, *self.recent)
             if _parameters(cited.condition) in usable and self.is_readable(cited)
-            if self.labels[cited] not in self.reproved
+            if self.labels[cited] not in self.reproved and self.reaches(self.labels[cited], line)
         )
         failed = frozenset(c for c in earlier if not self.done[self.labels[c]].status.holds)
         if label := self.failed_definition(line):

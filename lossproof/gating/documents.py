@@ -14,9 +14,9 @@ from lossproof.checking.line import Line, chained
 from lossproof.checking.verdict import Location
 from lossproof.errors import InputError
 from lossproof.gating.entries import Entry
-from lossproof.gating.order import entries_in_order
+from lossproof.gating.ledger import Ledger
+from lossproof.gating.order import Order
 from lossproof.gating.reproving import Reprover
-from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated, Translation
 from lossproof.language import ForAll
 from lossproof.proofreading.context.contents import contents_of
@@ -48,15 +48,15 @@ def read(file: Path, macros: Iterable[Path] = ()) -> list[Derivation]:
 
 
 def _lines(document: Document) -> Iterator[Line]:
-    roles = Roles(contents_of(document))
+    ledger = Ledger(contents_of(document, is_strict=True))
     translation = Translation(
-        entries_in_order(roles), roles.definitions, roles.letters, roles.context.misgivings
+        Order(ledger).entries(), ledger.definitions, ledger.letters, ledger.context.misgivings
     )
     translation.run()
     entries = list(_joined(translation))
     labels = _labels([group[-1] for group in entries], document.path)
     parts = {each: labels[group[-1]] for group in entries for each in group}
-    reprover = Reprover(roles, translation.statements, parts)
+    reprover = Reprover(ledger, translation.statements, parts)
     stated = {c for each in translation.statements.values() for c in each.conditions}
     if qualities := [given for given in translation.qualities if given.condition not in stated]:
         conditions = (
@@ -96,7 +96,8 @@ def _lines(document: Document) -> Iterator[Line]:
             scope = tuple(labels[link] for link in rest)
             yield Line(label, "assumption", line.location, note, ranges, scope=scope)
         if entry.scope is not None:
-            line = replace(line, scope=tuple(labels[e] for e in entry.scope if e in labels))
+            steps = (e for e in entry.scope if e in labels and e.kind in ("step", "unread"))
+            line = replace(line, scope=tuple(labels[step] for step in steps))
         yield line
 
 

@@ -14,8 +14,8 @@ from sympy import S
 from lossproof.checking.steps import prove
 from lossproof.checking.verdict import Status, Verdict
 from lossproof.gating.entries import Entry
+from lossproof.gating.ledger import Ledger
 from lossproof.gating.letters import outermost
-from lossproof.gating.roles import Roles
 from lossproof.gating.translation import Translated
 from lossproof.proofreading.context.declarations import root
 from lossproof.proofreading.context.premises import Premise, general_in, is_name, orientations
@@ -30,14 +30,14 @@ _MOVING = frozenset(("derivative", "integral", "optimum"))
 
 @dataclass(frozen=True)
 class Reprover:
-    roles: Roles
+    ledger: Ledger
     statements: Mapping[Entry, Translated]
     labels: Mapping[Entry, str]  # of the line that each entry is part of
 
     def proof(self, step: Entry, usable: Set[str]) -> Verdict | None:
         """Its `uses` are labels."""
         assert step.claim
-        known = self.roles.as_declared
+        known = self.ledger.as_declared
         in_force = [
             entry
             for entry, label in self.labels.items()
@@ -51,7 +51,7 @@ class Reprover:
             if e.claim and e.claim.sign in INEQUALITIES
         }
         grounds = dict(self._equations(facts, assumed))
-        premises = [*grounds, *self.roles.definitions.in_force(step.moment)]
+        premises = [*grounds, *self.ledger.definitions.in_force(step.moment)]
         found = attempt(Judge(premises, (), list(bounds), known), step.claim)
         if found.status is not Status.PROVED or not found.route or found.verdict is None:
             return None
@@ -74,7 +74,7 @@ class Reprover:
         self, facts: list[Entry], assumed: list[Entry]
     ) -> Iterator[tuple[Premise, list[Entry]]]:
         """The latest first, each with the lines that it comes from."""
-        known = self.roles.as_declared
+        known = self.ledger.as_declared
         constrained = {s for e in assumed if e.claim for s in outermost(e.claim.sides)}
         equations = {e: e.claim for e in facts if e.claim and e.claim.sign == "="}
         for entry, claim in reversed(equations.items()):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lossproof.proofreading.context.contents import MeantChain, Passage
+from lossproof.proofreading.context.contents import MeantChain, Passage, is_inequality
 from lossproof.proofreading.context.in_force import is_condition
 from lossproof.proofreading.reading.ellipses import DOTS
 from lossproof.proofreading.terms import TWO, name_of, names
@@ -18,13 +18,14 @@ from lossproof.readers.vocabulary import CONNECTIVES
 
 INEQUALITIES = "<≤>≥≠"
 EVERY, GIVEN, OVER, UNDER, WHERE, IF = "every", "given", "over", "under", "where", "if"
+REMARK = "remark"  # as "with equality if a = b" is
 _KEYWORDS = {
     EVERY: r"∀|for (every|all|each|any)",
     GIVEN: "given",
     OVER: "over",
     UNDER: "under",
     WHERE: "where|with",
-    IF: "if|for|when|whenever|provided( that)?",
+    IF: "if|for|whenever|when|provided( that)?",
 }
 _PLAIN = re.compile("|".join([*_KEYWORDS.values(), r"and|then|almost surely|a\.s\.|i\.i\.d\."]))
 _JOINED = re.compile(r"[\s,;]*(and)?\s*")
@@ -36,9 +37,6 @@ class Sentence:
     main: MeantChain
     clauses: list[tuple[str, MeantChain]] = field(default_factory=list)  # each with its keyword
     words: str = ""  # those that follow the main chain
-
-    def listed(self, keyword: str) -> list[MeantChain]:
-        return [chain for own, chain in self.clauses if own == keyword]
 
 
 def sentences(passage: Passage) -> list[Sentence]:
@@ -53,6 +51,9 @@ def sentences(passage: Passage) -> list[Sentence]:
         keyword = _keyword(written.lead) or (keyword if continues else "")
         if not keyword and is_joined and not is_open and not passage.formula.is_comment:
             keyword = IF if _is_side_condition(chain) else ""
+        if keyword in (EVERY, WHERE, IF) and not is_open and is_inequality(found[-1].main):
+            others = _PLAIN.sub("", written.lead.rpartition(")")[2])
+            keyword = REMARK if re.search(r"\w", others) else keyword
         if keyword and is_open:
             ahead.append((keyword, chain))
         elif keyword:
@@ -82,7 +83,7 @@ def _continues(keyword: str, chain: MeantChain) -> bool:
     signs, first = {link.sign for link in chain.written.links}, chain.sides[0]
     is_limit = "and" in chain.written.lead and signs <= set(INEQUALITIES)
     is_value = keyword == WHERE and isinstance(first, Node) and name_of(first) and "=" in signs
-    return bool(_is_side_condition(chain) or is_limit or is_value)
+    return bool(keyword == REMARK or _is_side_condition(chain) or is_limit or is_value)
 
 
 def _keyword(lead: str) -> str:

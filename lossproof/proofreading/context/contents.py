@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.declarations import Declarations, declare
+from lossproof.proofreading.context.nearby import Nearby
 from lossproof.proofreading.reading.ranges import with_limits, with_pairs
 from lossproof.proofreading.reading.rows import interpret
 from lossproof.proofreading.reading.usage import Usage, core_of, key_of, survey
@@ -49,9 +50,11 @@ class Contents:
     claims: tuple[Node, ...]  # every relation and lone expression
     usage: Usage
     known: Declarations
+    nearby: Nearby
 
 
-def contents_of(document: Document) -> Contents:
+def contents_of(document: Document, *, is_strict: bool = False) -> Contents:
+    """Strictly, what a case or a theorem says of a letter is not declared for the whole."""
     formulas = annotated(document)
     cut = list(map(_cut, formulas))
     trees = [[] if isinstance(own, Unreadable) else _trees(own) for own in cut]
@@ -76,7 +79,17 @@ def contents_of(document: Document) -> Contents:
         passages.append(Passage(at, formula, meant, fault, at in concluded, marks))
     claims = [_shared([n for chain in p.chains for n in _claims(chain)]) for p in passages]
     everything = tuple(node for own in claims for node in own)
-    return Contents(tuple(passages), everything, usage, declare(formulas, claims, usage))
+    reach = Nearby(formulas, {p.position for p in passages if any(map(is_inequality, p.chains))})
+    passing, idle = (
+        set(filter(test, range(len(formulas)))) if is_strict else reach.equality_cases
+        for test in (reach.is_passing, reach.is_idle)
+    )
+    known = declare(formulas, claims, usage, passing, idle)
+    return Contents(tuple(passages), everything, usage, known, reach)
+
+
+def is_inequality(chain: MeantChain) -> bool:
+    return chain.written.starts_row and any(link.sign in "<≤>≥" for link in chain.written.links)
 
 
 def _continued(chain: MeantChain, before: Passage) -> MeantChain:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from lossproof.proofreading.context import prose
@@ -53,6 +53,7 @@ _NO_PLAIN_MEAN = re.compile(
     r"|median|overall|entire|whole"
 )
 _DOTS = (ACCENTS["\\dot"], ACCENTS["\\ddot"])
+_PROPERTIES = {"symmetric", "definite", "positive", "negative"}
 _WORDS = {
     "matrices": r"\b(matri(x|ces)|vectors?)\b",
     "vectors": r"\bvectors?\b",
@@ -96,6 +97,7 @@ class Declarations:
     transposed: Counter[str] = field(default_factory=Counter)
     indices: set[str] = field(default_factory=set)
     counts: set[str] = field(default_factory=set)
+    in_passing: dict[int, tuple[Node, set[str]]] = field(default_factory=dict)  # by position
     speaks_of_symmetry: bool = False
     speaks_of_commuting: bool = False
     has_batches: bool = False  # so a sum need not be over all the data
@@ -112,17 +114,27 @@ def root(name: str) -> str:
 
 
 def declare(
-    formulas: Sequence[Formula], claims: Sequence[Sequence[Node]], usage: Usage
+    formulas: Sequence[Formula],
+    claims: Sequence[Sequence[Node]],
+    usage: Usage,
+    passing: Set[int],
+    idle: Set[int],
 ) -> Declarations:
-    """`claims` holds each formula's relations, or its bare expression."""
+    """`claims` holds each formula's relations, or its bare expression.
+
+    At the `passing` positions, a property holds only nearby. At the `idle` ones, it holds nowhere.
+    """
     found, everything = Declarations(), [node for own in claims for node in own]
     found.indices, found.counts = usage.indices, usage.counts
     found.has_batches = "batches" in usage.topics
     found.has_kronecker = "kronecker" in usage.topics or "δ" not in usage.variables
-    _from_words(found, formulas, claims)
+    _from_words(found, formulas, claims, passing, idle)
+    lasting = set(
+        parts((n for at, own in enumerate(claims) if at not in passing for n in own), "relation")
+    )
     for node in parts(everything, "relation", "apply", "derivative"):
         if node.matches("relation", "∈") and name_of(node.args[0]):
-            _from_membership(found, *node.args)
+            _from_membership(found, *node.args, is_lasting=node in lasting)
         elif node.matches("relation", "∼"):
             _share_size(found, *node.args)
             if name_of(node.args[1]) in ("Bern", "Bernoulli"):
@@ -187,7 +199,11 @@ def _recurrent(definitions: Sequence[Sequence[Node]]) -> set[str]:
 
 
 def _from_words(
-    found: Declarations, formulas: Sequence[Formula], claims: Sequence[Sequence[Node]]
+    found: Declarations,
+    formulas: Sequence[Formula],
+    claims: Sequence[Sequence[Node]],
+    passing: Set[int],
+    idle: Set[int],
 ) -> None:
     sizes = {
         at: size for at, own in enumerate(claims) if own and (size := _size(own[0], formulas[at]))
@@ -199,8 +215,9 @@ def _from_words(
             found.depends_on.setdefault(name_of(own[0]), set()).update(inputs)
             found.random.add(root(name_of(own[0])))  # if what it depends on is
     later = [*claims[1:], ()][: len(claims)]
-    for formula, own, following, words in zip(formulas, claims, later, described, strict=True):
-        found.speaks_of_symmetry |= "symmetr" in formula.before
+    for at, (formula, own, following) in enumerate(zip(formulas, claims, later, strict=True)):
+        words = described[at]
+        found.speaks_of_symmetry |= "symmetr" in formula.before and passing.isdisjoint((at - 1, at))
         found.speaks_of_commuting |= bool(
             re.search("commut|diagonal", formula.before + formula.after)
         )
@@ -230,6 +247,10 @@ def _from_words(
         if "matrices" in said or size:
             found.declared_matrices.add(name)
             said -= {"numbers", "positive"}
+        if at in passing and "covariance" not in words:  # which is symmetric wherever it stands
+            found.declared_matrices |= {name} if said & {"symmetric", "definite"} else set()
+            found.in_passing[at] = subject, said & _PROPERTIES
+            said -= _PROPERTIES | ({"constant"} if at in idle else set())
         if size:
             found.sizes.setdefault(size_key(subject), size)
         for key in said & {"vectors", "numbers", "symmetric", "definite", "constant"}:
@@ -262,7 +283,9 @@ def _size(node: Node, formula: Formula) -> Size | None:
     return None
 
 
-def _from_membership(found: Declarations, member: Node, space: Node) -> None:
+def _from_membership(
+    found: Declarations, member: Node, space: Node, *, is_lasting: bool = True
+) -> None:
     name = name_of(member)
     if "ℂ" in names(space):
         found.complex.add(name)
@@ -279,7 +302,7 @@ def _from_membership(found: Declarations, member: Node, space: Node) -> None:
     elif space.matches("symbol", *REALS, "ℕ", "ℤ"):
         found.numbers.add(name)
     elif space.matches("symbol", "ℝ_+", "ℝ^+", "ℝ_>0", "ℝ_++", "ℝ_>#") and member.kind == "symbol":
-        found.positive.add(member)
+        found.positive |= {member} if is_lasting else set()
 
 
 def _share_size(found: Declarations, variable: Node, law: Node) -> None:

@@ -63,6 +63,7 @@ class Context:
         self.conditions: dict[Node, WrittenCondition] = {}
         self.last_display = 0
         self.withheld = prose.withheld([passage.formula for passage in contents.passages])
+        self.withheld = dict.fromkeys(contents.nearby.equality_cases, False) | self.withheld
         self.misgivings = Misgivings(contents)
         self.customary = customary_premises(contents.claims, self.known)
         self.implied = list(means_as_sums(contents.claims, self.known))
@@ -207,7 +208,7 @@ class Context:
         following = self.contents.passages[passage.position + 1 :][:MAX_EXPLAINED]
         if following and prose.explains(following[0].formula.before):
             for other in following:
-                if "." in other.formula.before:
+                if "." in other.formula.before or other.position in self.withheld:
                     break
                 later += [(other, own) for own in other.chains]
         found: list[Premise] = []

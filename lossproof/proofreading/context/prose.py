@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from lossproof.readers.formulas import Formula
 from lossproof.readers.vocabulary import words
 
+PROOF = r"\bProof\b|(begin\{|prf:)proof"
+FULL_STOP = re.compile(r"[.?!](?:\s|$)")
+JOINS = re.compile(r"[\s,]*(and)?\s*")
 _MARK = re.compile(r"⟦(\d+)⟧")
 _STOP = words(
     "of for with in on to from by as that which where when if then is are be and or between "
@@ -93,7 +96,12 @@ _OPENS_CLAIM = re.compile(
     r"\b(Theorem|Lemma|Proposition|Corollary|Claim)\b ?\d* ?[:.(]|"
     r"(begin\{|prf:)(theorem|thm|lemma|proposition|prop|corollary|claim)"
 )
-_OPENS_PROOF = re.compile(r"\bProof\b|(begin\{|prf:)proof|\\end\{(the|thm|lem|prop|cor|claim)")
+_OPENS_PROOF = re.compile(PROOF + r"|\\end\{(the|thm|lem|prop|cor|claim)")
+_NOT_ASSERTED = re.compile(
+    r"\b(show\w*|prov(e|es|ing)|want\w*|claim\w*|check\w*|verif\w+|solv\w+|whether|goal)\b"
+    r"|\b(then|so|so that|or|since|because)\W*$",
+    re.IGNORECASE,
+)
 _CONCLUDES = re.compile(r"\b[Tt]hen\b")
 _WITHDRAWS = re.compile(
     r"\b(unless|except (if|when|for)|(no longer|not|never|without) (assum|requir|suppos|need)\w*"
@@ -142,30 +150,37 @@ def size_in(description: str) -> int | None:
     return int(mark[1]) if mark else None
 
 
-def _sentence(before: str) -> str:
+def last_sentence(before: str) -> str:
     return re.split(r"\.\s", before[-300:])[-1]
 
 
 def sentence_of(formula: Formula) -> str:
     """The words of its sentence, as far as the next formula on each side."""
-    return f"{_sentence(formula.before)} {formula.after.partition('. ')[0]}"
+    return f"{last_sentence(formula.before)} {formula.after.partition('. ')[0]}"
 
 
 def is_conditional(before: str) -> bool:
     """Whether what follows these words is a case, and does not hold from here on."""
-    return bool(_CONDITIONAL.search(_sentence(before)))
+    return bool(_CONDITIONAL.search(last_sentence(before)))
 
 
 def stipulates(formula: Formula) -> bool:
     """Whether the formula is a condition or an equation to solve, by the words around it."""
     after = formula.after.partition(". ")[0][:100]
-    return bool(_STIPULATES.search(_sentence(formula.before)) or _SOLVED.search(after))
+    return bool(_STIPULATES.search(last_sentence(formula.before)) or _SOLVED.search(after))
 
 
 def denies(formula: Formula) -> bool:
     """Whether the author may be showing this as something that is not so."""
-    clause = re.split(r"[,;]", _sentence(formula.before))[-1]
+    clause = re.split(r"[,;]", last_sentence(formula.before))[-1]
     return bool(_DENIES.search(clause) or _DENIES_AFTER.match(formula.after))
+
+
+def asserts(formula: Formula) -> bool:
+    """Not so if it is a goal, a consequence of a case, one of two choices, or denied."""
+    sentence = FULL_STOP.split(formula.before)[-1]
+    is_open = _NOT_ASSERTED.search(sentence) or re.match(r"[\s,]*or\b", formula.after)
+    return not is_open and not denies(formula)
 
 
 def withheld(formulas: Sequence[Formula]) -> dict[int, bool]:
@@ -228,7 +243,7 @@ def is_loose(formula: Formula) -> bool:
 
 def infers(before: str) -> bool:
     """Whether these words give what follows as a consequence, and not as a new name."""
-    sentence = _sentence(before)
+    sentence = last_sentence(before)
     inferred, named = (
         max((match.end() for match in words.finditer(sentence)), default=0)
         for words in (_INFERS, _NAMES)
@@ -239,7 +254,7 @@ def infers(before: str) -> bool:
 def restates(formulas: Sequence[Formula]) -> bool:
     """Whether the words up to the last of these give it as another form of the first."""
     words = " ".join(formula.before for formula in formulas[1:])
-    sentence = _sentence(words)
+    sentence = last_sentence(words)
     is_bare = not re.search(r"\w", words)
     return is_bare or bool(_RESTATES.search(sentence) and not _CONTRASTS.search(sentence))
 
@@ -248,7 +263,7 @@ def solves(formulas: Sequence[Formula]) -> bool:
     """Whether the words up to the last of these give it as a consequence of the first."""
     words = " ".join(formula.before for formula in formulas[1:])
     is_next = len(re.findall(r"\w\.\s", words)) < 2
-    return is_next and bool(_SOLVES.search(_sentence(words))) and not _CONTRASTS.search(words)
+    return is_next and bool(_SOLVES.search(last_sentence(words))) and not _CONTRASTS.search(words)
 
 
 def sets_to_zero(formulas: Sequence[Formula]) -> bool:
