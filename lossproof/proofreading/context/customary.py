@@ -43,6 +43,8 @@ _DEFINITIONS = {
     _MULTIVARIATE: r"\frac{1}{\sqrt{\det(2 \pi S)}} \exp(-\frac{1}{2} (x - m)^T S^{-1} (x - m))",
     _UNIVARIATE: r"\frac{1}{\sqrt{2 \pi v}} \exp(-\frac{(x - m)^2}{2 v})",
     _INVERSE: r"\frac{1}{a d - b c} \begin{pmatrix} d & -b \\ -c & a \end{pmatrix}",
+    r"\Pr(x > t)": r"1 - \Pr(x \le t)",
+    r"\Pr(x \ge t)": r"1 - \Pr(x < t)",
     _SIGMA: r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{sigmoid}(x)": r"\frac{1}{1 + \exp(-x)}",
     r"\mathrm{softplus}(x)": r"\log(1 + \exp(x))",

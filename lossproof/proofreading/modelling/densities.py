@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.reading.calls import CONTINUOUS, is_density_call, targets_of
+from lossproof.proofreading.reading.calls import CONTINUOUS, event_of, is_density_call, targets_of
 from lossproof.proofreading.reading.ranges import is_whole_line, is_whole_space
 from lossproof.proofreading.terms import (
+    BINDERS,
     ONE,
     bottom_up,
+    bound_by,
     free,
     name_of,
     parts,
     quotient,
+    shifted,
     substitute,
+    symbol,
 )
 from lossproof.readers.syntax import EMPTY, Node
 
@@ -26,6 +30,8 @@ def as_ratios(nodes: Sequence[Node]) -> list[Node]:
     nodes = [bottom_up(node, "integral", _over_the_line) for node in nodes]
     integrated = {n.args[0] for n in parts(nodes, "over") if n.text == "integral"}
     nodes = [bottom_up(node, "apply", partial(_as_density, integrated)) for node in nodes]
+    runs = {s for s in parts(parts(nodes, "event"), "symbol") if s.text.endswith("_#:#")}
+    nodes = _named_apart([bottom_up(node, "apply", partial(_with_parts, runs)) for node in nodes])
     densities = _Densities(nodes)
     ratios = [bottom_up(node, "apply", densities.ratio) for node in nodes]
     return [bottom_up(node, "over", densities.resolved) for node in ratios]
@@ -35,6 +41,45 @@ def as_functions(nodes: Sequence[Node]) -> list[Node]:
     """Less is true of these, and it is far quicker to prove."""
     resolved = _Densities(nodes).resolved
     return [bottom_up(bottom_up(node, "apply", _as_function), "over", resolved) for node in nodes]
+
+
+def _with_parts(runs: set[Node], call: Node) -> Node:
+    """x_{1:t} is x_{1:t-1} and x_t, in a step that has the shorter run."""
+    if not runs or not is_density_call(call):
+        return call
+
+    def pieces(value: Node) -> list[Node]:
+        name, (first, last) = value.text.removesuffix(":#"), value.args
+        for other in sorted((r for r in runs if r.text == value.text and r != value), key=show):
+            if other.args == (first, shifted(last, -1)):
+                return [*pieces(other), symbol(name, last)]
+            if other.args == (shifted(first, 1), last):
+                return [symbol(name, first), *pieces(other)]
+        return [value]
+
+    targets, given = (
+        [
+            new
+            for old in own
+            for new in (map(event_of, pieces(old.args[0])) if old.args[0] in runs else [old])
+        ]
+        for own in targets_of(call)
+    )
+    separators = "," * (len(targets) - 1) + ("∣" if given else "") + "," * (len(given) - 1)
+    return Node("apply", separators, (call.args[0], *targets, *given), call.span)
+
+
+def _named_apart(nodes: Sequence[Node]) -> list[Node]:
+    """z_t and z_(t - 1) are two variables, unless something runs over their index."""
+    bound = {variable for node in parts(nodes, *BINDERS) for variable in bound_by(node)}
+
+    def variable(own: Node) -> Node:
+        return symbol(own.text, *(own.args[1:] or own.args[0].args))
+
+    indexed = [e for e in parts(nodes, "event") if "#" in e.text and e.args[0].kind != "shaped"]
+    running = {e.text for e in indexed if any(free(index) & bound for index in variable(e).args)}
+    own = {e: Node("event", show(variable(e)), e.args) for e in indexed if e.text not in running}
+    return [bottom_up(node, "event", lambda old: own.get(old, old)) for node in nodes]
 
 
 def _over_the_line(integral: Node) -> Node:

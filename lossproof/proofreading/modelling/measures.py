@@ -23,6 +23,7 @@ from lossproof.proofreading.terms import (
     BINDERS,
     INFINITY,
     ONE,
+    ZERO,
     bottom_up,
     bound_by,
     difference,
@@ -41,6 +42,7 @@ from lossproof.readers.vocabulary import ACCENTS
 
 # The first character of a name that is made here says what it is.
 COUNT, WEIGHT, STAND_IN = "№", "ϖ", "‽"
+_NEGATED = {"min": "max", "inf": "sup"}
 OUTCOME = "@ω"
 
 
@@ -126,10 +128,7 @@ class _Measures:
     def ranged(self, node: Node) -> Node:
         variable, *limits, body = node.args
         if node.kind == "optimum":
-            # A weighted sum of its values tells any finitely many objectives apart.
-            for at, over in enumerate(bound_by(node)):
-                body = self.weighted(Node("over", "integral", (over, body)), f"{STAND_IN}{at}", [])
-            return _stand_in(node.text, [body])
+            return self.optimum(node)
         if node.kind == "limit" and not (self.keep_integrals and _is_continuous(node)):
             # Where limits exist they are linear, and keep constants, as means do.
             key, others = f"{STAND_IN}lim {show(limits[0])}", sorted(free(limits[0]), key=show)
@@ -166,6 +165,25 @@ class _Measures:
             key + "∫" * (node.text == "integral"),
             [] if whole else sorted(free(domain), key=show),
         )
+
+    def optimum(self, node: Node) -> Node:
+        """An unknown function of a weighted sum of values, which tells any objectives apart.
+
+        A maximum is also made to move with a constant term, and a minimum is a negated maximum.
+        """
+        name, _, domain = node.text.partition(" ")
+        body, anchor = node.args[1], ZERO
+        if name in _NEGATED:
+            negated = Node("optimum", f"{_NEGATED[name]} {domain}", (node.args[0], _minus(body)))
+            return _minus(self.optimum(negated))
+        if name in _NEGATED.values():
+            points = {v: symbol(f"{STAND_IN}{domain}{k}") for k, v in enumerate(bound_by(node))}
+            anchor = substitute(body, points)
+            body = difference(body, anchor)
+        for at, over in enumerate(bound_by(node)):
+            body = self.weighted(Node("over", "integral", (over, body)), f"{STAND_IN}{at}", [])
+        found = _stand_in(f"{name} {domain}", [body])
+        return found if anchor == ZERO else Node("add", "", (anchor, found))
 
     def weighted(self, node: Node, key: str, depends_on: Sequence[Node]) -> Node:
         variable, body = node.args[0], node.args[-1]
@@ -268,6 +286,10 @@ def _is_continuous(limit: Node) -> bool:
         )
 
     return INFINITY not in point.walk() and "derivative" not in kinds(body) and is_so(body)
+
+
+def _minus(node: Node) -> Node:
+    return Node("neg", "", [node])
 
 
 def _unshaped(node: Node) -> Node:

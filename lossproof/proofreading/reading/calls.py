@@ -6,7 +6,18 @@ import re
 from collections.abc import Sequence
 
 from lossproof.proofreading.printing import show
-from lossproof.proofreading.terms import HALF, builtin, free, names, power, product, quotient
+from lossproof.proofreading.reading.ellipses import DOTS
+from lossproof.proofreading.terms import (
+    HALF,
+    builtin,
+    free,
+    names,
+    power,
+    product,
+    quotient,
+    shifted,
+    symbol,
+)
 from lossproof.readers.syntax import EMPTY, Node
 from lossproof.readers.vocabulary import ACCENTS, plain_letter, words
 
@@ -59,17 +70,34 @@ def applied(function: Node, arguments: Sequence[Node], separators: str, is_densi
     if is_density:
         arguments, separators = _as_list(arguments, separators)
         stem, mark, label = name.partition("_")
-        name, arguments = DENSITIES.get(stem, stem) + mark + label, list(map(event, arguments))
+        name, arguments = DENSITIES.get(stem, stem) + mark + label, list(map(event_of, arguments))
     return Node("apply", separators, (Node("function", name, function.args), *arguments))
 
 
 def _as_list(arguments: Sequence[Node], separators: str) -> tuple[Sequence[Node], str]:
-    """P(A ∩ B) is P(A, B)."""
+    """P(A ∩ B) is P(A, B), and p(x_1, ..., x_n) is p(x_{1:n})."""
     for at, argument in enumerate(arguments):
         if argument.matches("opaque", "infix ∩"):
             listed = [*arguments[:at], *argument.args, *arguments[at + 1 :]]
             return _as_list(listed, f"{separators[:at]},{separators[at:]}")
+        if argument == DOTS and 0 < at < len(arguments) - 1 and separators[at - 1 : at + 1] == ",,":
+            first, last, start = arguments[at - 1], arguments[at + 1], at - 1
+            if not (first.matches("symbol", last.text) and re.fullmatch(r"[^#]+_#", last.text)):
+                continue
+            before = symbol(last.text, shifted(first.args[0], -1))
+            if start and arguments[start - 1] == before and separators[start - 1] == ",":
+                first, start = before, start - 1
+            listed = [
+                *arguments[:start],
+                run(last.text, *first.args, *last.args),
+                *arguments[at + 2 :],
+            ]
+            return _as_list(listed, separators[:start] + separators[at + 1 :])
     return arguments, separators
+
+
+def run(name: str, first: Node, last: Node) -> Node:
+    return symbol(f"{name}:#", first, last)
 
 
 def _information(name: str, arguments: Sequence[Node], separators: str) -> Node | None:
@@ -98,7 +126,7 @@ def indicator(condition: Node) -> Node:
     return Node("cases", "", [Node("cells", "", (one, condition)), Node("cells", "", [zero])])
 
 
-def event(argument: Node) -> Node:
+def event_of(argument: Node) -> Node:
     """p(x), p(X = x) and p(x̂) are one density, of a variable that the letter names."""
     variable, values = argument, (argument,)
     if argument.matches("relation", "=") and argument.args[0].kind == "symbol":

@@ -57,9 +57,10 @@ def survey(trees: Iterable[Node]) -> Usage:
     usage = Usage()
     for tree in trees:
         for node in tree.walk():
+            if node.kind in ("terms", "row", "list"):
+                usage.counts.update(_after_dots(node))
             if node.kind in _OPERANDS:
                 _note_operands(node, usage)
-                usage.counts.update(_after_dots(node))
                 usage.has_odds |= node.kind == "terms" and _is_one_less_pi(node)
                 usage.has_acronyms |= any(map(capitals_at, _denominators(node)))
             elif node.matches("bracket", "‖") and (key := key_of(node.args[0])):
