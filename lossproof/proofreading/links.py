@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lossproof.checking.verdict import Status
@@ -89,9 +90,12 @@ class LinkJudge:
             return result
         if at in self.faulty:
             return Judgement(Status.UNKNOWN, "it starts from a row that has a slip")
-        if self.is_excused() and len(self.links) < 3:
+        if (is_excused := self.is_excused()) and len(self.links) < 3:
             return result
-        result = judge.look_for_slip(claim, result, self.spans(at))
+        slipped = judge.look_for_slip(claim, result, self.spans(at))
+        if is_excused and slipped.edit and slipped.edit.what == "power":
+            return result  # H² is H, for a projection
+        result = slipped
         if result.slip and result.slip.mended.right != claim.right:
             self.faulty.add(at + 1)
         if result.slip:
@@ -206,7 +210,7 @@ class LinkJudge:
         if self.previous.faulty or self.is_excused():
             return None
         result = judge.look_for_slip(conditional, result, self.spans(0))
-        if result.status is not Status.REFUTED:
+        if result.status is not Status.REFUTED or _repeats(result, earlier):
             return None
         self.faulty.add(1)
         return replace(result, follows_on="the display above")
@@ -233,13 +237,18 @@ class LinkJudge:
         if alone.is_plausible or self.previous.faulty:
             return alone
         result = judge.look_for_slip(conditional, result, self.spans(0))
-        mended = result.slip and {*map(unsigned, result.slip.mended.sides[:2])}
-        if mended and mended != {*map(unsigned, earlier)}:
+        if result.slip and not _repeats(result, earlier):
             self.faulty.add(1)
             return result
         if is_name(claim.left) and not self.chain.written.lead and is_name(earlier[0]):
             return Judgement(Status.DEFINITION)
         return alone
+
+
+def _repeats(slipped: Judgement, earlier: Sequence[Node]) -> bool:
+    """Whether the mended equation is the earlier one again, which nobody would have written."""
+    assert slipped.slip
+    return {*map(unsigned, slipped.slip.mended.sides[:2])} == {*map(unsigned, earlier)}
 
 
 def _is_probabilistic(node: Node) -> bool:

@@ -48,6 +48,7 @@ _NEGATED = re.compile(r"\b(not|non|skew|anti)\b(?!-?(random|negative|singular))"
 _TWO_VALUED = re.compile(
     r"\s*(only )?(takes?|has|have) (only )?(the )?values?\b|\s*is (either )?(0|zero) or"
 )
+_DRAWN = re.compile(r",? ?(is |are )?(randomly )?(drawn|sampled|chosen at random)\b")
 _NO_PLAIN_MEAN = re.compile(
     r"weighted|cumulative|running|moving|product|batch|training|population|complement|conjugate"
     r"|median|overall|entire|whole"
@@ -231,7 +232,7 @@ def _from_words(
                 found.random.add(root(name_of(subject)))
         if subject is None or subject.kind != "symbol":
             continue
-        if re.search("indicator|binary", words) or _TWO_VALUED.match(formula.after):
+        if re.search("indicator|binary|bernoulli", words) or _TWO_VALUED.match(formula.after):
             found.restricted.add(root(subject.text))
             found.restricted_in_words.add(root(subject.text))
         if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
@@ -255,7 +256,7 @@ def _from_words(
             found.sizes.setdefault(size_key(subject), size)
         for key in said & {"vectors", "numbers", "symmetric", "definite", "constant"}:
             getattr(found, key).add(name)
-        if "random" in said and "constant" not in said:
+        if ("random" in said and "constant" not in said) or _DRAWN.match(formula.after):
             found.random.add(root(name))
         if "negative" in said:
             found.negative.add(subject)

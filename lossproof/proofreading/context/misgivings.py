@@ -24,7 +24,8 @@ _LAYS_DOWN = re.compile(
     r"\b(let|assum\w+|suppos\w+|where|with|constraints?|subject to|satisf\w+)\b[^.]*$", re.I
 )
 _COMPUTED_FROM = re.compile(
-    r",? ?(is|are|be|denotes?)? ?(an?|the) ([\w-]+ ){1,3}(of|over)( the| all)*( \w+)? ?"
+    r",? ?(is|are|be|denotes?)? ?(an?|the) ([\w-]+ ){1,3}"
+    r"(of|over|from|between)( the| all)*( \w+)? ?"
 )
 _NOT_COMPUTED = re.compile(
     r"length|size|dimension|number|entr|element|component|parameter|weight|label|coefficient"
@@ -50,7 +51,9 @@ class Misgivings:
                 after = passage.formula.after[:80]
                 if _COMPUTED_FROM.fullmatch(after) and not _NOT_COMPUTED.search(after):
                     for following in passages[passage.position + 1 :][:1]:
-                        self.inputs.setdefault(letter, set()).update(_letters(following))
+                        inputs = (side for c in following.chains for side in c.sides[:1])
+                        read = [side for side in inputs if isinstance(side, Node)]
+                        self.inputs.setdefault(letter, set()).update(_roots(read))
             for equation in _constraints(passage):
                 self.links.append((passage.position, _roots([equation]), equation))
         self.convention = next(self._conventions(), "")

@@ -17,7 +17,7 @@ _STOP = words(
     "following follows given over under at into times than such whose having"
 )
 _LINK = re.compile(
-    r"(?: ?(?:,? ?and|,) ⟦\d+⟧)* ?(?:is|are|be|denotes?|represents?|as) "
+    r"(?: ?(?:,? ?and|,) (?:the )?(?:[a-z]+ )?⟦\d+⟧)* ?(?:is|are|be|denotes?|represents?|as) "
     r"(?:(?:an?|the|two) )?([^.,;:]*)"
 )
 _LIST_BEFORE = re.compile(r"(?:⟦\d+⟧ ?(?:,? and|,) ?)+$")
@@ -51,7 +51,8 @@ _DEPENDS = re.compile(r"[^.]*\b(depends? on|depending on|functions? of)( the)?( 
 _INTRODUCES = re.compile(r"\b([Ll]et|[Rr]edefine|denote by)$")
 _GROUNDS = re.compile(
     r"cent(e?red)\b|zero[- ]mean|mean zero|\bmod(ulo)?\b|idempot|projection|orthonormal|binary"
-    r"|uncorrelated|one-hot|hat matrix|coin (flip|toss)|rademacher|standardi[sz]ed|whitened",
+    r"|uncorrelated|one-hot|hat matrix|coin (flip|toss)|rademacher|standardi[sz]ed|whitened"
+    r"|zero or one|0 or 1|skew|orthogonal",
     re.I,
 )
 _LOOSELY = re.compile(
@@ -60,7 +61,9 @@ _LOOSELY = re.compile(
 )
 _SOLVED = re.compile(r"\b(solutions?|roots?|solv\w+|only (if|when|for)|if and only|iff)\b")
 _DENIES = re.compile(
-    r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*)\b|n't", re.I
+    r"\b(not|wrong\w*|incorrect\w*|false|mistake\w*|fails?|cannot|naive\w*"
+    r"|tempt\w+|students?|beginners?|misconception|erroneous\w*|careless\w*)\b|n't",
+    re.I,
 )
 _DENIES_AFTER = re.compile(
     r"\W*(which|this|that|but this|it)? ?(is|are|does|would be) ?(not\b|n't|wrong|false|incorrect)",
@@ -80,12 +83,13 @@ _RESTATES = re.compile(
     re.IGNORECASE,
 )
 _SOLVES = re.compile(
-    r"\b(so|hence|thus|therefore|gives?|yields?|obtain|get|find|(solv|rearrang|invert|isolat)\w*)\b",
+    r"\b(so|hence|thus|therefore|gives?|yields?|obtain|get|find|(solv|rearrang|invert|isolat|tak)\w*)\b",
     re.IGNORECASE,
 )
 _ZERO = re.compile(r"\b(to|at|is|equals?) (zero|0)\b|\bvanish")
 _CONTRASTS = re.compile(
-    r"\b(instead|alternativ\w+|another|other|whereas|while|convenien\w+|some|often|variant)\b", re.I
+    r"\b(instead|alternativ\w+|another|other|whereas|while|convenien\w+|some|often|variant|chang\w+)\b",
+    re.I,
 )
 _NAMES = re.compile(
     r"\b(defin\w+|let|denot\w+|writ\w+|set|call\w*|where|with|if|for|when|assum\w+|suppos\w+)\b",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.contents import MeantChain
 from lossproof.proofreading.context.premises import is_name
-from lossproof.proofreading.terms import ZERO, bottom_up, free, kinds, names
+from lossproof.proofreading.terms import ZERO, bottom_up, free, kinds, name_of, names
 from lossproof.readers.formulas import Formula
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import ACCENTS, CONNECTIVES
@@ -32,7 +32,8 @@ def display_above(above: MeantChain, recent: Sequence[Formula], own: Equation) -
     """The equation that this one solves. A letter that gains a hat here has it there too."""
     if not (found := _ends(above)) or not prose.solves(recent):
         return None
-    if "derivative" in kinds(found[0]) and prose.sets_to_zero(recent):
+    is_slope = "derivative" in kinds(found[0]) or name_of(found[0]).endswith("′")
+    if is_slope and prose.sets_to_zero(recent):
         found = found[1], ZERO
     letters, before = (names(left) | names(right) for left, right in (own, found))
     letters -= {"I", "𝐈"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lossproof.checking.verdict import Status
 from lossproof.proofreading.context.declarations import is_average
+from lossproof.proofreading.context.premises import Premise
 from lossproof.proofreading.judging.judge import Judge, Judgement
 from lossproof.proofreading.judging.routes import RANKS_ALIKE, WrittenClaim
 from lossproof.proofreading.judging.slips import Slip
@@ -51,15 +52,19 @@ def is_convincing(slip: Slip, last_display: int, is_restated: bool) -> bool:
     edit away from a triviality: f(x) = f(-x), σ₁ = σ₂, or y = a + b and later y = a - b."""
     written, mended = slip.mended, slip.route.retraced(slip.mended).claim
     earlier = [premise for premise in slip.route.used if premise.position >= 0]
-    if values := [premise for premise in earlier if premise.match(written.left) is not None]:
-        if not is_restated or all(premise.position < last_display for premise in earlier):
-            return False
-        if len(earlier) > len(values):
-            return True  # it puts one equation into another
     leaves = [sorted(map(repr, parts([s], "symbol", "function"))) for s in mended.sides[:2]]
+    if values := [premise for premise in earlier if _is_about(premise, written.left)]:
+        is_recent = any(premise.position >= last_display for premise in earlier)
+        # With the same letters, and nothing else put in, it is a variant of the definition.
+        return is_restated and is_recent and (len(earlier) > len(values) or leaves[0] != leaves[1])
     operations = [kinds(side) - {"pos", "neg"} for side in mended.sides[:2]]
     is_rearranged = leaves[0] == leaves[1] and operations[0] == operations[1]
     return max(mended.left.size, mended.right.size) > SMALLEST_IDENTITY and not is_rearranged
+
+
+def _is_about(premise: Premise, name: Node) -> bool:
+    values = premise.match(name)
+    return values is not None and all(value.kind == "symbol" for value in values.values())
 
 
 def constrains(claim: WrittenClaim) -> bool:

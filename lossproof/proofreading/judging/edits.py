@@ -56,7 +56,7 @@ def edits(side: Node, within: Span, step: Sequence[Node], matrices: frozenset[st
     indices = list(dict.fromkeys(index for part in step for index in subscripts_in(part)))
     ends = (total.args[2] for total in parts(step, "sum", "prod"))
     counts = list(dict.fromkeys(end for end in ends if end.kind == "symbol" and not end.args))
-    logged = [log.args[0] for log in parts(step, "builtin") if log.text == "log"]
+    has_logarithm = any(node.text == "log" for node in parts(step, "builtin"))
 
     def is_written(node: Node) -> bool:
         span = node.span
@@ -82,7 +82,8 @@ def edits(side: Node, within: Span, step: Sequence[Node], matrices: frozenset[st
         *_powers(plain),
         *_transposes(plain, matrices),
         *_inverses(plain, matrices),
-        *_logarithms(plain, logged),
+        *_repeated(plain, counts if any(parts(step, "prod")) else ()),
+        *_logarithms(plain, has_logarithm),
         *_off_by_one(plain),
         *_factors(terms, [factor for count in counts for factor in _by_count(count)]),
         *_copied_terms(terms, indices),
@@ -173,12 +174,11 @@ def _powers(nodes: Sequence[Node]) -> Iterator[Edit]:
                 yield Edit("fraction", node, lambda old: old.with_args(old.args[::-1]), written)
 
 
-def _logarithms(nodes: Sequence[Node], arguments: Sequence[Node]) -> Iterator[Edit]:
-    """Of a density, or of what stands in some logarithm of the step."""
+def _logarithms(nodes: Sequence[Node], has_another: bool) -> Iterator[Edit]:
+    """Of a density, or of any factor in a step that has another logarithm."""
     done = {id(part) for node in nodes if node.matches("builtin", "log") for part in node.walk()}
-    inside = {part for argument in arguments for part in argument.walk()}
     for node in nodes:
-        is_factor = node.kind in ("symbol", "add", "apply", "sum", "over") and node in inside
+        is_factor = node.kind in ("symbol", "add", "apply", "sum", "over") and has_another
         if (is_factor or is_density_call(node)) and id(node) not in done:
             yield Edit("logarithm", node, lambda old: builtin("log", old), f"\\log {_text(node)}")
 
@@ -214,10 +214,16 @@ def _transposes(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edi
 
 def _inverses(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]:
     """One that is missing; and two inverses or transposes that were not made to change places."""
+    bracketed = {
+        id(f) for node in nodes if node.kind == "mul" for f in node.args if f.kind == "mul"
+    }
     raised = {id(node.args[0]) for node in nodes if node.kind in ("pow", "transpose")}
     for node in nodes:
-        if node.kind == "symbol" and node.text in matrices and id(node) not in raised:
-            written = None if "^" in _text(node) else f"{_text(node)}^{{-1}}"
+        # A number among other factors may be a label ±1, which is its own inverse.
+        is_letter = node.kind == "symbol" and (node.text in matrices or len(nodes) == 1)
+        if (is_letter or id(node) in bracketed) and id(node) not in raised:
+            is_plain = node.kind == "symbol" and "^" not in _text(node)
+            written = f"{_text(node)}^{{-1}}" if is_plain else f"({_text(node)})^{{-1}}"
             yield Edit("power", node, lambda base: power(base, MINUS_ONE), written)
         for at, pair in enumerate(pairwise(node.args if node.kind == "mul" else ())):
             forms = {(factor.kind, *factor.args[1:]) for factor in pair}
@@ -227,6 +233,14 @@ def _inverses(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]
                 swapped = f"{text[: first.start - start]}{second.text} {first.text}"
                 written = swapped + text[second.end - start :] if first != second else None
                 yield Edit("order", node, partial(_swapped, at), written)
+
+
+def _repeated(nodes: Sequence[Node], counts: Sequence[Node]) -> Iterator[Edit]:
+    """A factor that has left a product without its power."""
+    for node in nodes:
+        for count in counts if node.kind == "symbol" else ():
+            raised = partial(power, exponent=count.at(None))
+            yield Edit("power", node, raised, f"{{{_text(node)}}}^{{{count.text}}}")
 
 
 def _swapped(at: int, node: Node) -> Node:

@@ -25,7 +25,7 @@ _SUPPORTS = {
 _FAMILY = re.compile(rf"(?<!\\)\b({'|'.join(_SUPPORTS)})\b(?! famil)")
 _ALTERED = re.compile(
     r"half|trunc|folded|rectif|shifted|double|sided|inverse|log-?\s?normal|un-?normali|kernel"
-    r"|cdf|cumulative|mixture|zero-|generating|proportional"
+    r"|cdf|cumulative|mixture|zero-|generating|proportional|laplac|joint"
 )
 _CLOSED_FORM = {
     "symbol",

@@ -194,6 +194,8 @@ def _note_script(node: Node, usage: Usage) -> None:
     elif base.kind != "operator":
         if is_transposition(above):
             usage.transposed.add(base.text)
+        if above.matches("letter", *"kmnN"):
+            usage.values.add((above.text, False))
         if above.matches("bracket", "("):
             usage.indices.update(letters(above))
         for index in below.args if below.kind == "list" else (below,):
