@@ -17,7 +17,8 @@ _STOP = words(
     "following follows given over under at into times than such whose having"
 )
 _LINK = re.compile(
-    r"(?: ?(?:,? ?and|,) (?:the )?(?:[a-z]+ )?⟦\d+⟧)* ?(?:is|are|be|denotes?|represents?|as) "
+    r"(?:(?: ?(?:,? ?and|,) ⟦\d+⟧)* ?(?:is|are|be|denotes?|represents?|as)"
+    r"|(?: ?(?:,? ?and|,) (?:the )?[a-z]+ ⟦\d+⟧)+ ?are) "
     r"(?:(?:an?|the|two) )?([^.,;:]*)"
 )
 _LIST_BEFORE = re.compile(r"(?:⟦\d+⟧ ?(?:,? and|,) ?)+$")

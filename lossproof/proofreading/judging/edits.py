@@ -231,8 +231,8 @@ def _inverses(nodes: Sequence[Node], matrices: frozenset[str]) -> Iterator[Edit]
             if forms in ({("transpose",)}, {("pow", MINUS_ONE)}) and first and second and node.span:
                 text, start = _text(node), node.span.start
                 swapped = f"{text[: first.start - start]}{second.text} {first.text}"
-                written = swapped + text[second.end - start :] if first != second else None
-                yield Edit("order", node, partial(_swapped, at), written)
+                mended = swapped + text[second.end - start :] if first != second else None
+                yield Edit("order", node, partial(_swapped, at), mended)
 
 
 def _repeated(nodes: Sequence[Node], counts: Sequence[Node]) -> Iterator[Edit]:
