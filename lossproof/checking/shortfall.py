@@ -20,7 +20,7 @@ def shortfall(statement: Statement, outcome: SearchResult) -> str:
         return outcome.limit
     if outcome.needs:
         return f"needs {_shown(outcome.needs)} to show that both sides are defined"
-    missing = ", ".join(map(_shown, outcome.missing))
+    missing = ", ".join(dict.fromkeys(map(_shown, outcome.missing)))
     if isinstance(statement.lhs, Optimum):
         reason = "no increasing map was found from one objective to the other"
     elif SIGNS[statement.relation] == ZERO:

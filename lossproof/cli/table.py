@@ -106,7 +106,9 @@ def _rows(steps: Sequence[Step], fold_borrowed: bool) -> Iterator[tuple[str, str
 
 def _lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
     cells = [
-        textwrap.wrap(cell, width, subsequent_indent=indent, break_on_hyphens=False)
+        textwrap.wrap(
+            _unglued(cell, width), width, subsequent_indent=indent, break_on_hyphens=False
+        )
         for cell, width, indent in zip(row, widths, _HANGING, strict=True)
     ]
     for parts in zip_longest(*cells, fillvalue=""):
@@ -116,6 +118,11 @@ def _lines(row: Sequence[str], widths: Sequence[int]) -> Iterator[str]:
         if parts[2] in _COLOURS:
             padded[2] = paint(padded[2], _COLOURS[parts[2]])
         yield "  ".join(padded).rstrip()
+
+
+def _unglued(cell: str, width: int) -> str:
+    """What cannot fit on one line breaks between its words."""
+    return " ".join(u.replace(_GLUE, " ") if len(u) > width else u for u in cell.split(" "))
 
 
 def _name(label: str) -> str:

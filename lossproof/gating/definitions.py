@@ -9,7 +9,17 @@ from math import inf
 from lossproof.proofreading.context.premises import Premise
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.reading.calls import is_density_call
-from lossproof.proofreading.terms import BINDERS, at, bound_by, name_of, names, parts, substitute
+from lossproof.proofreading.terms import (
+    BINDERS,
+    ZERO,
+    at,
+    bound_by,
+    free,
+    name_of,
+    names,
+    parts,
+    substitute,
+)
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -59,21 +69,38 @@ class Definitions:
     own: dict[tuple[str, str], list[Premise]] = field(default_factory=dict)
     customs_used: dict[str, None] = field(default_factory=dict)
     names_used: set[str] = field(default_factory=set)
+    _counted: set[str] = field(default_factory=set)
     _now: float = inf
 
-    def add(self, name: Node, value: Node, since: int) -> None:
+    def add(self, name: Node, value: Node, span: Span, since: int) -> None:
         """It holds from this entry on: from the first, unless its letter has been in use."""
-        letters = (s for s in parameters(name) or () if s.text not in self.counts)
-        premise = Premise(name, value, frozenset(letters), show(name), position=since)
+        letters = frozenset(parameters(name) or ())
+        counts = frozenset(letter for letter in letters if letter.text in self.counts)
+        kept = {count for count in counts if not self._shows(value, count, span)}
+        self._counted |= {_letter(name)} if counts else set()
+        premise = Premise(
+            name, value, letters - kept, show(name), position=since, counts=counts - kept
+        )
         self.own.setdefault(_key(name), []).append(premise)
 
-    def in_force(self, now: int) -> list[Premise]:
-        own = (premise for premises in self.own.values() for premise in premises)
-        return [*(premise for premise in own if premise.position <= now), *self.customary]
+    def _shows(self, value: Node, count: Node, span: Span) -> bool:
+        """Whether the value has the count in it, and no name that hides it as x̄ does."""
+        plain = (part for part in parts([value], "symbol", "apply") if count not in free(part))
+        hidden = (self.unfolded(part, span) for part in plain)
+        return count in free(value) and all(count not in free(part) for part in hidden)
+
+    def own_in_force(self, now: int) -> list[Premise]:
+        return [each for premises in self.own.values() for each in premises if each.position <= now]
+
+    def has_gap(self, sides: Sequence[Node]) -> bool:
+        """Whether these, unfolded, still have a name such as Sₙ, at an index of another kind."""
+        return any(_letter(part) in self._counted - {part.text} for part in parts(sides, "symbol"))
 
     def value_of(self, node: Node) -> Node | None:
         for premise in self.own.get(_key(node), ()):
-            if premise.position <= self._now and (values := premise.match(node)) is not None:
+            values = premise.match(node) if premise.position <= self._now else None
+            # μ₀ is not μₙ at n = 0.
+            if values is not None and all(values[count] != ZERO for count in premise.counts):
                 return substitute(premise.new, values)
         return None
 
@@ -121,6 +148,10 @@ class Definitions:
 
 def _is_plain_letter(point: Node, body: Node) -> bool:
     return point.kind == "symbol" and not point.args and point.text not in names(body)
+
+
+def _letter(name: Node) -> str:
+    return name_of(name).partition("_")[0]
 
 
 def _key(node: Node) -> tuple[str, str]:

@@ -24,6 +24,7 @@ from lossproof.readers.directives import derivations_in
 from lossproof.readers.documents import read_document
 from lossproof.readers.formulas import Document
 
+_MAY_CITE = "To cite it as a known result, put the comment `lossproof: assume` above it."
 _QUALITIES = "matrices"  # the label of what the prose says of them
 
 
@@ -75,6 +76,7 @@ def _lines(document: Document) -> Iterator[Line]:
         relation = chained(relation, claim.relation) if relation and claim else None
         so_far[entry] = relation or (claim.relation if claim else None)
         is_claimed = entry.claim is not None and entry.kind != "assumption"
+        is_citable = entry.kind == "step" and not above and not translated[-1].may_refute
         line = Line(
             labels[entry],
             entry.kind,
@@ -85,7 +87,7 @@ def _lines(document: Document) -> Iterator[Line]:
             labels[above] if above and relation else None,
             written=_written(entry, translated[-1]),
             caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
-            advice=entry.advice,
+            advice=entry.advice or (_MAY_CITE if is_citable else ""),
             may_refute=all(each.may_refute for each in translated),
             other_proof=partial(reprover.proof, entry) if is_claimed else None,
         )

@@ -19,7 +19,7 @@ class History:
         self.mentioned: set[str] = set()  # by the steps and the equations that are assumed
         self.announced: set[str] = set()  # by a theorem, and by nothing above it
         self._constrained: set[str] = set()  # by those equations
-        self._distributed: set[tuple[str, str]] = set()  # measures and variables, so far
+        self.distributed: set[tuple[str, str]] = set()  # measures and variables, so far
 
     def record(self, entry: Entry, is_announced: bool = False) -> None:
         """The proof of what a theorem announces may yet define its functions and its left side."""
@@ -29,7 +29,7 @@ class History:
         if entry.kind == "step" or (entry.kind == "assumption" and entry.sign == "="):
             self._mention(entry)
         self.mentioned -= self.announced if is_announced else set()
-        self._distributed |= set(_distributed(entry))
+        self.distributed |= set(_distributed(entry))
 
     def end_announcement(self) -> None:
         self.mentioned |= self.announced
@@ -49,7 +49,7 @@ class History:
         subject = left.args[0] if left.kind == "opaque" and "∣" in left.text else left
         if not name_of(subject) or self.definitions.value_of(subject):
             return False
-        return self._distributed.isdisjoint(_targets(subject))
+        return self.distributed.isdisjoint(_targets(subject))
 
     def is_new(self, name: Node, value: Node, span: Span, is_announced: bool = True) -> bool:
         """A letter that stood for any value may be given one, but not by a bare display."""

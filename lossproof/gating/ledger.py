@@ -9,21 +9,18 @@ from lossproof.gating.definitions import Definitions, parameters
 from lossproof.gating.entries import Entry, Standing
 from lossproof.gating.history import History
 from lossproof.gating.letters import HAS_MEANING, Letters
-from lossproof.gating.sentences import (
-    INEQUALITIES,
-)
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.contents import Contents, Passage
 from lossproof.proofreading.context.in_force import Context
 from lossproof.proofreading.context.laws import moments
+from lossproof.proofreading.judging.claims import DEFINITIONS, INEQUALITIES
 from lossproof.proofreading.judging.routes import WrittenClaim
 from lossproof.proofreading.reading.membership import Membership, membership
 from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
-DEFINING = "≔≕≡"
-STATED = "=∝∼⊥" + DEFINING + INEQUALITIES
+STATED = "=∝∼⊥" + DEFINITIONS + INEQUALITIES
 _PREDICATES = {
     "held fixed": r"(held )?fixed\b",
     "i.i.d.": r"i\.?\s?i\.?\s?d\b",
@@ -147,20 +144,21 @@ class Ledger:
         entry.kind, entry.sign, entry.name, entry.standing = "definition", "=", name, standing
         since = len(self.entries) if name_of(name) in self.history.mentioned else 0
         if not is_explicit or self.history.is_new(name, value, entry.span):
-            self.definitions.add(name, value, since)
-            self._note_dependence(name, value, since)
+            self.definitions.add(name, value, entry.span, since)
+            self._note_dependence(entry, since)
         elif not name_of(name) and self.history.new_letters(name, value, entry.span):
-            self.definitions.add(name, value, since)
+            self.definitions.add(name, value, entry.span, since)
         else:
             entry.restates, entry.name = True, None
         return [entry]
 
-    def _note_dependence(self, name: Node, value: Node, since: int) -> None:
+    def _note_dependence(self, entry: Entry, since: int) -> None:
         """A value shows what its name depends on. The L of dL/dw is L(w), and x·f may be x·f(x)."""
+        name, value = entry.sides
         text, depends_on = name_of(name), self.contents.known.depends_on
         is_differentiated = depends_on.pop(text, None)
         if name.kind == "apply" and is_differentiated:
-            self.definitions.add(symbol(text, *name.args[0].args), value, since)
+            self.definitions.add(symbol(text, *name.args[0].args), value, entry.span, since)
         elif name.kind == "apply" and symbol(text) in parts(self.contents.claims, "symbol"):
             inputs = {letter.text for letter in parameters(name) or ()}
             depends_on[text] = self.as_declared.depends_on[text] = inputs
@@ -182,7 +180,7 @@ class Ledger:
         if len(entry.sign) == 1 and entry.sign not in STATED.replace("∝", ""):
             raise Unreadable(f"{entry.span.text} cannot be assumed: mark it `skip`", entry.span)
         entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses
-        entry.sign = "=" if entry.sign in DEFINING else entry.sign
+        entry.sign = "=" if entry.sign in DEFINITIONS else entry.sign
         left, right = entry.sides
         entry.scope = setting.theorem if entry.scope is None else entry.scope
         if entry.sign in "=" + INEQUALITIES:

@@ -150,6 +150,8 @@ class DerivationLowering(Lowering):
         elif sign in _ALL_INDEPENDENT:
             variables, known = self.value(left)
             over = listed("over") or variables[0].indices
+            if not over and sign == "independent":
+                raise Misfit("write that two variables are independent as `X \\perp Y`")
             if len(over) != 1 or not isinstance(over[0], sp.Symbol):
                 raise Misfit(f"say over which index they are {sign}: \\text{{ {sign} over }} i")
             found = _ALL_INDEPENDENT[sign](variables, over[0], (*known, *given))

@@ -30,17 +30,21 @@ class Order:
         for at, display in nearby.display_of.items():
             conditions[display].append(passages[at])
         ends = {part.number: at for at, part in enumerate(nearby.parts) if part and part.is_proof}
-        end_of_proof = -1
+        end_of_proof, history, before = -1, self.ledger.history, dict[int, set]()
         for passage in passages:
             if announced and passage.position > end_of_proof:
                 self._put_last(announced)
+            part = nearby.parts[passage.position]
+            for number in before.keys() - {part and part.number}:  # its laws end with it
+                history.distributed = before.pop(number)
+            if part:
+                before.setdefault(part.number, {*history.distributed})
             if passage.position in nearby.display_of:
                 continue
             scope: list[Entry] = []
             for condition in conditions[passage.position]:
                 self._read(condition, scope)
             scope += (own := self._read(passage))
-            part = nearby.parts[passage.position]
             if passage.is_conclusion and part and not part.is_proof and part.number in ends:
                 announced += (entry for entry in own if entry.kind == "step")
                 self.statements[part.number].append(scope)

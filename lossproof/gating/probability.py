@@ -129,6 +129,10 @@ class Exact:
         optimum = unnamed(node)
         if optimum.kind != "optimum":
             return self.convert(node)
+        if not optimum.text.startswith("arg"):
+            raise Misfit(
+                "a greatest or least value is not checked, only where it is taken: \\arg\\min"
+            )
         if optimum.text not in ("argmax", "argmin") and "ℝ" not in optimum.text:
             raise Misfit("an optimum over a set is not checked: state its constraints")
         return Node("best", optimum.text[:6], (optimum.args[0], self.convert(optimum.args[1])))

@@ -12,12 +12,11 @@ from lossproof.checking.line import Kind
 from lossproof.gating.confirming import MAY_DEFINE, gives_a_name, is_estimate
 from lossproof.gating.definitions import is_closed_density
 from lossproof.gating.entries import IN_PROSE, Entry, Standing
-from lossproof.gating.ledger import DEFINING, STATED, Ledger, Setting
+from lossproof.gating.ledger import STATED, Ledger, Setting
 from lossproof.gating.letters import is_group, is_law
 from lossproof.gating.sentences import (
     EVERY,
     IF,
-    INEQUALITIES,
     REMARK,
     WHERE,
     Sentence,
@@ -29,7 +28,7 @@ from lossproof.gating.sentences import (
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.contents import MeantChain, Passage
 from lossproof.proofreading.context.nearby import QUALIFIES
-from lossproof.proofreading.judging.claims import claim_of
+from lossproof.proofreading.judging.claims import DEFINITIONS, INEQUALITIES, claim_of
 from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.reading.membership import Membership, membership
 from lossproof.proofreading.terms import name_of, names, parts
@@ -77,7 +76,7 @@ class Roles:
         for keyword, chain in () if mark and mark.verb == SKIP else sentence.clauses:
             sides = [side for side in chain.sides if isinstance(side, Node)]
             signs = [link.sign for link in chain.written.links]
-            defines = keyword == WHERE and (signs[:1] == ["="] or set(signs) & set(DEFINING))
+            defines = keyword == WHERE and (signs[:1] == ["="] or set(signs) & set(DEFINITIONS))
             if keyword == REMARK:
                 place = places(chain.written)[0]
                 self.entries.append(Entry("skipped", place, place, note=IN_PROSE))
@@ -142,7 +141,7 @@ class Roles:
             if is_bound(chain):
                 kept = previous in self.entries
                 return self._as(previous.kind, entry, previous) if kept else []
-        if entry.sign in DEFINING and self.history.is_new(right, left, entry.span):
+        if entry.sign in DEFINITIONS and self.history.is_new(right, left, entry.span):
             entry.sides = right, left
             return self.ledger.defined(entry)
         if entry.sign == "∈" and membership(left, right) == Membership():  # it only gives a size
@@ -304,7 +303,7 @@ class Roles:
 
 def _claimed(entry: Entry, chain: MeantChain) -> list[Entry]:
     left, right = entry.sides
-    if entry.sign not in "=∝" + DEFINING + INEQUALITIES:
+    if entry.sign not in "=∝" + DEFINITIONS + INEQUALITIES:
         raise Unreadable(
             f"a step with {entry.span.text} cannot be proved: mark it `skip`"
             + (" or `assume`" if entry.sign in "∼⊥" else ""),
@@ -317,7 +316,7 @@ def _claimed(entry: Entry, chain: MeantChain) -> list[Entry]:
             raise Unreadable("nothing says which letters the constant may depend on", entry.span)
         entry.sides, entry.varying = (claim.left, claim.right), claim.varying
         entry.sign, entry.continues = claim.sign, None
-    elif entry.sign in DEFINING:
+    elif entry.sign in DEFINITIONS:
         entry.sign = "="
     return [entry]
 

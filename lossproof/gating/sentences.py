@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from lossproof.proofreading.context.contents import MeantChain, Passage, is_inequality
 from lossproof.proofreading.context.in_force import is_condition
+from lossproof.proofreading.judging.claims import INEQUALITIES
 from lossproof.proofreading.reading.ellipses import DOTS
 from lossproof.proofreading.terms import TWO, name_of, names
 from lossproof.readers.directives import places
@@ -16,7 +17,6 @@ from lossproof.readers.layout import LABEL, WORDS, simplified
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import CONNECTIVES
 
-INEQUALITIES = "<≤>≥≠"
 EVERY, GIVEN, OVER, UNDER, WHERE, IF = "every", "given", "over", "under", "where", "if"
 REMARK = "remark"  # as "with equality if a = b" is
 _KEYWORDS = {

@@ -14,6 +14,7 @@ from lossproof.checking.ambiguity import unfolded
 from lossproof.checking.statements import as_claim, as_conditions, require_small
 from lossproof.gating.confirming import confirm_definitions
 from lossproof.gating.definitions import Definitions, unnamed
+from lossproof.gating.dependence import doubts
 from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters, densities, each_of, is_group, subjects, variable_of
 from lossproof.gating.lowering import DerivationLowering
@@ -116,12 +117,19 @@ class Translation:
         try:
             entry.sides = tuple(map(unfold, entry.sides))
             entry.clauses = tuple(c.map(unfold) if c.text == "if" else c for c in entry.clauses)
+            entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
+            if entry.kind == "step" and (doubt := next(self._doubts(entry), "")):
+                return entry.leave_unknown(doubt)
         except Unreadable as fault:
             return entry.refuse(fault.cause)
         cause = cause or self.misgivings.about(entry.position, entry.sides, entry.varying)
         if cause and entry.kind == "step":
             return entry.refuse(cause)
-        entry.caveats += [f"it uses {origin}" for origin in self.definitions.customs_used]
+
+    def _doubts(self, step: Entry) -> Iterator[str]:
+        self.definitions.names_used = set()  # the step uses none of those that are looked into
+        held = (entry.sides[0] for entry in self._live() if entry.sign == "held fixed")
+        return doubts(step, self.definitions, self.letters.known, {root(s.text) for s in held})
 
     def _restate(self, entry: Entry) -> None:
         """In the forms that the language has: a vector for a list, an equation for ∝."""
@@ -217,8 +225,13 @@ class Translation:
     def _translated(
         self, entry: Entry, lowering: DerivationLowering, left: Node, right: Node, clauses: Node
     ) -> Translated:
+        operands = (part for side in entry.sides for part in unnamed(side).args)
+        if entry.kind == "step" and any(parts(operands, "optimum")):
+            entry.note = "an optimum is checked only where it is a whole side"
+            return Translated()
         found = Translated(may_refute=not _has_stand_ins([left, right]))
         found.may_refute &= not self.misgivings.excuses(entry.position, entry.sides)
+        found.may_refute &= not self.definitions.has_gap(entry.sides)
         if not self._has_words[entry]:
             inside = [node.args[1] for node in parts(entry.sides, "derivative")]
             if any(n.text != "sum" for n in parts(inside, "over", "expect")):

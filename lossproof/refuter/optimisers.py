@@ -111,7 +111,9 @@ class _Landscape:
         self.search, self.world = search, world
         reads = search.question.ask(world).reads
         self.cells: list[Cell] = [
-            (name, key) for name, key in reads if name.endswith(SECOND) and None not in key
+            (name, key)
+            for name, key in reads
+            if name.endswith(SECOND) and not (isinstance(key, tuple) and None in key)
         ]
         if not 0 < len(self.cells) <= MAX_CELLS or any(
             type(reads[c]) is not fmpq for c in reads if c in self.cells

@@ -16,9 +16,9 @@ _NEXT_CLAUSE = re.compile(r".*(,|;|\band\b)\s*((where|with|for)\b)?")
 _NOUN_PHRASE = re.compile(
     r"\s*((the|an?|all|every|each|any|some|we)\b[\w\s-]*|real|integers?|positive|symmetric)?\s*"
 )
-_SUPPOSES = re.compile(r"\b(if|iff|when|whenever|unless)\b", re.I)
+_SUPPOSES = re.compile(r"\b(if|iff|when|whenever|unless)\b|\bfor( [\w-]+){1,3}\s*$", re.I)
 _EQUALITY = re.compile(r"\b(equality(?! constr)|tight\w*|attained)\b", re.I)
-_GIVES_EQUALITY = re.compile(r"((?!\b(with|and)\b)[^,.;])*\bequality\b")
+_GIVES_EQUALITY = re.compile(r"((?!\b(with|and)\b)[^,.;])*" + _EQUALITY.pattern)
 _ENDS_SENTENCE = re.compile(r"\.(\s|\\[,;]|\\(label|tag)\{[^}]*\}|\\end\{\w+\*?\}|\\\]|\$)*$")
 _KINDS = "theorem|thm|lem|prop|cor|claim|conj|fact|example|exm|exercise|exr|remark"
 _BOUNDARY = re.compile(

@@ -184,6 +184,10 @@ class Lowering:
                 )
             case "shaped":
                 return self.matrix(node)
+            case "entry" | "row" if not shape_of(value(args[0])):
+                raise Misfit(
+                    "a subscript stands on what is not known to be a vector: write the entry out"
+                )
             case "entry":
                 return _raw(MatrixElement, value(args[0]), value(args[1]) - 1, value(args[2]) - 1)
             case "row":

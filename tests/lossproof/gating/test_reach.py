@@ -33,6 +33,7 @@ NO_CONDITIONS = [
             "where the bound is met at $a = b$",
             "where $a = b$ gives equality",
             "for $a > 0$, with equality when $b = a$",
+            "with $a = b$ being the only tight case",
             "if $a - b = 0$",
         )
     ),
@@ -43,6 +44,7 @@ NO_CONDITIONS = [
     f"With equality only if $a = b$, we have {REVERSED}",
     f"{JENSEN} with equality if and only if $X$ is constant.",
     f"{JENSEN} Equality holds when $X$ is constant.",
+    f"{JENSEN} The bound is sharp for constant $X$.",
     f"{ROOT} where $c$ is one if $x > 0$.",
     f"{SYMMETRY} That is easy if $A$ is symmetric.",
     f"If $A$ is symmetric, then {SYMMETRY} In general {SYMMETRY}",
@@ -63,6 +65,8 @@ CONDITIONS = [
     rf"\begin{{lemma}} If $x > 0$, then {ROOT} \end{{lemma}} \begin{{proof}} {ROOT} \end{{proof}}",
     "⏎% lossproof: x > 0⏎" + LEMMA % ("", ROOT, "") + ROOT,
     rf"\begin{{assumption}} Let $x > 0$. \end{{assumption}} \section{{Next}} {ROOT}",
+    LEMMA % (r"Let $X \sim \mathcal{N}(0, 4)$.", r"\[ E[X^2] = 4 \]", "")
+    + LEMMA % (r"Let $X \sim \mathcal{N}(0, 1)$.", r"\[ E[X^2] = 1 \]", ""),
     rf"By Bayes' Theorem. Let $x > 0$. \section{{Next}} {ROOT}",
 ]
 
