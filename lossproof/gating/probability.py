@@ -131,7 +131,7 @@ class Exact:
             return self.convert(node)
         if not optimum.text.startswith("arg"):
             raise Misfit(
-                "a greatest or least value is not checked, only where it is taken: \\arg\\min"
+                "a greatest or least value is checked only in simple steps: try \\arg\\min"
             )
         if optimum.text not in ("argmax", "argmin") and "ℝ" not in optimum.text:
             raise Misfit("an optimum over a set is not checked: state its constraints")

@@ -43,7 +43,7 @@ PROVED = [
 ]
 ADVICE = [
     (r"\[ \mathrm{softmax}(z + c)_i = \mathrm{softmax}(z)_i \]", "write the entry out"),
-    (r"\[ \max_x (-f(x)) = -\min_x f(x) \]", "a greatest or least value"),
+    (r"\[ \max_x (-f(x)) = -\max_x f(x) \]", "a greatest or least value"),
     ("% lossproof: X, Y \\text{ are independent}\n\\[ E[XY] = E[X] E[Y] \\]", r"X \perp Y"),
     ("% lossproof: Q \\text{ is orthogonal}\n\\[ 2s = s + s \\]", r"Q^\top Q = I"),
     (r"\[ P(A \cup B) = P(A) + P(B) - P(A \cap B) \]", "`lossproof: assume`"),
