@@ -18,6 +18,7 @@ from sympy import (
     IndexedBase,
     Integral,
     MatrixSymbol,
+    Mul,
     Rel,
     Subs,
     Symbol,
@@ -25,12 +26,14 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
+from lossproof.checking.cancelling import is_constant, loses_term
 from lossproof.checking.letters import (
     Doubt,
     Member,
     Name,
     both_ways,
     carrier_of,
+    carriers_in,
     conjuncts,
     is_variable,
     letters_in,
@@ -38,9 +41,9 @@ from lossproof.checking.letters import (
 )
 from lossproof.checking.optimum import names_an_optimiser
 from lossproof.checking.slips import SIGNS, declared_sign, require_no_slip, require_room_to_vary
-from lossproof.checking.ties import Tie, stands_apart, tie_in_calculus, tie_in_optimum
+from lossproof.checking.ties import Tie, idle_laws, stands_apart, tie_in_calculus, tie_in_optimum
 from lossproof.language import Fixed, Given, Named, Optimum, Statement, is_whole
-from lossproof.language.scoping import Ranged, Symbols, rebuilt, substituted
+from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
 
 
@@ -64,13 +67,17 @@ class Definition(NamedTuple):
         general = {u for u in arguments if u in self.given.every and not is_whole(u)}
         return bool(arguments) and len(general) == len(arguments)
 
+    @property
+    def is_crossing(self) -> bool:
+        return isinstance(self.name, AppliedUndef) and isinstance(self.value, AppliedUndef)
+
     def may_constrain(self, statement: Statement) -> bool:
         """Eq(a, θ), Eq(f(θ), g(θ)) and Eq(A θ, b) are as likely to say where θ is."""
-        is_call = isinstance(self.name, AppliedUndef) and not self.is_function
+        is_call = isinstance(self.name, AppliedUndef) and self.is_reversed
         is_idle = carrier_of(self.name) not in letters_in(Tuple(statement.lhs, statement.rhs))
         if self.is_reversed and is_idle and names_an_optimiser(statement):
             return True
-        return is_call or isinstance(self.value, Symbol | Member | MatrixSymbol)
+        return is_call or isinstance(self.value, Symbol | Member | MatrixSymbol) or self.is_crossing
 
 
 class Unfolding(NamedTuple):
@@ -80,7 +87,7 @@ class Unfolding(NamedTuple):
     written: dict[Given, Given]  # each assumption, as it was before
     used: tuple[Definition, ...]
     gone: frozenset[str]  # names that no assumption speaks of any more
-    ties: dict[Tie, Basic]  # what else may move, and under which operation
+    ties: dict[Basic, Tie]  # what else may move under each operation
 
     def mentions_gone(self, lemma: Statement) -> bool:
         return not self.gone.isdisjoint(letters_in(lemma.lhs) | letters_in(lemma.rhs))
@@ -92,11 +99,19 @@ def unfold(statement: Statement) -> Unfolding:
     statement = replace(statement, given=tuple(g for g in statement.given if not _fixed_by(g)))
     written = {part: given for given in statement.given for part in conjuncts(given)}
     require_no_slip(statement, list(written), fixed)
-    unfolder = _Unfolder(list(written), fixed)
-    optima = [side for side in (statement.lhs, statement.rhs) if isinstance(side, Optimum)]
+    sides = Tuple(statement.lhs, statement.rhs)
+    optima = [side for side in sides if isinstance(side, Optimum)]
     parameters = frozenset(carrier_of(u) for optimum in optima for u in optimum.over)
+    if names_an_optimiser(statement):
+        # The optimiser is given in terms of the data.
+        named = {carrier_of(u[0][0]) for u in map(both_ways, written) if u and is_variable(u[0][0])}
+        fixed |= letters_in(Tuple(*(u for u in sides if u not in optima))) - named - parameters
+    unfolder = _Unfolder(list(written), fixed)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
-    active |= unfolder.moving_with(parameters)
+    names, models = unfolder.names_in(Tuple(*optima), parameters, active)
+    active |= names
+    aside = models | idle_laws(sides, parameters, written)
+    written = {part: whole for part, whole in written.items() if part not in aside}
     defining = {definition.given: definition for definition in active.values()}
     unfolder.require_clear_subject(active, parameters, Tuple(*optima))
     for optimum in optima:
@@ -112,8 +127,8 @@ def unfold(statement: Statement) -> Unfolding:
             given[Given(unfolder.within(condition, active), part.every)] = whole
     moved = replace(statement, lhs=lhs, rhs=rhs, given=tuple(given))
     if optima and (tie := tie_in_optimum(moved, fixed)):
-        unfolder.ties[tie] = optima[0]
-    if not unfolder.used:
+        unfolder.ties[optima[0]] = tie
+    if not unfolder.used and not aside:
         return Unfolding(statement, {}, (), frozenset(), unfolder.ties)
     used = tuple(d._replace(given=written[d.given]) for d in unfolder.used)
     return Unfolding(moved, given, used, frozenset(active), unfolder.ties)
@@ -127,6 +142,14 @@ def _moving(variables: frozenset[str], active: dict[str, Definition]) -> frozens
     return variables | {name for name, definition in active.items() if not definition.is_function}
 
 
+def _with_values(body: Basic, names: dict[str, Definition]) -> Tuple:
+    """The formula, and the values of the names that it uses."""
+    found = Tuple(body)
+    for _ in names:
+        found = Tuple(body, *(d.value for name, d in names.items() if name in letters_in(found)))
+    return found
+
+
 def _declared(definition: Definition) -> Basic | None:
     """What the name's declaration says of its value."""
     sign = declared_sign(definition.name)
@@ -137,7 +160,7 @@ class _Unfolder:
     def __init__(self, assumptions: list[Given], fixed: frozenset[str]) -> None:
         self.assumptions, self.fixed = assumptions, fixed
         self.used: dict[Definition, None] = {}
-        self.ties: dict[Tie, Basic] = {}
+        self.ties: dict[Basic, Tie] = {}
         self.candidates = [
             Definition(given, name, value, bool(turn))
             for given in assumptions
@@ -146,10 +169,44 @@ class _Unfolder:
             if carrier_of(name) not in letters_in(value) | fixed
         ]
 
-    def moving_with(self, variables: frozenset[str]) -> dict[str, Definition]:
+    def names_in(
+        self, body: Basic, variables: frozenset[str], outer: dict[str, Definition]
+    ) -> tuple[dict[str, Definition], set[Given]]:
+        """The names that move, and the models: equations such as y = w x + e, in a fit of y."""
+        names = self.moving_with(variables, self.candidates)
+        active, moving = names | outer, _moving(variables, names)
+        reached = _with_values(body, names)
+        places = [u for u in parts(*reached) if isinstance(u, Add | Mul)]
+        data, models = set(), set()
+        for carrier in sorted(names.keys() & letters_in(reached) - outer.keys()):
+            given, others = names[carrier].given, moving - {carrier}
+            met = (u for u in places if carrier in letters_in(u) and others & letters_in(u))
+            rest = {name: d for name, d in active.items() if name != carrier}
+            pairs = {u: (self.tried(u, rest), self.tried(u, active)) for u in met}
+            if not any(loses_term(*pair, carrier, variables) for pair in pairs.values()):
+                continue
+            data.add(given)
+            gaps = (u for u, (_, after) in pairs.items() if u.is_Add and is_constant(after, moving))
+            elsewhere = Tuple(reached, *(g.condition for g in self.assumptions if g != given))
+            own = carriers_in(names[carrier].value).items()
+            noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
+            is_only_fitted = carrier not in letters_in(reached, frozenset(gaps))
+            if is_only_fitted and noise - letters_in(elsewhere) - self.fixed:
+                models.add(given)
+        kept = [definition for definition in self.candidates if definition.given not in data]
+        return self.moving_with(variables, kept), models
+
+    def tried(self, node: Basic, active: dict[str, Definition]) -> Basic:
+        """With these names replaced, and nothing recorded."""
+        return _Unfolder([], self.fixed).within(node, active)
+
+    @staticmethod
+    def moving_with(
+        variables: frozenset[str], candidates: list[Definition]
+    ) -> dict[str, Definition]:
         found: dict[str, Definition] = {}
-        for _ in self.candidates:
-            for definition in self.candidates:
+        for _ in candidates:
+            for definition in candidates:
                 moving = variables | found.keys()
                 spent = any(other.given == definition.given for other in found.values())
                 depends = moving & (
@@ -166,19 +223,14 @@ class _Unfolder:
     def require_no_model(
         self, active: dict[str, Definition], variables: frozenset[str], body: Basic
     ) -> None:
-        """Eq(y, X w + r) looks like a definition of y, but in a fit of y it is r that moves."""
-        moving, inside = _moving(variables, active), letters_in(body)
+        """Eq(y, X w + r) looks like a definition of y, but in a formula of r it is r that moves."""
+        moving = _moving(variables, active)
         for given, name, value, _ in active.values():
-            terms = Add.make_args(value)
-            spare = {carrier_of(term) for term in terms if is_variable(term)} - moving - self.fixed
-            fitted = [term for term in terms if moving & letters_in(term)]
-            if not spare or any(term.could_extract_minus_sign() for term in fitted):
-                continue
-            if carrier_of(name) in inside:
-                is_model = all(real_letters_in(term) <= inside for term in fitted)
-            else:
-                is_model = stands_apart(spare, moving, body)
-            if is_model:
+            fitted = [term for term in Add.make_args(value) if moving & letters_in(term)]
+            spare = real_letters_in(value, frozenset(fitted)) - moving - self.fixed
+            is_model = not any(term.could_extract_minus_sign() for term in fitted)
+            is_idle = carrier_of(name) not in letters_in(_with_values(body, active))
+            if is_model and is_idle and stands_apart(spare, moving, body):
                 raise Doubt(advice(given))
 
     def require_clear_subject(
@@ -214,18 +266,19 @@ class _Unfolder:
         variables = frozenset(carrier_of(u) for u in own if is_variable(u))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
-        own_names = self.moving_with(variables)
+        own_names, models = self.names_in(node.args[0], variables, active)
         inner = own_names | active
         if isinstance(node, Derivative):
             self.require_no_model(inner, variables, node.args[0])
         self.require_clear_subject(own_names, variables, node.args[0])
-        body = self.within(node.args[0], inner, bound)
+        written, body = node.args[0], self.within(node.args[0], inner, bound)
         node = rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
-        defining = [definition.given for definition in inner.values()]
-        free = (given for given in self.assumptions if given not in defining)
+        aside = {definition.given for definition in inner.values()} | models
+        aside |= idle_laws(body, variables, self.assumptions)
+        free = [given for given in self.assumptions if given not in aside]
         moving = _moving(variables, own_names)
-        if tie := tie_in_calculus(node, variables, moving, free, self.fixed):
-            self.ties[tie] = node
+        if tie := tie_in_calculus(node, written, variables, moving, free, self.fixed):
+            self.ties[node] = tie
         return node
 
     def _replaced(self, use: Any, active: dict[str, Definition], bound: frozenset[Basic]) -> Any:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from itertools import product
 
-from sympy import And, Basic, Integral, Rel, S, Symbol, Tuple
+from sympy import And, Basic, Integral, Rel, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, is_variable, letters_in
+from lossproof.checking.letters import Member, carrier_of, is_variable
 from lossproof.checking.line import Line
-from lossproof.language import ForAll, Given, Random, Statement, is_whole
+from lossproof.language import ForAll, Given, Random, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts
-from lossproof.notation.text import show
 
 _INDEX_NAMES = ("i", "j", "k")
 
@@ -88,52 +86,18 @@ def general_indices(condition: Basic, steps: Symbols, ranges: Ranges) -> tuple[S
         index
         for index in indices(own.free, ranges.reaching(condition))
         if index not in own.sizes
-        if index in own.subscripts or not (index in steps.free or _is_bound(condition))
+        if index in own.subscripts or not (index in steps.free or is_bound(condition))
     )
 
 
-def _is_bound(condition: Basic) -> bool:
+def is_bound(condition: Basic) -> bool:
     if isinstance(condition, And):
-        return all(map(_is_bound, condition.args))
+        return all(map(is_bound, condition.args))
     is_order = isinstance(condition, Rel) and condition.rel_op not in ("==", "!=")
     return is_order and all(
         part.is_Add or part.is_Mul or part.is_Rational or (part.is_Symbol and part.is_integer)
         for part in parts(*condition.args)
     )
-
-
-def require_no_stray_bound(statement: Statement) -> None:
-    """Beside x[i] > 0, the bound i ≥ 2 narrows nothing. Refuse a step that goes outside it."""
-    bounds = [given.condition for given in statement.given if _is_bound(given.condition)]
-    if not bounds:
-        return
-    sides = statement.lhs, statement.rhs
-    free = Symbols(*sides).free
-    for bound, given in product(bounds, statement.given):
-        for index in bound.free_symbols.intersection(given.every).difference(free):
-            arrays = _carriers(given.condition, index)
-            is_value = any(isinstance(u, Member) and v.is_number for u, v in both_ways(given))
-            if is_value and arrays & letters_in(Tuple(*sides)):
-                raise Doubt(
-                    f"beside {show(bound)}, {show(given.condition)} may be about one entry or all: "
-                    f"write Implies({bound}, ...) for all, or name the index other than i, j or k"
-                )
-            places = _places(sides, arrays)
-            if any(bound.subs(index, place) is S.false for place in places):
-                raise Doubt(
-                    f"{show(given)} is not narrowed by {show(bound)}, which this step goes "
-                    f"outside: write Implies({bound}, ...), or give the bound another index"
-                )
-
-
-def _places(sides: Iterable[Basic], names: set[str]) -> Iterator[Basic]:
-    """The numbered entries of these arrays, and the ends of the sums through them."""
-    for node in parts(*sides):
-        if isinstance(node, Member) and carrier_of(node) in names and len(node.indices) == 1:
-            yield from (place for place in node.indices if place.is_Integer)
-        for index, limits in zip(_run_by(node), node.args[1:], strict=False):
-            if names & _carriers(node, index):
-                yield from limits[1:]
 
 
 def as_givens(condition: Basic, every: tuple[Symbol, ...]) -> tuple[Given, ...]:

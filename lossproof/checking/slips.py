@@ -14,18 +14,15 @@ from sympy import (
     Eq,
     Implies,
     Indexed,
-    Integral,
     Ne,
     Or,
     Product,
     Rel,
     S,
     Sum,
-    Tuple,
 )
 from sympy.core.function import AppliedUndef
 
-from lossproof.checking.indices import require_no_stray_bound
 from lossproof.checking.letters import (
     Doubt,
     Member,
@@ -48,7 +45,6 @@ from lossproof.language import (
     is_random,
     is_whole,
 )
-from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import Symbols, parts
 from lossproof.notation.text import show
 from lossproof.refuter import find_counterexample
@@ -68,7 +64,6 @@ def declared_sign(name: Any) -> str | None:
 
 def require_no_slip(statement: Statement, assumptions: list[Given], fixed: frozenset[str]) -> None:
     """`assumptions` are the statement's, with conjunctions split."""
-    require_no_stray_bound(statement)
     equations = [real_letters_in(given.condition) for given in assumptions if both_ways(given)]
     ranges = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Sum | Product))
     sums = {node: reach(equations, letters_in(node.args[0])) for node in ranges}
@@ -197,7 +192,8 @@ def require_signs_to_follow(statement: Statement, used: Iterable[Given]) -> None
     assumed = [part for given in statement.given for part in conjuncts(given)]
     for given in (part for use in used for part in conjuncts(use) if both_ways(part)):
         name, value = both_ways(given)[0]
-        name, value = (name, value) if isinstance(name, Name) else (value, name)
+        if not isinstance(name, Name) and any(u.could_extract_minus_sign() for u in name.args):
+            name, value = value, name  # but Eq(u + v, c) is a budget, whose sign is meant
         sign = declared_sign(name) if isinstance(name, Name) else None
         if sign in (None, "!=") or value.has(Random) or carrier_of(name) in letters_in(value):
             continue
@@ -209,27 +205,6 @@ def require_signs_to_follow(statement: Statement, used: Iterable[Given]) -> None
             raise Doubt(
                 f"by the declared sign of {show(name)}, {show(given.condition)} also assumes "
                 f"{wanted}: assume that outright, or declare {show(carrier_of(name))} real"
-            )
-
-
-def require_general_conditions(statement: Statement) -> None:
-    """No refutation counts where an assumption may be meant more widely than it is read."""
-    assumed = letters_in(Tuple(*(given.condition for given in statement.given)))
-    randoms = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Random))
-    unassumed = {
-        without_measure(u).name: shared_measure([u]) for u in randoms if u.name not in assumed
-    }
-    for given in (given for given in statement.given if isinstance(given.condition, Eq)):
-        name = given.condition.lhs
-        if isinstance(name, Random) and (measure := unassumed.get(name.name)):
-            raise Doubt(f"{show(given)} is not assumed under {measure}: write {measure}.of(...)")
-    integrals = (u for u in parts(statement.lhs, statement.rhs) if isinstance(u, Integral))
-    bound = {limits[0] for node in integrals for limits in node.args[1:]}
-    for given in statement.given if bound else ():
-        for variable in bound & Symbols(given.condition).subscripts - set(given.every):
-            raise Doubt(
-                f"{show(given)} is about one value of {show(variable)}: write "
-                f"ForAll({variable}, ...) if it holds throughout the integral"
             )
 
 

@@ -15,12 +15,13 @@ from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
 from lossproof.checking.decision import GLANCE, Lemmas, decide
 from lossproof.checking.definitions import Unfolding, advice, unfold
+from lossproof.checking.generality import require_no_other_reading, require_no_stray_bound
 from lossproof.checking.indices import readings
 from lossproof.checking.letters import Doubt, carriers_in, conjuncts
 from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.moments import restated, symmetric_variances
 from lossproof.checking.optimum import names_an_optimiser, obligations
-from lossproof.checking.slips import require_general_conditions, require_signs_to_follow
+from lossproof.checking.slips import require_signs_to_follow
 from lossproof.checking.statements import (
     AlreadyDecided,
     as_claim,
@@ -33,6 +34,7 @@ from lossproof.checking.ties import Tie
 from lossproof.checking.verdict import Location, Status, Verdict
 from lossproof.kernel import TooLarge
 from lossproof.language import Fixed, Given, Optimum, Statement
+from lossproof.language.scoping import parts
 from lossproof.notation.text import show
 from lossproof.refuter import has_substance
 
@@ -110,15 +112,23 @@ def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
         return Verdict(Status.UNKNOWN, statement, reason)
     fixings = tuple(given for given in statement.given if isinstance(given.condition, Fixed))
     plain = replace(statement, given=tuple(g for g in statement.given if g not in fixings))
+
+    def is_refuted(other: Statement) -> bool:
+        reading = unfold(replace(other, given=(*other.given, *fixings)))
+        return _decide_unfolded(other, reading, Lemmas(), work).status is Status.REFUTED
+
     try:
         unfolding = unfold(statement)
         verdict = _decide_unfolded(plain, unfolding, lemmas, work)
         if verdict.status is Status.PROVED:
-            require_signs_to_follow(plain, [g for g in verdict.uses if g in plain.given])
+            used = [given for given in verdict.uses if given in plain.given]
+            require_signs_to_follow(plain, used)
+            require_no_stray_bound(plain, used)
         elif verdict.status is Status.REFUTED:
-            require_general_conditions(plain)
-        for tie, operation in unfolding.ties.items():
-            if not _holds_despite(tie, operation, verdict, lemmas, work):
+            require_no_other_reading(plain, is_refuted)
+        for operation, tie in unfolding.ties.items():
+            is_relevant = _bears_on(operation, verdict, unfolding)
+            if is_relevant and not _holds_despite(tie, operation, verdict, lemmas, work):
                 raise Doubt(tie.advice)
     except Doubt as doubt:
         return Verdict(Status.UNKNOWN, statement, str(doubt))
@@ -133,6 +143,14 @@ def _matters(fixing: Given, statement: Statement, unfolding: Unfolding) -> bool:
         return unfold(replace(statement, given=others)) != unfolding
     except Doubt:
         return True
+
+
+def _bears_on(operation: Basic, verdict: Verdict, unfolding: Unfolding) -> bool:
+    """Not so a derivative in an assumption that the proof does without."""
+    moved = unfolding.statement
+    used = (g.condition for g in moved.given if unfolding.written.get(g, g) in verdict.uses)
+    is_open = verdict.status is not Status.PROVED or isinstance(operation, Optimum)
+    return is_open or operation in parts(moved.lhs, moved.rhs, *used)
 
 
 def _holds_despite(

@@ -10,15 +10,17 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sympy import Basic, Derivative, Eq, Implies, IndexedBase, Ne, Q, Rel, Tuple
+from sympy import Basic, Derivative, Eq, Implies, Ne, Q, Rel, S, Tuple, ZeroMatrix
 from sympy.assumptions import AppliedPredicate
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.decision import GLANCE, Lemmas, decide
+from lossproof.checking.decision import GLANCE, SHORT_TURN, Lemmas, decide
 from lossproof.checking.letters import (
     Member,
+    Name,
+    both_ways,
     carrier_of,
     counts_in,
     is_variable,
@@ -55,11 +57,17 @@ class Tie(NamedTuple):
 
 
 def tie_in_calculus(
-    node: Any, variables: frozenset[str], moving: frozenset[str], free: Iterable[Given], fixed: Any
+    node: Any,
+    written: Basic,
+    variables: frozenset[str],
+    moving: frozenset[str],
+    free: list[Given],
+    fixed: frozenset[str],
 ) -> Tie | None:
     """Of a derivative, an integral or a Subs whose names are unfolded.
 
-    `moving` has the variables and their defined names, and `free` the other assumptions.
+    Its body was `written` so. `moving` has the variables and their defined names, and `free` the
+    other assumptions.
     """
     body, inside = node.args[0], real_letters_in(node.args[0])
     is_slope, is_direct = isinstance(node, Derivative), not variables.isdisjoint(letters_in(body))
@@ -68,8 +76,13 @@ def tie_in_calculus(
         for given in free
         # An inequality only says where the step is, unless it holds in a random variable.
         if _is_equation(given.condition) or (given.condition.has(Random) and _narrows(given))
-        if not (is_slope and _is_statistic(given.condition, variables, body))
     }
+    slopes = {given: u for given in links for u, _ in both_ways(given) if isinstance(u, Derivative)}
+    solved = {written, *(u.expr for u in slopes.values() if variables & letters_in(u.args[1][0]))}
+    for given in list(links) if is_slope and _reach(links, moving, fixed)[1] else ():
+        is_solved = given in slopes and slopes[given].expr in solved and _is_zero(given)
+        if is_solved or _is_later_entry(given, node) or _makes_stationary(given, body):
+            del links[given]
     reached, first = _reach(links, moving, fixed)
     if is_slope and any(_relates_entries(given, variables) for given in first):
         reached |= variables - fixed
@@ -154,15 +167,45 @@ def _narrows(given: Given) -> bool:
     return decide(edge, Lemmas(), GLANCE).status is not Status.PROVED
 
 
-def _is_statistic(condition: Basic, variables: frozenset[str], body: Basic) -> bool:
-    """Eq(w, mean) is where a derivative by w is taken: one number cannot define an array."""
-    if not isinstance(condition, Eq) or condition.has(Random):
+def _is_zero(given: Given) -> bool:
+    return any(u == 0 or isinstance(u, ZeroMatrix) for u, _ in both_ways(given))
+
+
+@lru_cache(maxsize=1024)
+def _makes_stationary(given: Given, body: Basic) -> bool:
+    """So does a first-order condition, and a constraint in its Lagrangian.
+
+    It picks a point, at which the partial derivatives are meant.
+    """
+    if not both_ways(given) or not real_letters_in(given.condition) <= letters_in(body):
         return False
-    name, value = condition.args if condition.lhs.is_Symbol else condition.reversed.args
-    arrays = {u.name for u in parts(value) if isinstance(u, IndexedBase)}
-    is_of_sums = arrays >= real_letters_in(value) and not _loose_entries(value)
-    is_point = name.is_Symbol and name.name in variables and is_of_sums
-    return is_point and not stands_apart(arrays, variables, body)
+    letters = {carrier_of(u): u for u in parts(body, stop=Name) if isinstance(u, Name)}
+    for name in sorted(real_letters_in(body) & letters.keys()):
+        if not isinstance(letter := letters[name], AppliedUndef):
+            zero = ZeroMatrix(*letter.shape) if letter.is_Matrix else S.Zero
+            flat = Statement(Derivative(body, letter), "==", zero, (given,), where_defined=True)
+            verdict = decide(flat, Lemmas(), SHORT_TURN)
+            if verdict.status is Status.PROVED and verdict.uses:
+                return True
+    return False
+
+
+def _is_later_entry(given: Given, slope: Derivative) -> bool:
+    """An update gives w[t + 1] by w[t], and says nothing of a formula in w[t] alone."""
+    name = both_ways(given)[0][0] if both_ways(given) else None
+    if not isinstance(name, Member) or name in slope.variables:
+        return False
+    entries = (u for u in parts(slope) if isinstance(u, Member))
+    return {u for u in entries if carrier_of(u) == carrier_of(name)} == set(slope.variables)
+
+
+def idle_laws(formula: Basic, variables: frozenset[str], given: Collection[Given]) -> set[Given]:
+    """What is assumed of random variables, where neither the formula nor a letter is about them."""
+    relations = parts(*(each.condition for each in given), stop=Law)
+    sides = (side for u in relations if isinstance(u, Rel) and u.has(Random) for side in u.args)
+    if formula.has(Random) or any(real_letters_in(u) and not u.has(Random) for u in sides):
+        return set()
+    return {g for g in given if g.condition.has(Random) and variables & letters_in(g.condition)}
 
 
 def _is_plain_bound(given: Given, variables: frozenset[str], objectives: list[Basic]) -> bool:

@@ -61,7 +61,7 @@ def test_for_all_can_be_narrowed():
 def test_for_all_runs_over_real_numbers():
     claim = log(g(a + b) ** 2), 2 * log(g(a + b))
     assert prove(*claim, ForAll(t, g(t) > 0)).status == "proved"
-    assert prove(*claim, g(t) > 0).status == "refuted"
+    assert "ForAll(t" in prove(*claim, g(t) > 0).reason
     assert prove(*claim, ForAll(q, g(q) > 0)).status != "proved"
 
 
