@@ -26,7 +26,7 @@ from sympy import (
 )
 from sympy.core.function import AppliedUndef
 
-from lossproof.checking.cancelling import is_constant, loses_term
+from lossproof.checking.cancelling import moving_terms
 from lossproof.checking.letters import (
     Doubt,
     Member,
@@ -45,6 +45,7 @@ from lossproof.checking.ties import Tie, idle_laws, stands_apart, tie_in_calculu
 from lossproof.language import Fixed, Given, Named, Optimum, Statement, is_whole
 from lossproof.language.scoping import Ranged, Symbols, parts, rebuilt, substituted
 from lossproof.notation.text import show
+from lossproof.refuter import improper_law
 
 
 def advice(given: Given) -> str:
@@ -110,7 +111,8 @@ def unfold(statement: Statement) -> Unfolding:
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
     names, models = unfolder.names_in(Tuple(*optima), parameters, active)
     active |= names
-    aside = models | idle_laws(sides, parameters, written)
+    laws = idle_laws(sides, parameters, written)
+    aside = models if laws and improper_law(statement) else models | laws
     written = {part: whole for part, whole in written.items() if part not in aside}
     defining = {definition.given: definition for definition in active.values()}
     unfolder.require_clear_subject(active, parameters, Tuple(*optima))
@@ -175,30 +177,25 @@ class _Unfolder:
         """The names that move, and the models: equations such as y = w x + e, in a fit of y."""
         names = self.moving_with(variables, self.candidates)
         active, moving = names | outer, _moving(variables, names)
-        reached = _with_values(body, names)
-        places = [u for u in parts(*reached) if isinstance(u, Add | Mul)]
         data, models = set(), set()
-        for carrier in sorted(names.keys() & letters_in(reached) - outer.keys()):
-            given, others = names[carrier].given, moving - {carrier}
-            met = (u for u in places if carrier in letters_in(u) and others & letters_in(u))
-            rest = {name: d for name, d in active.items() if name != carrier}
-            pairs = {u: (self.tried(u, rest), self.tried(u, active)) for u in met}
-            if not any(loses_term(*pair, carrier, variables) for pair in pairs.values()):
-                continue
-            data.add(given)
-            gaps = (u for u, (_, after) in pairs.items() if u.is_Add and is_constant(after, moving))
-            elsewhere = Tuple(reached, *(g.condition for g in self.assumptions if g != given))
+        for carrier in sorted(names.keys() & letters_in(_with_values(body, names)) - outer.keys()):
+            rest = {name: definition for name, definition in active.items() if name != carrier}
+            formula, given, gaps = _with_values(body, rest), names[carrier].given, set()
+            for part in (u for u in parts(formula) if isinstance(u, Add | Mul)):
+                if carrier in letters_in(part) and moving - {carrier} & letters_in(part):
+                    tried = (_Unfolder([], self.fixed).within(part, u) for u in (rest, active))
+                    before, after = (moving_terms(each, variables) for each in tried)
+                    if not after or any(carrier not in before[u] for u in before.keys() - after):
+                        data.add(given)
+                        gaps |= {part} if part.is_Add and not after else set()
+            elsewhere = Tuple(formula, *(g.condition for g in self.assumptions if g != given))
             own = carriers_in(names[carrier].value).items()
             noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
-            is_only_fitted = carrier not in letters_in(reached, frozenset(gaps))
+            is_only_fitted = carrier not in letters_in(formula, frozenset(gaps))
             if is_only_fitted and noise - letters_in(elsewhere) - self.fixed:
                 models.add(given)
         kept = [definition for definition in self.candidates if definition.given not in data]
         return self.moving_with(variables, kept), models
-
-    def tried(self, node: Basic, active: dict[str, Definition]) -> Basic:
-        """With these names replaced, and nothing recorded."""
-        return _Unfolder([], self.fixed).within(node, active)
 
     @staticmethod
     def moving_with(

@@ -9,9 +9,10 @@ from typing import Any
 
 from sympy import Basic, Eq, Symbol, Tuple, false, true
 from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.checking.indices import is_bound
-from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, letters_in
+from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, is_variable, letters_in
 from lossproof.language import Event, Given, Moment, Random, Statement
 from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import Ranged, Symbols, parts
@@ -26,7 +27,9 @@ def _arguments(node: Any, ranges: _Ranges) -> Iterator[tuple[_Slot, Any, _Ranges
     """What stands in each slot, with the ends of the ranges around it."""
     if isinstance(node, Ranged):
         ranges = ranges | {limits[0]: tuple(limits[1:]) for limits in node.args[1:]}
-    if isinstance(node, Member | AppliedUndef | Random):
+    if isinstance(node, Member | AppliedUndef | Random) or (
+        isinstance(node, MatrixElement) and is_variable(node)
+    ):
         found = node.args if isinstance(node, AppliedUndef) else node.indices
         yield from (((carrier_of(node), n), u, ranges) for n, u in enumerate(found))
     for part in node.args:

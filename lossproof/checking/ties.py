@@ -79,9 +79,10 @@ def tie_in_calculus(
     }
     slopes = {given: u for given in links for u, _ in both_ways(given) if isinstance(u, Derivative)}
     solved = {written, *(u.expr for u in slopes.values() if variables & letters_in(u.args[1][0]))}
+    where = tuple(g for g in free if g not in links and not g.condition.has(Random))
     for given in list(links) if is_slope and _reach(links, moving, fixed)[1] else ():
         is_solved = given in slopes and slopes[given].expr in solved and _is_zero(given)
-        if is_solved or _is_later_entry(given, node) or _makes_stationary(given, body):
+        if is_solved or _is_later_entry(given, node) or _makes_stationary(given, body, where):
             del links[given]
     reached, first = _reach(links, moving, fixed)
     if is_slope and any(_relates_entries(given, variables) for given in first):
@@ -172,7 +173,7 @@ def _is_zero(given: Given) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _makes_stationary(given: Given, body: Basic) -> bool:
+def _makes_stationary(given: Given, body: Basic, where: tuple[Given, ...]) -> bool:
     """So does a first-order condition, and a constraint in its Lagrangian.
 
     It picks a point, at which the partial derivatives are meant.
@@ -183,9 +184,11 @@ def _makes_stationary(given: Given, body: Basic) -> bool:
     for name in sorted(real_letters_in(body) & letters.keys()):
         if not isinstance(letter := letters[name], AppliedUndef):
             zero = ZeroMatrix(*letter.shape) if letter.is_Matrix else S.Zero
-            flat = Statement(Derivative(body, letter), "==", zero, (given,), where_defined=True)
+            flat = Statement(
+                Derivative(body, letter), "==", zero, (given, *where), where_defined=True
+            )
             verdict = decide(flat, Lemmas(), SHORT_TURN)
-            if verdict.status is Status.PROVED and verdict.uses:
+            if verdict.status is Status.PROVED and given in verdict.uses:
                 return True
     return False
 
@@ -200,12 +203,15 @@ def _is_later_entry(given: Given, slope: Derivative) -> bool:
 
 
 def idle_laws(formula: Basic, variables: frozenset[str], given: Collection[Given]) -> set[Given]:
-    """What is assumed of random variables, where neither the formula nor a letter is about them."""
-    relations = parts(*(each.condition for each in given), stop=Law)
-    sides = (side for u in relations if isinstance(u, Rel) and u.has(Random) for side in u.args)
-    if formula.has(Random) or any(real_letters_in(u) and not u.has(Random) for u in sides):
-        return set()
-    return {g for g in given if g.condition.has(Random) and variables & letters_in(g.condition)}
+    """The laws and equations with these parameters, if nothing else is about their variables."""
+    subjects = {
+        each: each.condition.args[0].name
+        for each in given
+        if isinstance(each.condition, Law | Eq) and isinstance(each.condition.args[0], Random)
+        if variables & letters_in(each.condition)
+    }
+    others = (g.condition for g in given if g not in subjects and g.condition.has(Rel, Law))
+    return set() if letters_in(Tuple(formula, *others)) & {*subjects.values()} else set(subjects)
 
 
 def _is_plain_bound(given: Given, variables: frozenset[str], objectives: list[Basic]) -> bool:
