@@ -6,7 +6,7 @@ pin f down, and anything at all could be proved of the one point that is left.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -58,7 +58,7 @@ def advice(given: Given) -> str:
 class Definition(NamedTuple):
     given: Given
     name: Any
-    value: Basic
+    value: Any
     is_reversed: bool  # the name is on the right
 
     @property
@@ -69,16 +69,12 @@ class Definition(NamedTuple):
         return bool(arguments) and len(general) == len(arguments)
 
     @property
-    def is_crossing(self) -> bool:
-        return isinstance(self.name, AppliedUndef) and isinstance(self.value, AppliedUndef)
-
-    def may_constrain(self, statement: Statement) -> bool:
-        """Eq(a, θ), Eq(f(θ), g(θ)) and Eq(A θ, b) are as likely to say where θ is."""
-        is_call = isinstance(self.name, AppliedUndef) and self.is_reversed
-        is_idle = carrier_of(self.name) not in letters_in(Tuple(statement.lhs, statement.rhs))
-        if self.is_reversed and is_idle and names_an_optimiser(statement):
+    def may_constrain(self) -> bool:
+        """Eq(a, θ) and Eq(f(θ), g(θ)) are as likely to say where θ is."""
+        is_call = isinstance(self.name, AppliedUndef)
+        if is_call and (self.is_reversed or isinstance(self.value.as_coeff_Mul()[1], AppliedUndef)):
             return True
-        return is_call or isinstance(self.value, Symbol | Member | MatrixSymbol) or self.is_crossing
+        return isinstance(self.value, Symbol | Member | MatrixSymbol)
 
 
 class Unfolding(NamedTuple):
@@ -115,7 +111,6 @@ def unfold(statement: Statement) -> Unfolding:
     aside = models if laws and improper_law(statement) else models | laws
     written = {part: whole for part, whole in written.items() if part not in aside}
     defining = {definition.given: definition for definition in active.values()}
-    unfolder.require_clear_subject(active, parameters, Tuple(*optima))
     for optimum in optima:
         unfolder.require_no_model(active, parameters, optimum.objective)
         constraints = (each for each in written if both_ways(each) and each not in defining)
@@ -142,6 +137,10 @@ def _fixed_by(given: Given) -> tuple[str, ...]:
 
 def _moving(variables: frozenset[str], active: dict[str, Definition]) -> frozenset[str]:
     return variables | {name for name, definition in active.items() if not definition.is_function}
+
+
+def _without(names: dict[str, Definition], name: str) -> dict[str, Definition]:
+    return {other: definition for other, definition in names.items() if other != name}
 
 
 def _with_values(body: Basic, names: dict[str, Definition]) -> Tuple:
@@ -176,26 +175,37 @@ class _Unfolder:
     ) -> tuple[dict[str, Definition], set[Given]]:
         """The names that move, and the models: equations such as y = w x + e, in a fit of y."""
         names = self.moving_with(variables, self.candidates)
-        active, moving = names | outer, _moving(variables, names)
-        data, models = set(), set()
-        for carrier in sorted(names.keys() & letters_in(_with_values(body, names)) - outer.keys()):
-            rest = {name: definition for name, definition in active.items() if name != carrier}
-            formula, given, gaps = _with_values(body, rest), names[carrier].given, set()
-            for part in (u for u in parts(formula) if isinstance(u, Add | Mul)):
-                if carrier in letters_in(part) and moving - {carrier} & letters_in(part):
-                    tried = (_Unfolder([], self.fixed).within(part, u) for u in (rest, active))
-                    before, after = (moving_terms(each, variables) for each in tried)
-                    if not after or any(carrier not in before[u] for u in before.keys() - after):
-                        data.add(given)
-                        gaps |= {part} if part.is_Add and not after else set()
+        used = letters_in(_with_values(body, names))
+        # Eq(u + w, a) may define a. In a formula without a, it is as likely to tie u to w.
+        data = {d.given for name, d in names.items() if d.is_reversed and name not in used}
+        models = set()
+        for carrier in sorted(names.keys() & used - outer.keys()):
+            given = names[carrier].given
+            formula = _with_values(body, _without(names, carrier))
+            cancelled = dict(self.cancelled(formula, carrier, variables, names | outer))
+            residuals = frozenset(u for u, left in cancelled.items() if u.is_Add and not left)
             elsewhere = Tuple(formula, *(g.condition for g in self.assumptions if g != given))
             own = carriers_in(names[carrier].value).items()
             noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
-            is_only_fitted = carrier not in letters_in(formula, frozenset(gaps))
-            if is_only_fitted and noise - letters_in(elsewhere) - self.fixed:
+            if cancelled:
+                data.add(given)
+            if carrier not in letters_in(formula, residuals) and (
+                noise - letters_in(elsewhere) - self.fixed
+            ):
                 models.add(given)
         kept = [definition for definition in self.candidates if definition.given not in data]
         return self.moving_with(variables, kept), models
+
+    def cancelled(
+        self, formula: Basic, name: str, variables: frozenset[str], active: dict[str, Definition]
+    ) -> Iterator[tuple[Basic, Any]]:
+        """Each part that loses a moving term when the name is replaced, and the terms it keeps."""
+        rest, trial = _without(active, name), _Unfolder([], self.fixed)
+        for part in (u for u in parts(formula) if isinstance(u, Add | Mul)):
+            if name in letters_in(part) and _moving(variables, rest) & letters_in(part):
+                old, new = (moving_terms(trial.within(part, u), variables) for u in (rest, active))
+                if not new or any(name not in old[term] for term in old.keys() - new):
+                    yield part, new
 
     @staticmethod
     def moving_with(
@@ -230,21 +240,6 @@ class _Unfolder:
             if is_model and is_idle and stands_apart(spare, moving, body):
                 raise Doubt(advice(given))
 
-    def require_clear_subject(
-        self, active: dict[str, Definition], variables: frozenset[str], body: Basic
-    ) -> None:
-        """Eq(u + w, a) may define a. In a formula of u, it is as likely to tie u to w."""
-        moving, inside = _moving(variables, active), letters_in(body)
-        for given, name, value, is_reversed in active.values():
-            bare = {carrier_of(term) for term in Add.make_args(value) if is_variable(term)}
-            others = bare if carrier_of(name) in inside else real_letters_in(value)
-            if (
-                is_reversed
-                and carrier_of(name) in moving
-                and (others - moving - self.fixed) & inside
-            ):
-                raise Doubt(advice(given))
-
     def within(
         self, node: Any, active: dict[str, Definition], bound: frozenset[Basic] = frozenset()
     ) -> Any:
@@ -267,7 +262,6 @@ class _Unfolder:
         inner = own_names | active
         if isinstance(node, Derivative):
             self.require_no_model(inner, variables, node.args[0])
-        self.require_clear_subject(own_names, variables, node.args[0])
         written, body = node.args[0], self.within(node.args[0], inner, bound)
         node = rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
         aside = {definition.given for definition in inner.values()} | models
@@ -287,8 +281,7 @@ class _Unfolder:
         if values is None or guarded or not loose.isdisjoint({*bound, *given.every}):
             raise Doubt(advice(given))
         self.used[definition] = None
-        others = {carrier: d for carrier, d in active.items() if d != definition}
-        value = self.within(value, others)
+        value = self.within(value, _without(active, carrier_of(name)))
         if carrier_of(name) in letters_in(value):
             raise Doubt(advice(given))  # defined in a circle
         value = substituted(value, values)

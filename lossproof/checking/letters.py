@@ -6,7 +6,20 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, And, Basic, Eq, Implies, Indexed, IndexedBase, Integral, Mul, Symbol, exp
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Eq,
+    Implies,
+    Indexed,
+    IndexedBase,
+    Integral,
+    Mul,
+    Symbol,
+    ZeroMatrix,
+    exp,
+)
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -35,6 +48,10 @@ def both_ways(given: Given) -> tuple[Any, ...]:
     """An equation's sides, both ways round. Nothing for any other assumption."""
     equation = equation_in(given)
     return () if equation is None else (equation.args, equation.args[::-1])
+
+
+def is_zero(side: Basic) -> bool:
+    return side == 0 or isinstance(side, ZeroMatrix)
 
 
 def carrier_of(name: Any) -> str:

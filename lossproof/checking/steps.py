@@ -9,7 +9,7 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any
 
-from sympy import Basic, IndexedBase, MatrixSymbol, Symbol, Tuple, ZeroMatrix
+from sympy import Basic, IndexedBase, MatrixSymbol, Symbol, Tuple
 
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
@@ -17,7 +17,7 @@ from lossproof.checking.decision import GLANCE, Lemmas, decide
 from lossproof.checking.definitions import Unfolding, advice, unfold
 from lossproof.checking.generality import require_no_other_reading, require_no_stray_bound
 from lossproof.checking.indices import readings
-from lossproof.checking.letters import Doubt, carriers_in, conjuncts
+from lossproof.checking.letters import Doubt, carriers_in, conjuncts, is_zero
 from lossproof.checking.matrices import implied_conditions, require_shapes
 from lossproof.checking.moments import restated, symmetric_variances
 from lossproof.checking.optimum import names_an_optimiser, obligations
@@ -163,8 +163,8 @@ def _holds_despite(
     if not isinstance(operation, Optimum):
         # That a derivative is 0 says itself what is held fixed, if the equations are its reason.
         sides = statement.lhs, statement.rhs
-        is_zero = operation in sides and any(u == 0 or isinstance(u, ZeroMatrix) for u in sides)
-        return is_zero and {part for use in verdict.uses for part in conjuncts(use)} >= {*tie.links}
+        is_flat = operation in sides and any(map(is_zero, sides))
+        return is_flat and {part for use in verdict.uses for part in conjuncts(use)} >= {*tie.links}
     if names_an_optimiser(statement):
         return not tie.is_by_equation  # it is the best value at every value of a slack
     carriers = carriers_in(Tuple(statement.lhs, statement.rhs, *(g.condition for g in tie.links)))
@@ -187,7 +187,7 @@ def _decide_unfolded(
     unclear = [definition for definition in unfolding.used if not definition.is_function]
     if verdict.status is Status.PROVED:
         uses += [definition.given for definition in unfolding.used]
-        unclear = [definition for definition in unclear if definition.may_constrain(statement)]
+        unclear = [definition for definition in unclear if definition.may_constrain]
     verdict = replace(verdict, uses=tuple(dict.fromkeys(uses)))
     if not unclear:
         return verdict

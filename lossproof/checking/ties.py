@@ -24,6 +24,7 @@ from lossproof.checking.letters import (
     carrier_of,
     counts_in,
     is_variable,
+    is_zero,
     letters_by_term,
     letters_in,
     reach,
@@ -77,11 +78,13 @@ def tie_in_calculus(
         # An inequality only says where the step is, unless it holds in a random variable.
         if _is_equation(given.condition) or (given.condition.has(Random) and _narrows(given))
     }
-    slopes = {given: u for given in links for u, _ in both_ways(given) if isinstance(u, Derivative)}
+    slopes = {
+        g: u for g in links for u, v in both_ways(g) if isinstance(u, Derivative) and is_zero(v)
+    }
     solved = {written, *(u.expr for u in slopes.values() if variables & letters_in(u.args[1][0]))}
     where = tuple(g for g in free if g not in links and not g.condition.has(Random))
     for given in list(links) if is_slope and _reach(links, moving, fixed)[1] else ():
-        is_solved = given in slopes and slopes[given].expr in solved and _is_zero(given)
+        is_solved = given in slopes and slopes[given].expr in solved
         if is_solved or _is_later_entry(given, node) or _makes_stationary(given, body, where):
             del links[given]
     reached, first = _reach(links, moving, fixed)
@@ -166,10 +169,6 @@ def _narrows(given: Given) -> bool:
         return True
     edge = Statement(condition.gts, ">=", condition.lts, where_defined=True)
     return decide(edge, Lemmas(), GLANCE).status is not Status.PROVED
-
-
-def _is_zero(given: Given) -> bool:
-    return any(u == 0 or isinstance(u, ZeroMatrix) for u, _ in both_ways(given))
 
 
 @lru_cache(maxsize=1024)
