@@ -11,7 +11,7 @@ from sympy import Basic, Eq, Symbol, Tuple, false, true
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from lossproof.checking.indices import is_bound
+from lossproof.checking.indices import indices, is_bound
 from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, is_variable, letters_in
 from lossproof.language import Event, Given, Moment, Random, Statement
 from lossproof.language.measures import shared_measure, without_measure
@@ -77,15 +77,20 @@ def _is_met(bound: Any, others: list[Given]) -> bool:
     return not find_counterexample(claim, thorough=False)
 
 
-def require_no_other_reading(statement: Statement, is_refuted: Callable[[Statement], bool]) -> None:
-    """No refutation counts that a range or a "for all", left unsaid, would take away."""
+def require_no_other_reading(statement: Statement, is_refuted: Callable[[Statement], bool]) -> str:
+    """No refutation counts that an index's range or a "for all", left unsaid, would take away.
+
+    Of a subscript that is no index, the refutation stands, with the advice that is returned.
+    """
     sides = Tuple(statement.lhs, statement.rhs)
     _require_same_measure(sides, statement.given)
     if ranges := _unsaid_ranges(sides, statement.given):
         statement = replace(statement, given=(*statement.given, *map(Given, ranges)))
         if not is_refuted(statement):
-            wanted = ", ".join(map(str, ranges))
-            raise Doubt(f"it fails where an index is outside the sum's range: assume {wanted}")
+            advice = f"it fails outside the sum's range: assume {', '.join(map(str, ranges))}"
+            if any(indices((bound.lhs for bound in ranges), Symbols(sides).bound)):
+                raise Doubt(advice)
+            return advice
     wider = {given: free for given in statement.given if (free := _at_one_point(given, sides))}
     general = (replace(g, every=(*g.every, *wider.get(g, ()))) for g in statement.given)
     if wider and not is_refuted(replace(statement, given=tuple(general))):
@@ -94,9 +99,10 @@ def require_no_other_reading(statement: Statement, is_refuted: Callable[[Stateme
             f"{show(given)} is about one value of {show(variable)}, and the step fails at others: "
             f"write ForAll({variable}, ...) if it holds for all"
         )
+    return ""
 
 
-def _unsaid_ranges(sides: Basic, assumed: tuple[Given, ...]) -> list[Basic]:
+def _unsaid_ranges(sides: Basic, assumed: tuple[Given, ...]) -> list[Any]:
     """That each free subscript is within the range of the sum through its array."""
     free = Symbols(sides).free.keys()
     free -= {u for g in assumed if is_bound(g.condition) for u in g.condition.free_symbols}

@@ -124,8 +124,10 @@ def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
             used = [given for given in verdict.uses if given in plain.given]
             require_signs_to_follow(plain, used)
             require_no_stray_bound(plain, used)
-        elif verdict.status is Status.REFUTED:
-            require_no_other_reading(plain, is_refuted)
+        elif verdict.status is Status.REFUTED and (
+            hint := require_no_other_reading(plain, is_refuted)
+        ):
+            verdict = replace(verdict, reason=f"{verdict.reason}\n{hint}")
         for operation, tie in unfolding.ties.items():
             is_relevant = _bears_on(operation, verdict, unfolding)
             if is_relevant and not _holds_despite(tie, operation, verdict, lemmas, work):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from flint import fmpq
 from sympy import Basic, Indexed, IndexedBase, Symbol
 
 from lossproof.language import is_whole
+from lossproof.language.scoping import Ranged, Symbols, parts
 from lossproof.refuter.evaluator import compiled, name_of
 from lossproof.refuter.limits import NO_VALUE, Abstain, meter
 from lossproof.refuter.matrices.evaluation import OWN_MEMBERS, OutOfRange
@@ -58,6 +60,7 @@ class Condition:
     """A condition for all values of `every`, at the first or the second parameter values."""
 
     def __init__(self, condition: Basic, every: tuple[Symbol, ...], second: tuple = ()) -> None:
+        condition = _with_slopes_in_range(condition, every)
         self.program = compiled(condition, every)
         self.every, self.second = every, second
         self.variables = with_second_values(self.program.variables, second)
@@ -114,6 +117,28 @@ class Condition:
             program = compiled(offset)
             margin = max(margin, abs(floor(program(point))) + 1)
         return min(marks) - margin, max(marks) + margin
+
+
+@lru_cache(maxsize=256)
+def _with_slopes_in_range(condition: Basic, every: tuple[Symbol, ...]) -> Basic:
+    """A derivative by x[j] is 0 beyond the sums through x, where j is not one known number."""
+    cases = {}
+    for slope in condition.atoms(sympy.Derivative) if every else ():
+        entry, body = slope.variables[0], slope.expr
+        if len(slope.args) > 2 or not isinstance(entry, Indexed) or entry.args[1] not in every:
+            continue
+        sums = (u for u in parts(body, stop=sympy.Sum) if isinstance(u, sympy.Sum))
+        ranges = {u.limits[0] for u in sums if u.has(entry.base)}
+        if len(ranges) == 1 and len(entry.indices) == 1:
+            ((index, low, high),) = ranges
+            uses = [u for u in parts(body, stop=Indexed) if getattr(u, "base", u) == entry.base]
+            scopes = [u for u in parts(body) if isinstance(u, Ranged) and u.has(entry.base)]
+            is_summed = all(u.args[1:] == ((index, low, high),) for u in scopes)
+            if is_summed and set(uses) == {entry.base[index]} and index not in Symbols(body).free:
+                inside = (entry.args[1] >= low) & (entry.args[1] <= high)
+                zero = sympy.Mul(0, body, evaluate=False)  # defined only where the body is
+                cases[slope] = sympy.Piecewise((slope, inside), (zero, True))
+    return condition.xreplace(cases) if cases else condition
 
 
 def _offsets(node: Basic, every: tuple[Symbol, ...]) -> Iterator[Basic]:
