@@ -105,7 +105,7 @@ def unfold(statement: Statement) -> Unfolding:
         fixed |= letters_in(Tuple(*(u for u in sides if u not in optima))) - named - parameters
     unfolder = _Unfolder(list(written), fixed)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
-    names, models = unfolder.names_in(Tuple(*optima), parameters, active)
+    names, models = unfolder.names_in(Tuple(*(u.objective for u in optima)), parameters, active)
     active |= names
     laws = idle_laws(sides, parameters, written)
     aside = models if laws and improper_law(statement) else models | laws
@@ -171,21 +171,23 @@ class _Unfolder:
         ]
 
     def names_in(
-        self, body: Basic, variables: frozenset[str], outer: dict[str, Definition]
+        self, body: Tuple, variables: frozenset[str], outer: dict[str, Definition]
     ) -> tuple[dict[str, Definition], set[Given]]:
         """The names that move, and the models: equations such as y = w x + e, in a fit of y."""
         names = self.moving_with(variables, self.candidates)
-        used = letters_in(_with_values(body, names))
-        # Eq(u + w, a) may define a. In a formula without a, it is as likely to tie u to w.
-        data = {d.given for name, d in names.items() if d.is_reversed and name not in used}
-        models = set()
-        for carrier in sorted(names.keys() & used - outer.keys()):
-            given = names[carrier].given
+        data, models = set(), set()
+        for carrier, (given, _, value, is_reversed) in names.items():
             formula = _with_values(body, _without(names, carrier))
+            each = (letters_in(_with_values(u, _without(names, carrier))) for u in body)
+            uses = [letters for letters in each if carrier in letters]
+            if is_reversed and (not uses or any(variables & letters for letters in uses)):
+                data.add(given)  # Eq(u + w, a) defines a only in a formula of a that lacks w
+            if not uses or carrier in outer:
+                continue
             cancelled = dict(self.cancelled(formula, carrier, variables, names | outer))
             residuals = frozenset(u for u, left in cancelled.items() if u.is_Add and not left)
             elsewhere = Tuple(formula, *(g.condition for g in self.assumptions if g != given))
-            own = carriers_in(names[carrier].value).items()
+            own = carriers_in(value).items()
             noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
             if cancelled:
                 data.add(given)
@@ -258,7 +260,7 @@ class _Unfolder:
         variables = frozenset(carrier_of(u) for u in own if is_variable(u))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
-        own_names, models = self.names_in(node.args[0], variables, active)
+        own_names, models = self.names_in(Tuple(node.args[0]), variables, active)
         inner = own_names | active
         if isinstance(node, Derivative):
             self.require_no_model(inner, variables, node.args[0])

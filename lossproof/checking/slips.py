@@ -220,5 +220,6 @@ def require_room_to_vary(constraints: Iterable[Given], over: Sequence[Basic]) ->
         if is_solved or any(names & letters_in(u.args[1][0]) for u in slopes):
             raise Doubt(
                 f"{show(given.condition)} leaves the optimum only its own solutions to choose "
-                "from: take the optimum above that assumption, or without it"
+                "from: take the optimum above that assumption, or without it. A definition has "
+                "its name on the left"
             )

@@ -69,6 +69,7 @@ CANCELS = {
         D(Norm(z) ** 2 + Scalar(m.T * (A * z - s)), z), 2 * z + A.T * m, 2 * z, Eq(A * z, s),
     ),
     "at the best scale": (D(-N * log(q) - v / (2 * q**2), q), 0, -N / q, Eq(N * q**2, v)),
+    "at the best rate": (D(a * log(q) - N * q, q), 0, N * log(q), Eq(N * q, a)),
     "a model": (D(fit + w**2, w), slope + 2 * w, 2 * w, model),
     "a model, in an optimum": (
         ArgMin(fit + w**2, w), Sum(x[i] * y[i], rows) / (Sum(x[i] ** 2, rows) + 1), 0, model,
