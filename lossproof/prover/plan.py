@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from sympy import Derivative
+
 from lossproof.kernel import Theorem, TooLarge, conclude, suppose
 from lossproof.kernel.expectation import is_value, value_at
 from lossproof.kernel.limits import budget, share, spend
@@ -229,6 +231,7 @@ class _Plan:
             scope = Scope.knowing(premises, [s for s in plain if s.variables or not s.guards])
             # An assumption about a derivative holds once its function is shown to be smooth.
             smooth = [scope.attempt("instance", a) for a in chosen if a.guards and not a.every]
+            smooth += [self.at_own_index(scope, a) for a in chosen if _is_about_slopes(a)]
             if any(smooth):
                 scope = Scope.knowing(premises, scope.sources + [Schema(f) for f in smooth if f])
             if self.moments and self.problem.goals[-1].claim.signs != ZERO:
@@ -238,6 +241,13 @@ class _Plan:
         for fact in self.positive:
             scope.learn(fact)
         return scope
+
+    def at_own_index(self, scope: Scope, assumption: Assumption) -> Fact | None:
+        """A derivative by x[j], for every j, has a plain form only at the j of the step."""
+        free = {a.label.text: a.term for a in self.problem.goals[-1].free if a.head == "var"}
+        values = [free[u.name] for u in assumption.source.every if u.name in free]
+        is_named = len(values) == len(assumption.every)
+        return scope.attempt("instance", assumption, *values) if is_named else None
 
     def stuck(self, claim: Claim) -> SearchResult:
         if not self.depth:
@@ -306,6 +316,12 @@ def _is_about_outcomes(assumption: Assumption) -> bool:
     return assumption.kind in ("identical", "distribution") or (
         repeats and assumption.kind == "claim"
     )
+
+
+def _is_about_slopes(assumption: Assumption) -> bool:
+    source = assumption.source
+    is_general = isinstance(source, Given) and bool(assumption.every) and not _is_step(assumption)
+    return is_general and source.condition.has(Derivative)
 
 
 def _is_step(assumption: Assumption) -> bool:

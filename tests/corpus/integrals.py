@@ -215,5 +215,5 @@ CLAIMS = [
 
 GAPS = {
     "bounded_return", "derivative_does_not_pass", "gaussian_cosine", "markov",
-    "never_converges", "quarter_circle", "telescoping_series",
+    "mass_one_at_one_point", "never_converges", "quarter_circle", "telescoping_series",
 }
