@@ -104,7 +104,7 @@ def require_no_other_reading(statement: Statement, is_refuted: Callable[[Stateme
 
 def _unsaid_ranges(sides: Basic, assumed: tuple[Given, ...]) -> list[Any]:
     """That each free subscript is within the range of the sum through its array."""
-    free = Symbols(sides).free.keys()
+    free = set(Symbols(sides).free)
     free -= {u for g in assumed if is_bound(g.condition) for u in g.condition.free_symbols}
     found = list(_arguments(sides, {}))
     ends = {slot: ranges[u] for slot, u, ranges in found if u.is_integer and u in ranges}
