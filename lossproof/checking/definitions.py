@@ -105,7 +105,8 @@ def unfold(statement: Statement) -> Unfolding:
         fixed |= letters_in(Tuple(*(u for u in sides if u not in optima))) - named - parameters
     unfolder = _Unfolder(list(written), fixed)
     active = {carrier_of(d.name): d for d in unfolder.candidates if d.is_function}
-    names, models = unfolder.names_in(Tuple(*(u.objective for u in optima)), parameters, active)
+    objectives = Tuple(*(optimum.objective for optimum in optima))
+    names, models = unfolder.names_in(objectives, parameters, active, is_fit=True)
     active |= names
     laws = idle_laws(sides, parameters, written)
     aside = models if laws and improper_law(statement) else models | laws
@@ -171,32 +172,37 @@ class _Unfolder:
         ]
 
     def names_in(
-        self, body: Tuple, variables: frozenset[str], outer: dict[str, Definition]
+        self, body: Tuple, variables: frozenset[str], outer: dict[str, Definition], *, is_fit: bool
     ) -> tuple[dict[str, Definition], set[Given]]:
-        """The names that move, and the models: equations such as y = w x + e, in a fit of y."""
+        """The names that move, and the models: equations such as y = w x + e, in a fit of y.
+
+        A fit is an optimum or a derivative. Only there may an equation be a constraint or a model.
+        """
         names = self.moving_with(variables, self.candidates)
         data, models = set(), set()
-        for carrier, (given, _, value, is_reversed) in names.items():
-            formula = _with_values(body, _without(names, carrier))
-            each = (letters_in(_with_values(u, _without(names, carrier))) for u in body)
-            uses = [letters for letters in each if carrier in letters]
-            if is_reversed and (not uses or any(variables & letters for letters in uses)):
-                data.add(given)  # Eq(u + w, a) defines a only in a formula of a that lacks w
-            if not uses or carrier in outer:
-                continue
-            cancelled = dict(self.cancelled(formula, carrier, variables, names | outer))
-            residuals = frozenset(u for u, left in cancelled.items() if u.is_Add and not left)
-            elsewhere = Tuple(formula, *(g.condition for g in self.assumptions if g != given))
-            own = carriers_in(value).items()
-            noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
-            if cancelled:
-                data.add(given)
-            if carrier not in letters_in(formula, residuals) and (
-                noise - letters_in(elsewhere) - self.fixed
-            ):
-                models.add(given)
+        for carrier, definition in names.items():
+            others = _without(names, carrier)
+            uses = [u for part in body if carrier in (u := letters_in(_with_values(part, others)))]
+            is_mixed = is_fit and any(variables & letters for letters in uses)
+            if definition.is_reversed and (is_mixed or not uses):
+                data.add(definition.given)  # Eq(u + w, a) defines a in a formula of a without w
+            if is_mixed and carrier not in outer:
+                formula = _with_values(body, others)
+                if cancelled := dict(self.cancelled(formula, carrier, variables, names | outer)):
+                    data.add(definition.given)
+                    if self.is_model(definition, formula, cancelled):
+                        models.add(definition.given)
         kept = [definition for definition in self.candidates if definition.given not in data]
         return self.moving_with(variables, kept), models
+
+    def is_model(self, equation: Definition, formula: Basic, cancelled: dict[Basic, Any]) -> bool:
+        """Its name is only in residuals, and a letter of its own can take up any change."""
+        residuals = frozenset(part for part, left in cancelled.items() if part.is_Add and not left)
+        elsewhere = Tuple(formula, *(g.condition for g in self.assumptions if g != equation.given))
+        own = carriers_in(equation.value).items()
+        noise = {letter for letter, u in own if not declared_sign(u) and not u.is_integer}
+        is_fitted = carrier_of(equation.name) not in letters_in(formula, residuals)
+        return is_fitted and bool(noise - letters_in(elsewhere) - self.fixed)
 
     def cancelled(
         self, formula: Basic, name: str, variables: frozenset[str], active: dict[str, Definition]
@@ -260,11 +266,12 @@ class _Unfolder:
         variables = frozenset(carrier_of(u) for u in own if is_variable(u))
         for name in sorted(variables & active.keys()):
             raise Doubt(advice(active[name].given))
-        own_names, models = self.names_in(Tuple(node.args[0]), variables, active)
+        written, is_slope = node.args[0], isinstance(node, Derivative)
+        own_names, models = self.names_in(Tuple(written), variables, active, is_fit=is_slope)
         inner = own_names | active
-        if isinstance(node, Derivative):
-            self.require_no_model(inner, variables, node.args[0])
-        written, body = node.args[0], self.within(node.args[0], inner, bound)
+        if is_slope:
+            self.require_no_model(inner, variables, written)
+        body = self.within(written, inner, bound)
         node = rebuilt(node, (body, *(self.within(part, active, bound) for part in node.args[1:])))
         aside = {definition.given for definition in inner.values()} | models
         aside |= idle_laws(body, variables, self.assumptions)

@@ -83,6 +83,7 @@ MOVES = {
         D(Sum(Norm(misses[i]) ** 2, rows), z), -2 * AsMatrix(Sum(misses[i], rows)),
         Eq(misses[i], inputs[i] - z),
     ),
+    "cancelling, under an integral": (Integral(u - t, (t, 0, 1)), a, Eq(u, t + a)),
     "under Subs": (Subs(u + 1, w, 2), 5, Eq(u, w**2)),
     "a function everywhere": (D(g(2 * a), a), 2 * exp(2 * a), ForAll(t, Eq(g(t), exp(t)))),
 }  # fmt: skip
