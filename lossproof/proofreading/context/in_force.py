@@ -191,7 +191,10 @@ class Context:
 
     def conditions_at(self, passage: Passage, chain: MeantChain) -> list[Node]:
         """Those stated before, and those that follow the chain in its row: "for t ≥ 0"."""
-        stated = self.conditions.values()
+        nearby = self.contents.nearby
+        stated = [
+            c for c in self.conditions.values() if nearby.reaches(c.position, passage.position)
+        ]
         found = [c.relation for c in stated if not c.is_local or c.position >= self.last_display]
         found += (Node("relation", "<", (x, ZERO)) for x in sorted(self.known.negative, key=repr))
         later = passage.chains[passage.chains.index(chain) + 1 :]

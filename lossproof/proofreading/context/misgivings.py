@@ -145,13 +145,16 @@ def _letters(passage: Passage) -> list[str]:
 
 
 def _constraints(passage: Passage) -> Iterator[Node]:
-    """The equations between letters that define no name and are no identity."""
+    """The equations between letters that are no identity, and that no name stands in for."""
     formula = passage.formula
     for chain in passage.chains:
         sides = [side for side in chain.sides if isinstance(side, Node)]
         if [link.sign for link in chain.written.links] != ["="] or len(sides) != 2:
             continue
         equation, (left, right) = Node("relation", "=", sides), sides
+        has_one_input = len(_roots([right]) - _roots([left])) == 1 == len(free(right))
+        if left.kind == "symbol" != right.kind and has_one_input:
+            yield equation  # τ = 1/σ² gives σ as much as it gives τ
         if is_name(left) or kinds(equation) & {"derivative", "expect", "apply", "integral"}:
             continue
         is_stated = formula.is_comment or _LAYS_DOWN.search(formula.before[-200:])

@@ -96,6 +96,11 @@ class Nearby:
         own, last = self.parts[at], self.parts[-1]
         return own is not None and (own.is_proof or last is None or last.number != own.number)
 
+    def reaches(self, at: int, later: int) -> bool:
+        """What a theorem supposes holds to the end of its proof."""
+        own, other = self.parts[at], self.parts[later]
+        return own is None or (other is not None and other.number == own.number)
+
     def is_idle(self, at: int) -> bool:
         """Whether it tells of a case that no display is about."""
         is_case = _SUPPOSES.search(prose.last_sentence(self.leads[at]))

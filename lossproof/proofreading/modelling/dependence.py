@@ -34,13 +34,18 @@ def explicit(nodes: Sequence[Node], known: Declarations) -> list[Node]:
 
 def _dependent_on(variable: Node, known: Declarations, also: set[str]) -> Callable[[Node], bool]:
     letter = stem(variable.text)
+    moving = {
+        root(letter),
+        *(name for name, inputs in known.depends_on.items() if letter in inputs),
+    }
+    moving = {name for name in moving if name == root(letter) or not name.isascii()}  # p_θ
 
     def depends(node: Node) -> bool:
         name = stem(node.text)
         if variable in node.args or (name == letter and node.kind == "symbol"):
             return False
         label = re.split(r"[_^]", name, maxsplit=1)[1:]
-        in_label = bool(label) and root(letter) in label[0] and not _is_word(label[0])
+        in_label = bool(label) and any(m in label[0] for m in moving) and not _is_word(label[0])
         is_entry = root(name) == letter and any(
             index.kind != "number" and index.text not in known.counts for index in node.args
         )
