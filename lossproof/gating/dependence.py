@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 
 from lossproof.gating.definitions import Definitions, unnamed
 from lossproof.gating.entries import Entry
@@ -47,6 +47,23 @@ def doubts(
                                 f"{show(name)} moves with {show(variable)}, and so may "
                                 f"{root(other)}: give its formula, or its arguments"
                             )
+
+
+def unused_ties(
+    step: Entry, others: Sequence[Entry], definitions: Definitions, fixed: Set[str]
+) -> Iterator[str]:
+    """As "recall that a = σ(wx)" is, below a step that holds a fixed while w moves."""
+    for node in parts(step.sides, "derivative", "optimum", "integral"):
+        moved = {root(variable.text) for variable in bound_by(node)}
+        held = _roots(node.args[-1]) - fixed - moved
+        for span, (name, value) in ((entry.span, entry.tie) for entry in others if entry.tie):
+            if (letter := root(name_of(name))) in held:
+                inputs = _roots(definitions.unfolded(value, step.span, held=bound_by(node)))
+                if moved & inputs - _roots(name):
+                    yield (
+                        f"{letter} is held fixed, and line {span.line} makes it move: define it "
+                        f"above this step, or say `{letter} \\text{{ is held fixed}}`"
+                    )
 
 
 def _is_named_after(text: str, name: Node) -> bool:

@@ -46,17 +46,24 @@ class Entry:
     varying: tuple[Node, ...] = ()  # what the constant of ∝ or "+ const" is free of
     restates: bool = False  # it is marked as a definition, but its name has a meaning already
     is_optional: bool = False  # an assumption from the prose, which is left out if it is unread
+    is_condition: bool = False  # or may be one, so that it matters if it is not used
+    letters: frozenset[str] = frozenset()  # that it is written with, whether or not it is read
+    general: tuple[Node, ...] = ()  # the indices, beyond i, j and k, for all of which it holds
     advice: str = ""  # for a claim that may be meant as an assumption or a definition
     position: int = -1  # of its formula in the document
     moment: int = 0  # how many entries were read before it, which settles the definitions in force
     claim: WrittenClaim | None = None  # of a step or an assumption, with no definition put in
     name: Node | None = None  # that a definition gives a value
+    tie: tuple[Node, Node] | None = None  # a name and the value that it is said to have
     standing: Standing = Standing.STATED
     names_used: set[str] = field(default_factory=set)  # those that are defined, at any depth
 
     @property
     def text(self) -> str:
         return " ".join(self.written.text[:MAX_SHOWN].replace("&", "").split())
+
+    def reaches(self, step: Entry) -> bool:
+        return self.scope is None or step in self.scope
 
     def refuse(self, cause: str) -> None:
         self.claim = None

@@ -11,6 +11,9 @@ from lossproof.proofreading.reading.calls import is_density_call, targets_of
 from lossproof.proofreading.terms import name_of, names, parts
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
+from lossproof.readers.vocabulary import ACCENTS
+
+_OF_STATISTICS = ACCENTS["\\bar"], ACCENTS["\\hat"]
 
 
 class History:
@@ -48,6 +51,8 @@ class History:
         """Whether nothing has been said of it that its distribution could follow from."""
         subject = left.args[0] if left.kind == "opaque" and "∣" in left.text else left
         if not name_of(subject) or self.definitions.value_of(subject):
+            return False
+        if self.distributed and subject.kind == "symbol" and subject.text[1:2] in _OF_STATISTICS:
             return False
         return self.distributed.isdisjoint(_targets(subject))
 

@@ -16,7 +16,7 @@ from lossproof.proofreading.context.laws import moments
 from lossproof.proofreading.judging.claims import DEFINITIONS, INEQUALITIES
 from lossproof.proofreading.judging.routes import WrittenClaim
 from lossproof.proofreading.reading.membership import Membership, membership
-from lossproof.proofreading.terms import ZERO, kinds, name_of, names, parts, symbol
+from lossproof.proofreading.terms import ZERO, free, kinds, name_of, names, offset, parts, symbol
 from lossproof.readers.formulas import Span, Unreadable
 from lossproof.readers.syntax import Node
 
@@ -41,6 +41,7 @@ _NO_CONDITION = (
     "this states no condition that is known. Write it as a formula, such as `Q^\\top Q = I`, "
     f"or use one of these words: {', '.join(_PREDICATES)}, random, constant, positive"
 )
+_NO_SET = "this set has no meaning here"
 _COPULA = r"\s*((is|are) )?(an? )?"
 
 
@@ -70,6 +71,13 @@ class Ledger:
         self.entries: list[Entry] = []
         self.history = History(self.definitions)
         known = contents.known  # two of whose parts are changed as the names get their values
+        subscripts = (offset(i) for s in parts(contents.claims, "symbol") for i in s.args)
+        self.shifted = dict.fromkeys(  # as the t of x_(t - 1) is, which shows that it runs
+            index
+            for index, shift in subscripts
+            if shift and index.kind == "symbol" and index.text.islower()
+            if index.text not in {*known.counts, *"ijk"}
+        )
         self.as_declared = replace(known, depends_on={**known.depends_on}, numbers={*known.numbers})
 
     def lone(self, entry: Entry, words: str, is_marked: bool, setting: Setting) -> list[Entry]:
@@ -113,8 +121,9 @@ class Ledger:
         is_display = setting.passage.formula.display
         if (said := membership(member, space)) is None:
             if setting.passage.formula.is_comment or (is_display and not is_stated):
-                raise Unreadable("this set has no meaning here", space.span or entry.span)
-            return []
+                raise Unreadable(_NO_SET, space.span or entry.span)
+            entry.kind, entry.note, entry.sides = "skipped", _NO_SET, ()
+            return [entry]
         is_free = parameters(member) is not None and not self.definitions.value_of(member)
         is_unknown = is_free and not names(member) & self.history.mentioned
         is_claim = is_display and not is_stated and not is_unknown
@@ -142,6 +151,7 @@ class Ledger:
         """One that is marked so may also abbreviate an expression with a new letter in it."""
         name, value = entry.sides
         entry.kind, entry.sign, entry.name, entry.standing = "definition", "=", name, standing
+        entry.tie = None if standing is Standing.RESULT else (name, value)
         since = len(self.entries) if name_of(name) in self.history.mentioned else 0
         if not is_explicit or self.history.is_new(name, value, entry.span):
             self.definitions.add(name, value, entry.span, since)
@@ -182,6 +192,9 @@ class Ledger:
         entry.kind, entry.scope, entry.clauses = "assumption", setting.scope, setting.clauses
         entry.sign = "=" if entry.sign in DEFINITIONS else entry.sign
         left, right = entry.sides
+        entry.is_condition = True
+        if setting.passage.formula.is_comment and len(entry.sign) == 1:
+            entry.general = tuple(i for i in self.shifted if i in free(left) | free(right))
         entry.scope = setting.theorem if entry.scope is None else entry.scope
         if entry.sign in "=" + INEQUALITIES:
             entry.claim = WrittenClaim(left, entry.sign, right)

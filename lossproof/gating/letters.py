@@ -155,6 +155,11 @@ class Letters:
             return variable_of(letter) if is_modelled and letter in self.random else None
         return letter if letter in self.random else None
 
+    def is_narrowed(self, name: Node) -> bool:
+        """To less than the real numbers, in the whole derivation."""
+        said = self.facts.get(name_of(name), Membership())
+        return said != Membership() or name in self.known.positive | self.known.negative
+
     def is_positive(self, name: Node) -> bool:
         said = self.facts.get(stem(name_of(name)))
         is_declared = said.sign == "positive" if said else name in self.known.positive

@@ -12,7 +12,7 @@ from lossproof.gating.entries import Entry
 from lossproof.gating.letters import Letters
 from lossproof.language.matrices import AsMatrix, PositiveSemidefinite, shape_of
 from lossproof.language.moments import taken_under
-from lossproof.language.scoping import substituted
+from lossproof.language.scoping import Symbols, substituted
 from lossproof.proofreading.context.declarations import root
 from lossproof.proofreading.context.sorts import stem
 from lossproof.proofreading.modelling.lowering import RELATIONS, Lowering
@@ -162,7 +162,8 @@ class DerivationLowering(Lowering):
             found = sp.Implies(where, found, evaluate=False) if guards else found
         for clause in (clause for clause in clauses.args if clause.text == "under"):
             found = language.Measure(clause.args[0].text).of(found)
-        every = list(dict.fromkeys(_general(listed("every"), found)))
+        running = (i for i in map(self.value, entry.general) if i in Symbols(found).subscripts)
+        every = list(dict.fromkeys(_general([*listed("every"), *running], found)))
         return language.ForAll(every, found) if every else found
 
     def relation(self, sign: str, left: Node, right: Node) -> Any:

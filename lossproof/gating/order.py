@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from lossproof.gating.asides import Aside, asides
 from lossproof.gating.entries import Entry
+from lossproof.gating.excuses import letters_in
 from lossproof.gating.ledger import Ledger, Setting
 from lossproof.gating.roles import Roles
 from lossproof.proofreading.context.contents import Passage
@@ -83,6 +84,7 @@ class Order:
                     condition.scope += (e for e in remarked if e not in condition.scope)
         for moment, entry in enumerate(own, start):
             entry.position, entry.moment = passage.position, moment
+            entry.letters = letters_in(passage.formula.tokens, entry.written)
         if part := self.nearby.parts[passage.position]:
             self.whole[part.number] += own
             self.proofs[part.number] += own if part.is_proof else ()

@@ -43,9 +43,7 @@ class Reprover:
         assert step.claim
         known = self.ledger.as_declared
         in_force = [
-            entry
-            for entry, label in self.labels.items()
-            if label in usable and (entry.scope is None or step in entry.scope)
+            entry for entry, label in self.labels.items() if label in usable and entry.reaches(step)
         ]
         facts = [entry for entry in in_force if entry.claim and not entry.clauses]
         assumed = [entry for entry in facts if entry.kind == "assumption"]

@@ -31,9 +31,9 @@ from lossproof.proofreading.context.nearby import QUALIFIES
 from lossproof.proofreading.judging.claims import DEFINITIONS, INEQUALITIES, claim_of
 from lossproof.proofreading.reading.calls import is_density_call
 from lossproof.proofreading.reading.membership import Membership, membership
-from lossproof.proofreading.terms import name_of, names, parts
+from lossproof.proofreading.terms import free, name_of, names, parts
 from lossproof.readers.directives import ASSUME, DEFINE, SKIP, places
-from lossproof.readers.formulas import Mark, Span, Unreadable
+from lossproof.readers.formulas import Formula, Mark, Span, Unreadable
 from lossproof.readers.syntax import Node
 from lossproof.readers.vocabulary import RELATIONS, SIGNS
 
@@ -67,6 +67,14 @@ class Roles:
                 self.entries.append(Entry("skipped", formula.span, formula.span, note=mark.reason))
             elif formula.display or formula.marks or relates or formula.fault:
                 self.entries.append(Entry("unread", fault.span, formula.span, note=fault.cause))
+                self.entries[-1].is_condition = self._may_be_condition(setting, mark)
+
+    def _may_be_condition(self, setting: Setting, mark: Mark | None) -> bool:
+        formula, position = setting.passage.formula, setting.passage.position
+        if mark:
+            return mark.verb != SKIP
+        is_prose = not formula.display and not self.contents.nearby.is_idle(position)
+        return setting.is_stated or formula.is_comment or (is_prose and not setting.is_aside)
 
     def _sentence(self, sentence: Sentence, setting: Setting) -> None:
         main, formula = sentence.main, setting.passage.formula
@@ -102,6 +110,8 @@ class Roles:
             entry = Entry("step", link.span if link else place, place, link.sign if link else "")
             entry.label, mark = setting.labels.get(place, ""), _mark_on(place, setting)
             entry.note, entry.words = mark.reason if mark else "", words
+            entry.is_condition = self._may_be_condition(setting, mark) or entry.sign == "∼"
+            entry.scope = setting.scope if setting.passage.formula.display else None
             if mark and mark.verb == SKIP:
                 entry.kind = "skipped"
                 self.entries.append(entry)
@@ -211,13 +221,17 @@ class Roles:
             return self.ledger.assumed(entry, setting)
         if is_prose and not (is_inferred and entry.sign in "=" + INEQUALITIES):
             return self._inline(entry, chain, setting, is_case)
-        if entry.sign == "∼" and not (follows or is_inferred) and self.history.is_unknown(left):
+        if entry.sign == "∼" and not (follows or is_inferred) and self._has_no_law(left, formula):
             return self.ledger.assumed(entry, setting)
         if entry.sign == "=" and self.history.is_new(left, right, entry.span):
             entry.advice = MAY_DEFINE
         elif not follows and (prose.stipulates(formula) or not names(right)):
             entry.advice = _MAY_ASSUME
         return _claimed(entry, chain)
+
+    def _has_no_law(self, left: Node, formula: Formula) -> bool:
+        is_derived = bool(self.history.distributed) and prose.speaks_of_a_statistic(formula)
+        return self.history.is_unknown(left) and not is_derived
 
     def _at_brace(self, entry: Entry, chain: MeantChain) -> list[Entry]:
         """What a part is said to equal may be a new name for it."""
@@ -281,16 +295,22 @@ class Roles:
         plainer = replace(formula, before=_SATISFIES.sub("", formula.before))
         is_stipulated = prose.stipulates(plainer) or is_case
         is_known = self.ledger.definitions.value_of(left) is not None and bool(names(right))
+        if not is_stipulated and (names(right) or not free(left)):  # f(1) = 3, but not f(x) = 0
+            called = {("apply", f.text.rstrip("′")) for f in parts([left], "function")}
+            is_known |= not called.isdisjoint(self.ledger.definitions.own)
         is_identity = is_known or (names(left) == names(right) and not is_stipulated)
         if is_identity and entry.sign not in "∼⊥" and not (is_case or prose.denies(formula)):
             return _claimed(entry, chain)
+        if entry.sign == "=" and prose.asserts(formula) and not is_stipulated:
+            pairs = (left, right), (right, left)
+            entry.tie = next((pair for pair in pairs if pair[0].kind == "symbol"), None)
         if entry.sign == "=" and self.contents.nearby.follows_display(setting.passage.position):
             return _in_prose(entry)
         if not prose.asserts(formula):
             return [] if is_simple else _in_prose(entry)
         if entry.sign in "∼⊥" or is_simple or (is_stipulated and names(left) != names(right)):
             is_lasting = not is_case and not (is_simple and entry.sign == "=")
-            if entry.sign == "∼" and not self.history.is_unknown(left):
+            if entry.sign == "∼" and not self._has_no_law(left, formula):
                 return _in_prose(entry)
             if is_lasting or setting.scope is not None:
                 entry.is_optional = True
@@ -309,6 +329,7 @@ def _claimed(entry: Entry, chain: MeantChain) -> list[Entry]:
             + (" or `assume`" if entry.sign in "∼⊥" else ""),
             entry.span,
         )
+    entry.is_condition = False
     head = chain.sides[0] if isinstance(chain.sides[0], Node) else None
     entry.claim = claim = claim_of(left, entry.sign, right, head)
     if claim.sign in "∝+":

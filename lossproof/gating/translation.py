@@ -14,8 +14,9 @@ from lossproof.checking.ambiguity import unfolded
 from lossproof.checking.statements import as_claim, as_conditions, require_small
 from lossproof.gating.confirming import confirm_definitions
 from lossproof.gating.definitions import Definitions, unnamed
-from lossproof.gating.dependence import doubts
+from lossproof.gating.dependence import doubts, unused_ties
 from lossproof.gating.entries import Entry
+from lossproof.gating.excuses import excuse
 from lossproof.gating.letters import Letters, densities, each_of, is_group, subjects, variable_of
 from lossproof.gating.lowering import DerivationLowering
 from lossproof.gating.probability import FAMILIES, Exact, is_exact
@@ -25,6 +26,7 @@ from lossproof.language.matrices import AsMatrix
 from lossproof.language.scoping import Symbols
 from lossproof.proofreading.context.declarations import is_average, root
 from lossproof.proofreading.context.misgivings import Misgivings
+from lossproof.proofreading.judging.claims import INEQUALITIES
 from lossproof.proofreading.modelling.dependence import at_two_points
 from lossproof.proofreading.modelling.lowering import RELATIONS
 from lossproof.proofreading.modelling.measures import STAND_IN
@@ -36,6 +38,7 @@ from lossproof.proofreading.terms import (
     ZERO,
     bound_by,
     difference,
+    free,
     kinds,
     name_of,
     names,
@@ -60,6 +63,7 @@ class Translated:
     claim: Statement | None = None
     conditions: tuple[Any, ...] = ()
     may_refute: bool = True
+    excuse: str = ""  # why a counterexample might not be one that the author allows
     ranges: tuple[Any, ...] = ()  # of the indices that are free in a step
 
 
@@ -129,7 +133,19 @@ class Translation:
     def _doubts(self, step: Entry) -> Iterator[str]:
         self.definitions.names_used = set()  # the step uses none of those that are looked into
         held = (entry.sides[0] for entry in self._live() if entry.sign == "held fixed")
-        return doubts(step, self.definitions, self.letters.known, {root(s.text) for s in held})
+        fixed, at = {root(s.text) for s in held}, self.entries.index(step)
+        yield from doubts(step, self.definitions, self.letters.known, fixed)
+        unused = [e for place, e in enumerate(self.entries) if place > at or e.kind == "skipped"]
+        yield from unused_ties(step, unused, self.definitions, fixed)
+        for since, letter in self.misgivings.widened:
+            is_here = since <= step.position and any(letter in free(side) for side in step.sides)
+            above = (e for e in self.entries[:at] if e.position < since and e.reaches(step))
+            bounds = (e.sides for e in above if e.kind == "assumption" and e.sign in INEQUALITIES)
+            if is_here and (self.letters.is_narrowed(letter) or any(letter in b for b in bounds)):
+                yield (
+                    f"the text lets {show(letter)} be any real number, and an assumption on it "
+                    "cannot be withdrawn: begin a new `lossproof: derivation`"
+                )
 
     def _restate(self, entry: Entry) -> None:
         """In the forms that the language has: a vector for a list, an equation for ∝."""
@@ -261,6 +277,7 @@ class Translation:
             entry.kind = "step"
         if entry.kind == "step" or entry.restates or claim.lhs != claim.rhs:
             found.claim = Statement(claim.lhs, claim.relation, claim.rhs, where_defined=True)
+            found.excuse = excuse(entry, self.entries) if entry.kind == "step" else ""
             found.ranges = tuple(_ranges(claim)) if entry.kind == "step" else ()
         return found
 
@@ -289,13 +306,13 @@ def _ranges(claim: Statement) -> Iterator[Any]:
             for place, index in enumerate(entry.indices):
                 own = {tuple(ends) for variable, *ends in total.args[1:] if variable == index}
                 limits.setdefault((entry.base, place), set()).update(own)
-    free, found = Symbols(claim.lhs, claim.rhs).free, dict[Any, set]()
+    loose, found = Symbols(claim.lhs, claim.rhs).free, dict[Any, set]()
     for variable in (node.args[1][0] for node in everything if isinstance(node, Derivative)):
         for place, index in enumerate(variable.indices if isinstance(variable, Indexed) else ()):
-            if index in free:
+            if index in loose:
                 found.setdefault(index, set()).update(limits.get((variable.base, place), ()))
     for index, ((low, high), *others) in ((i, sorted(e, key=str)) for i, e in found.items() if e):
-        if not others and Symbols(low, high).free.keys() <= free.keys() - {index}:
+        if not others and Symbols(low, high).free.keys() <= loose.keys() - {index}:
             yield from (
                 Le(a, b, evaluate=False) for a, b in ((low, index), (index, high)) if b != oo
             )

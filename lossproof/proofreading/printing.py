@@ -98,6 +98,8 @@ def _shown(node: Node) -> tuple[str, int]:
             return f" {text.removeprefix('infix ')} ".join(_within(a, _POWER) for a in args), _SUM
         case "opaque" if text.startswith("list "):
             return _listed(args, text.removeprefix("list ")), _SUM
+        case "opaque" if text == f"∇({_listed(args)})":
+            return text, _ATOM
         case "measure":
             return text, _ATOM
         case "builtin" if text in _WRAPPED:

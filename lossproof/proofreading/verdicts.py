@@ -159,7 +159,8 @@ class _ChainReview(LinkJudge):
         if isinstance(member, Node) and isinstance(space, Node):
             said = membership(member, space) or Membership()
             for left, sign, right in (*said.bounds, *said.sign_of(member)):
-                self.bound(WrittenClaim(left, sign, right))
+                if sign in INEQUALITIES:
+                    self.bound(WrittenClaim(left, sign, right))
 
     def record(self, at: int, claim: WrittenClaim, right: Node, judgement: Judgement) -> None:
         if judgement.status is Status.REFUTED:

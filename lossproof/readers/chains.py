@@ -19,7 +19,7 @@ _GAPS = ("\\,", "\\quad", "&")
 _PUNCTUATION = (",", ".", ";")
 _JOINS = known.OPERATORS | known.RELATIONS
 _REMARK = re.compile(
-    r"\s*[(\[.,;].*|.*\S\s+\S.*"
+    r"\s*[()\[\].,;].*|[^(]*\)\W*|.*\S\s+\S.*"
     r"|\s*(and|or|if|iff|for|with|where|when|then|so|since|as|by|thus|hence|s\.t\.|otherwise)\W*",
     re.DOTALL | re.IGNORECASE,
 )
@@ -172,7 +172,7 @@ class _Cutter:
                 if draft and text == ":" and not draft.links and draft is self.main:
                     first = True  # what came before was a name for the equation
                 draft = None
-                if text not in _GAPS:
+                if text not in _GAPS and text.removeprefix(WORDS).strip() not in (")", "]"):
                     self.lead += " " + text.removeprefix(WORDS).strip()
                 continue
             aligned |= text == "&"

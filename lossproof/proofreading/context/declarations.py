@@ -53,6 +53,9 @@ _NO_PLAIN_MEAN = re.compile(
     r"weighted|cumulative|running|moving|product|batch|training|population|complement|conjugate"
     r"|median|overall|entire|whole"
 )
+_COMPLEX = re.compile(
+    r"\b(hermitian|unitary|complex(-valued| (number|scalar|vector|matri|variable)| ?(\||$)))"
+)
 _DOTS = (ACCENTS["\\dot"], ACCENTS["\\ddot"])
 _PROPERTIES = {"symmetric", "definite", "positive", "negative"}
 _WORDS = {
@@ -235,6 +238,8 @@ def _from_words(
         if re.search("indicator|binary|bernoulli", words) or _TWO_VALUED.match(formula.after):
             found.restricted.add(root(subject.text))
             found.restricted_in_words.add(root(subject.text))
+        if _COMPLEX.search(words):
+            found.complex.add(root(subject.text))
         if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
             found.unusual.add(root(subject.text))
         if layout := _layout(formula, following):
@@ -289,7 +294,7 @@ def _from_membership(
 ) -> None:
     name = name_of(member)
     if "ℂ" in names(space):
-        found.complex.add(name)
+        found.complex.add(root(name))
     elif space.kind == "opaque" and space.text.startswith("\\{") and not free(space):
         found.restricted.add(root(name))
     elif space.kind == "pow" and space.args[0].matches("symbol", *REALS):

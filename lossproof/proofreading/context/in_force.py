@@ -192,8 +192,12 @@ class Context:
     def conditions_at(self, passage: Passage, chain: MeantChain) -> list[Node]:
         """Those stated before, and those that follow the chain in its row: "for t ≥ 0"."""
         nearby = self.contents.nearby
+        widened = [(at, x) for at, x in self.misgivings.widened if at <= passage.position]
         stated = [
-            c for c in self.conditions.values() if nearby.reaches(c.position, passage.position)
+            c
+            for c in self.conditions.values()
+            if nearby.reaches(c.position, passage.position)
+            if not any(c.position < at and x in c.relation.args for at, x in widened)
         ]
         found = [c.relation for c in stated if not c.is_local or c.position >= self.last_display]
         found += (Node("relation", "<", (x, ZERO)) for x in sorted(self.known.negative, key=repr))

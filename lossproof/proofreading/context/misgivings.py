@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.contents import Contents, Passage
-from lossproof.proofreading.context.declarations import NORMAL, is_average, root
+from lossproof.proofreading.context.declarations import NORMAL, REALS, is_average, root
 from lossproof.proofreading.context.premises import is_name
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.reading.calls import is_density_call
@@ -56,6 +56,11 @@ class Misgivings:
                         self.inputs.setdefault(letter, set()).update(_roots(read))
             for equation in _constraints(passage):
                 self.links.append((passage.position, _roots([equation]), equation))
+        self.widened = [  # "for all x ∈ ℝ", with the position from which it holds
+            (min(at, contents.nearby.display_of.get(at, at)), letter)
+            for at, passage in enumerate(passages)
+            for letter in _widened(passage)
+        ]
         self.convention = next(self._conventions(), "")
 
     def about(self, position: int, sides: Sequence[Node], varying: Sequence[Node]) -> str:
@@ -67,6 +72,9 @@ class Misgivings:
     ) -> Iterator[str]:
         if any(map(_is_split_number, parts(sides, "opaque", "number"))):
             yield "a comma between digits may be part of a number: leave it out"
+        for name in (root(node.text) for node in parts(sides, "symbol", "function")):
+            if name in self.known.complex:
+                yield f"{name} is complex, and only real numbers are checked"
         averages = list(filter(is_average, parts(sides, "expect", "apply", "over")))
         for total in parts(averages, "sum", "prod", "integral"):
             for name in sorted(filter(self.known.is_random, _roots(total.args[1:3]))):
@@ -142,6 +150,22 @@ def _letters(passage: Passage) -> list[str]:
     """Those that an inline formula names, or opens with."""
     heads = (chain.sides[0] for chain in passage.chains if not passage.formula.display)
     return [root(name_of(head)) for head in heads if isinstance(head, Node) and name_of(head)]
+
+
+def _widened(passage: Passage) -> Iterator[Node]:
+    letters: list[Node] = []
+    words = ""
+    for chain in () if passage.formula.is_comment else passage.chains:
+        letter, last = chain.sides[0], chain.sides[-1]
+        if not isinstance(letter, Node) or not isinstance(last, Node) or letter.kind != "symbol":
+            continue
+        if not letters or chain.written.lead != ",":  # or else it goes on: "for all x, y ∈ ℝ"
+            letters, words = [], chain.written.lead or passage.formula.before
+        letters.append(letter)
+        signs = [link.sign for link in chain.written.links]
+        is_in_reals = signs == ["∈"] and last.matches("symbol", *REALS)
+        if (is_in_reals or not signs) and prose.widens(words, is_in_reals=is_in_reals):
+            yield from letters
 
 
 def _constraints(passage: Passage) -> Iterator[Node]:

@@ -71,7 +71,7 @@ _DENIES_AFTER = re.compile(
     re.I,
 )
 _INFERS = re.compile(
-    r"\b(hence|thus|therefore|consequently|it follows)\b"
+    r"\b(hence|thus|therefore|consequently|it follows)\b|^\W*(?-i:So)\b(?! that| far)"
     r"|\b(differentiating|integrating|solving|(min|max)imi[sz]ed (by|at))\b"
     r"|\b((min|max)imi[sz]er|solution|optimum) is\W*$"
     r"|\b(implies|yields|gives|we (get|obtain|find|conclude|deduce|arrive at))( us| that)?\W*$",
@@ -116,6 +116,13 @@ _WITHDRAWS = re.compile(
 _WITHDRAWN = re.compile(
     r"\s*((is|are) (not|no longer) (required|needed|assumed|necessary|true)"
     r"|(need|does|may) not hold|no longer holds|fails)\b"
+)
+_WIDENS = re.compile(r"(∀|\b(all|any|every|each|arbitrary|general|now,? let))( real)?\s*$", re.I)
+_ANY_REAL = re.compile(r"\b((all|any|every|each) real( numbers?)?|arbitrary( real)?)\s*$", re.I)
+_STATISTIC = re.compile(
+    r"\b((sample|empirical) (mean|average|variance)|estimat(e|or)s?|statistic"
+    r"|(the|their) (sum|average|difference|posterior|marginal))\b",
+    re.I,
 )
 _OTHERWISE = re.compile(r"\b(otherwise|or else|if not|in the (other|opposite) case)\b", re.I)
 MAX_CASE = 8  # inline formulas between a case and its "otherwise"
@@ -206,6 +213,16 @@ def withheld(formulas: Sequence[Formula]) -> dict[int, bool]:
                 if other.display:
                     break
     return found
+
+
+def widens(before: str, *, is_in_reals: bool) -> bool:
+    """Whether the letter after these words may be any real number, whatever was assumed of it."""
+    return bool((_WIDENS if is_in_reals else _ANY_REAL).search(before[-80:]))
+
+
+def speaks_of_a_statistic(formula: Formula) -> bool:
+    """Whose law follows from those of the data."""
+    return bool(_STATISTIC.search(last_sentence(formula.before))) and not stipulates(formula)
 
 
 def topics(formulas: Sequence[Formula]) -> frozenset[str]:

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from lossproof.proofreading.reading.ellipses import DOTS
-from lossproof.proofreading.terms import INFINITY, ONE, ZERO
+from lossproof.proofreading.terms import INFINITY, MINUS_ONE, ONE, TWO, ZERO
 from lossproof.readers.syntax import Node
 
 _NUMBERS = re.compile(r"([ℝ𝐑ℜℤℕ])(?:[_^](\+\+?|>[0#]|≥[0#]))?")
@@ -39,6 +39,9 @@ def membership(member: Node, space: Node) -> Membership | None:
         below, above = _INTERVALS[space.text]
         ends = (low, below, member), (member, above, high)
         return Membership(bounds=tuple(end for end in ends if not _is_infinite(end)))
+    members = {each.args[0] if each.kind == "pos" else each for each in space.args}
+    if space.text.startswith("\\{,") and members == {MINUS_ONE, ONE}:
+        return Membership(True, bounds=((Node("pow", "", (member, TWO)), "=", ONE),))
     is_range = low in (ZERO, ONE) and between[-1:] == [DOTS] and _counts_up([low, *between[:-1]])
     if space.text.startswith("\\{,") and (is_range or _counts_up(list(space.args))):
         return Membership(True, bounds=((low, "≤", member), (member, "≤", high)))

@@ -54,8 +54,13 @@ class OperatorInterpreter(Interpreter):
             return self.differentiated([self.measure(below)], rest)
         if below != EMPTY and above.matches("number", "2"):
             return self.differentiated([self.measure(below)] * 2, rest)
-        body, rest = self.factor(without_space(rest))
+        written = without_space(rest)
+        body, rest = self.factor(written)
         order = 2 if above.matches("number", "2") else int(above == EMPTY)
+        if below == EMPTY and order and body.kind == "symbol" and operator_of(first) == "∇":
+            inputs = [bracket.args[0] for bracket in self.usage.arguments.get(written[0], ())]
+            if len(inputs) == 1 and inputs[0].kind == "letter":  # L(w), and then ∇L
+                return self.derivative(body, [self.meaning(inputs[0])] * order), rest
         if below == EMPTY and order and body.kind == "apply" and operator_of(first) == "∇":
             function, *arguments = body.args
             point = arguments[0].args[0] if arguments[0].kind == "event" else arguments[0]
