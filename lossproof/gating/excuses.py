@@ -30,6 +30,10 @@ def excuse(step: Entry, entries: Sequence[Entry]) -> str:
         if entry.kind in ("unread", "skipped") and (entry.letters & letters or not entry.letters):
             return f"Line {entry.span.line} is {entry.kind}, and may rule out a counterexample."
     for entry in assumed:
+        arrays = {s.text.removesuffix("#") for s in parts(entry.sides, "symbol") if s.args}
+        for name in parts(step.sides, "symbol"):
+            if not name.args and name.text[:-1] in arrays:
+                return f"{show(name)} is read as a name, so line {entry.span.line} is not about it."
         for index in _lone_indices(entry, step):
             return f"If line {entry.span.line} is for every {show(index)}, say so with `\\forall`."
     return ""

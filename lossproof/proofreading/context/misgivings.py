@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from lossproof.proofreading.context import prose
 from lossproof.proofreading.context.contents import Contents, Passage
 from lossproof.proofreading.context.declarations import NORMAL, REALS, is_average, root
+from lossproof.proofreading.context.nearby import QUALIFIES
 from lossproof.proofreading.context.premises import is_name
 from lossproof.proofreading.printing import show
 from lossproof.proofreading.reading.calls import is_density_call
@@ -96,7 +97,10 @@ class Misgivings:
 
     def excuses(self, position: int, sides: Sequence[Node]) -> bool:
         """Whether the words may rule out a counterexample that the formulas allow."""
-        is_loose = prose.is_loose(self.contents.passages[position].formula)
+        formula = self.contents.passages[position].formula
+        if not formula.display and QUALIFIES.match(formula.after.partition(". ")[0]):
+            return True  # only a display takes the conditions that follow it
+        is_loose = prose.is_loose(formula)
         is_modular = "modular" in self.contents.usage.topics
         return is_loose or is_modular or bool(_roots(sides) & self.known.restricted_in_words)
 

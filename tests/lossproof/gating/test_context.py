@@ -60,6 +60,8 @@ LAST_STEP = {
         r"\[ y^2 = y \quad \text{for } y \in S \]",
         r"«Q \text{ is orthogonal}» \[ Q^T Q x = x \]",
         r"«\alpha_t > 0» \[ |\alpha_1| = \alpha_1 \]",
+        r"«a_{t+1} \le a_t» \[ a_T \le a_1 \]",
+        r"Let $f(x) = |x|$. So $f(x) = x$ for $x > 0$.",
         r"Assume $x_t > 0$. \[ |x_{t+1}| = x_{t+1} \]",  # as an induction does
     ],
     "unread": [
