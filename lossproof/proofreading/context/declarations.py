@@ -54,7 +54,8 @@ _NO_PLAIN_MEAN = re.compile(
     r"|median|overall|entire|whole"
 )
 _COMPLEX = re.compile(
-    r"\b(hermitian|unitary|complex(-valued| (number|scalar|vector|matri|variable)| ?(\||$)))"
+    r"\b(hermitian|unitary|complex(-valued| (number|scalar|vector|matri|variable)))"
+    r"|(^|\| |any |all )complex( \||$)"
 )
 _DOTS = (ACCENTS["\\dot"], ACCENTS["\\ddot"])
 _PROPERTIES = {"symmetric", "definite", "positive", "negative"}
