@@ -18,6 +18,7 @@ from lossproof.kernel.logic import Problem, granting
 from lossproof.language import Given, Optimum, Statement
 from lossproof.notation.text import show, show_claim
 from lossproof.prover import SearchResult, search, unmet_conditions
+from lossproof.prover.plan import MAX_WORK
 from lossproof.refuter import (
     Counterexample,
     example_of,
@@ -80,6 +81,21 @@ def decide(statement: Statement, lemmas: Lemmas, work: int | None = None) -> Ver
         return _unknown(statement, _why_no_example(statement))
     opposite = _by_the_opposite(statement, outcome, work) if outcome.is_contradicted else None
     return _unknown(statement, shortfall(statement, outcome)) if opposite is None else opposite
+
+
+def is_derivable(statement: Statement, lemmas: Lemmas, work: int | None) -> bool:
+    """Whether the kernel alone proves it."""
+    try:
+        problem = read(replace(statement, given=statement.given + lemmas.earlier))
+    except (KernelError, TooLarge):
+        return False
+    if statement.where_defined:
+        problem = granting(problem, unmet_conditions(problem, GLANCE))
+    return bool(_search(statement, problem, work=work or MAX_WORK).theorem)
+
+
+def withstands(statement: Statement) -> bool:
+    return has_example(statement) and not find_counterexample(statement, thorough=True)
 
 
 def _by_the_opposite(

@@ -1,23 +1,37 @@
-"""A verdict may hang on how widely an assumption is read. Each check here raises `Doubt` if so."""
+"""A verdict may hang on how widely an assumption is read. It is then in doubt."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from itertools import product
-from typing import Any
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
-from sympy import Basic, Eq, Symbol, Tuple, false, true
+from sympy import And, Basic, Eq, Implies, Ne, Or, Piecewise, Symbol, Tuple, true
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from lossproof.checking.indices import indices, is_bound
-from lossproof.checking.letters import Doubt, Member, both_ways, carrier_of, is_variable, letters_in
-from lossproof.language import Event, Given, Moment, Random, Statement
+from lossproof.checking.letters import (
+    Doubt,
+    Member,
+    both_ways,
+    carrier_of,
+    conjuncts,
+    is_variable,
+    letters_in,
+)
+from lossproof.language import (
+    Density,
+    Event,
+    Given,
+    Moment,
+    Random,
+    Statement,
+)
 from lossproof.language.measures import shared_measure, without_measure
 from lossproof.language.scoping import Ranged, Symbols, parts
 from lossproof.notation.text import show
-from lossproof.refuter import find_counterexample
 
 _Slot = tuple[str, int]  # an array or function, and which of its arguments
 _Ranges = dict[Symbol, tuple[Basic, ...]]
@@ -45,36 +59,64 @@ def _slots(condition: Basic, symbol: Symbol) -> dict[_Slot, set[Any]]:
     return found
 
 
-def require_no_stray_bound(statement: Statement, used: Iterable[Given]) -> None:
-    """Beside x[i] > 0, the bound i ≥ 2 narrows nothing. Refuse a proof that goes outside it."""
-    bounds = [given for given in statement.given if is_bound(given.condition)]
-    sides = Tuple(statement.lhs, statement.rhs)
-    for bound, given in product((given.condition for given in bounds), used):
-        for index in bound.free_symbols.intersection(given.every).difference(Symbols(sides).free):
-            slots = _slots(given.condition, index)
-            uses = [(u, ranges) for slot, u, ranges in _arguments(sides, {}) if slot in slots]
-            if uses and any(isinstance(u, Member) and v.is_number for u, v in both_ways(given)):
-                raise Doubt(
+class Narrower(NamedTuple):
+    """What may have been meant by a general condition. A proved step must hold under it too."""
+
+    given: tuple[Given, ...]
+    doubt: str
+    needs_proof: bool = True  # otherwise it is enough that the refuter attacks it and fails
+
+
+def narrower_readings(
+    statement: Statement, used: Collection[Given], names: Collection[Basic]
+) -> Iterator[Narrower]:
+    """Each used condition as the ones beside it restrict it. `names` are those that are defined."""
+    free = Symbols(statement.lhs, statement.rhs).free
+    for given in (part for whole in used for part in conjuncts(whole) if part.every):
+        others = [u for whole in statement.given for u in conjuncts(whole) if u != given]
+        bounds = [c for u in others if is_bound(c := u.condition) and c.has(*given.every)]
+        for index, (name, value) in product(given.every, both_ways(given)):
+            is_alike = value.is_number or (index in free and not value.has(index))
+            bound = And(*(bound for bound in bounds if bound.has(index)))
+            if isinstance(name, Member) and name.has(index) and is_alike and bound is not true:
+                yield Narrower(
+                    (*others, replace(given, every=tuple(u for u in given.every if u != index))),
                     f"beside {show(bound)}, {show(given.condition)} may be about one entry or all: "
-                    f"write Implies({bound}, ...) for all, or name the index other than i, j or k"
+                    f"write Implies({bound}, ...) for all, or name the index other than i, j or k",
                 )
-            places = {
-                place.xreplace(dict(zip(ranges, ends, strict=True)))
-                for place, ranges in uses
-                for ends in product(*ranges.values())
-            }
-            if not all(_is_met(bound.subs(index, place), bounds) for place in places):
-                raise Doubt(
-                    f"{show(given)} is not narrowed by {show(bound)}, which this step goes "
-                    f"outside: write Implies({bound}, ...), or give the bound another index"
-                )
+        exceptions = list(_exceptions(given, others))
+        if (guard := And(*bounds, *exceptions)) is not true:
+            yield Narrower(
+                (*others, Given(_only_if(guard, given, names), given.every)),
+                f"the step needs {show(given)}, but the conditions beside that suggest only where "
+                f"{show(guard)}: write Implies({guard}, ...), or use another index",
+                needs_proof=bool(exceptions),
+            )
 
 
-def _is_met(bound: Any, others: list[Given]) -> bool:
-    if not bound.is_Relational:
-        return bound is not false and all(_is_met(part, others) for part in bound.args)
-    claim = Statement(bound.lhs, bound.rel_op, bound.rhs, tuple(others))
-    return not find_counterexample(claim, thorough=False)
+def _only_if(guard: Basic, given: Given, names: Collection[Basic]) -> Basic:
+    for name, value in both_ways(given):
+        if name in names:  # a name needs a value everywhere, so it gets another one outside
+            return Eq(name, Piecewise((1, guard), (2, True)) * value, evaluate=False)
+    if isinstance(condition := given.condition, Implies):
+        return Implies(guard & condition.args[0], condition.args[1])
+    return Implies(guard, condition)
+
+
+def _exceptions(given: Given, others: list[Given]) -> Iterator[Basic]:
+    """Eq(W[i, i], 1) is an exception to Eq(W[i, j], c). Read as a case of it, it would fix c."""
+    for (subject, value), other in product(both_ways(given), others):
+        own = [index for index in given.every if subject.has(index)]
+        if not both_ways(other) or all(u.is_integer for u in Symbols(value).free):
+            continue
+        places = {place for _, place, _ in _arguments(other.condition, {})}
+        for chosen in product(places, repeat=len(own)):
+            case = dict(zip(own, chosen, strict=True))
+            if subject.xreplace(case) in both_ways(other)[0]:
+                apart = [Ne(u, v) for u, v in combinations(own, 2) if case[u] == case[v]]
+                single = (u for u in own if case[u] not in other.every and not value.has(u))
+                if unlike := [*apart, *(Ne(u, case[u]) for u in single)]:
+                    yield Or(*unlike)
 
 
 def require_no_other_reading(statement: Statement, is_refuted: Callable[[Statement], bool]) -> str:
@@ -91,9 +133,15 @@ def require_no_other_reading(statement: Statement, is_refuted: Callable[[Stateme
             if any(indices((bound.lhs for bound in ranges), Symbols(sides).bound)):
                 raise Doubt(advice)
             return advice
-    wider = {given: free for given in statement.given if (free := _at_one_point(given, sides))}
-    general = (replace(g, every=(*g.every, *wider.get(g, ()))) for g in statement.given)
-    if wider and not is_refuted(replace(statement, given=tuple(general))):
+    wider = {g: free for g in statement.given if (free := tuple(_at_one_point(g, sides)))}
+    letters = dict.fromkeys(letter for free in wider.values() for letter in free)
+
+    def widened(given: Given) -> Given:
+        shared = (letter for letter in letters if _slots(given.condition, letter))
+        every = dict.fromkeys((*given.every, *wider.get(given, ()), *shared))
+        return replace(given, every=tuple(every))
+
+    if wider and not is_refuted(replace(statement, given=tuple(map(widened, statement.given)))):
         given, (variable, *_) = next(iter(wider.items()))
         raise Doubt(
             f"{show(given)} is about one value of {show(variable)}, and the step fails at others: "
@@ -113,20 +161,27 @@ def _unsaid_ranges(sides: Basic, assumed: tuple[Given, ...]) -> list[Any]:
     return [bound for bound in bounds if bound is not true and is_bound(bound)]
 
 
-def _at_one_point(given: Given, sides: Basic) -> tuple[Symbol, ...]:
-    """The variable of a function, a recurrence or a conditional mean, if the step needs others."""
-    condition, found = given.condition, []
-    uses = list(_arguments(sides, {}))
+def _at_one_point(given: Given, sides: Basic) -> Iterator[Symbol]:
+    """The variable of a function, a sequence or a distribution, if the step needs other values."""
+    condition, uses = given.condition, list(_arguments(sides, {}))
     calls = {carrier_of(u) for u in parts(condition) if isinstance(u, AppliedUndef)}
-    moments = (u for u in parts(condition) if isinstance(u, Moment))
-    values = {u.value for u in parts(*moments) if isinstance(u, Event)}
+    known, asked = (
+        {u for u in parts(each) if isinstance(u, Moment | Density)} for each in (condition, sides)
+    )
+    values = {u.value for u in parts(*known) if isinstance(u, Event)}
+    arguments = Symbols(*known).free.keys() - Symbols(*known).subscripts
     for symbol in (u for u in Symbols(condition).free if u not in given.every):
-        slots = _slots(condition, symbol).items()
-        own = {slot: at for slot, at in slots if (slot[0] in calls and symbol in at) or len(at) > 1}
-        others = (u not in own[slot] or symbol in ranges for slot, u, ranges in uses if slot in own)
-        if any(others) or (symbol in values and not sides.has(symbol)):
-            found.append(symbol)
-    return tuple(found)
+        slots = _slots(condition, symbol)
+        is_formula = isinstance(condition, Eq) and all(u.has(symbol) for u in condition.args)
+        is_elsewhere = (
+            (u not in at or symbol in ranges)
+            and (is_formula or len(at) > 1 or u.has(symbol) or (slot[0] in calls and symbol in at))
+            for slot, u, ranges in uses
+            if (at := slots.get(slot))
+        )
+        is_of_law = is_formula and symbol in arguments and not asked <= known
+        if any(is_elsewhere) or is_of_law or (symbol in values and not sides.has(symbol)):
+            yield symbol
 
 
 def _require_same_measure(sides: Basic, assumed: tuple[Given, ...]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 from sympy import (
@@ -133,13 +133,13 @@ def _namings(given: Given) -> Iterator[tuple[Basic, Basic, bool]]:
 def _require_indices_in_step(given: Given) -> None:
     """A general index in the wrong place makes all entries of an array alike."""
     condition, every = given.condition, set(given.every)
-    is_order = isinstance(condition, Rel) and not isinstance(condition, Eq | Ne)
-    sides: tuple[Any, ...] = condition.args if is_order else ()
-    if sides and all(isinstance(u, Indexed) and every >= set(u.indices) for u in sides):
-        first, second = sides
-        if first.base == second.base and set(first.indices) != set(second.indices):
+    if isinstance(condition, Rel) and not isinstance(condition, Eq | Ne):
+        gap = condition.lhs - condition.rhs
+        swaps = [{u: v, v: u} for u, v in combinations(every, 2)]
+        swaps += [first | second for first, second in combinations(swaps, 2)]
+        if gap != 0 and any(gap.xreplace(swap) == -gap for swap in swaps):
             raise Doubt(
-                f"{show(given)} holds both ways round, so all entries are equal: write "
+                f"{show(given)} holds both ways round, so its sides are equal: write "
                 "Implies(i <= j, ...), or fix an index"
             )
     for total in (u for u in parts(condition) if isinstance(u, Sum) and len(u.args) == 2):

@@ -13,9 +13,9 @@ from sympy import Basic, IndexedBase, MatrixSymbol, Symbol, Tuple
 
 from lossproof.checking import sympy_stats
 from lossproof.checking.ambiguity import ambiguity
-from lossproof.checking.decision import GLANCE, Lemmas, decide
+from lossproof.checking.decision import GLANCE, Lemmas, decide, is_derivable, withstands
 from lossproof.checking.definitions import Unfolding, advice, unfold
-from lossproof.checking.generality import require_no_other_reading, require_no_stray_bound
+from lossproof.checking.generality import Narrower, narrower_readings, require_no_other_reading
 from lossproof.checking.indices import readings
 from lossproof.checking.letters import Doubt, carriers_in, conjuncts, is_zero
 from lossproof.checking.matrices import implied_conditions, require_shapes
@@ -117,13 +117,26 @@ def _settle(statement: Statement, lemmas: Lemmas, work: int | None) -> Verdict:
         reading = unfold(replace(other, given=(*other.given, *fixings)))
         return _decide_unfolded(other, reading, Lemmas(), work).status is Status.REFUTED
 
+    def holds(narrower: Narrower) -> bool:
+        moved = unfold(replace(plain, given=(*narrower.given, *fixings))).statement
+        claims = [moved]
+        if names_an_optimiser(moved):
+            allowed, _, all_worse, _ = obligations(moved)
+            claims = [*allowed, *all_worse]
+        return all(
+            is_derivable(claim, lemmas, work) or (not narrower.needs_proof and withstands(claim))
+            for claim in claims
+        )
+
     try:
         unfolding = unfold(statement)
         verdict = _decide_unfolded(plain, unfolding, lemmas, work)
         if verdict.status is Status.PROVED:
             used = [given for given in verdict.uses if given in plain.given]
             require_signs_to_follow(plain, used)
-            require_no_stray_bound(plain, used)
+            for narrower in narrower_readings(plain, used, [d.name for d in unfolding.used]):
+                if not holds(narrower):
+                    raise Doubt(narrower.doubt)
         elif verdict.status is Status.REFUTED and (
             hint := require_no_other_reading(plain, is_refuted)
         ):

@@ -70,7 +70,9 @@ class Condition:
         self.is_universal = any(self.program.uses)
         self.domains = [domain_of(index.assumptions0) for index in every]
         self._reals = [variable for variable in every if not is_whole(variable)]
-        self._offsets = list(_offsets(condition, every)) if self.is_universal else []
+        offsets = _offsets(condition, every) if self.is_universal else ()
+        # The index of a sum, as k in x[t + k], has no value outside that sum.
+        self._offsets = [u for u in offsets if u.free_symbols <= Symbols(condition).free.keys()]
 
     def test(self, point: Point, indices: tuple[Real, ...]) -> bool:
         try:
