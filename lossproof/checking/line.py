@@ -28,11 +28,16 @@ class Line:
     # The rest are for the lines of a document.
     written: str = ""  # what is shown in place of its formula
     caveat: str = ""  # on how it was read
+    doubt: str = ""  # why a definition may be a result, and so is unknown
     advice: str = ""  # for when it is not proved
     scope: tuple[str, ...] | None = None  # the only lines that an assumption is for
     may_refute: bool = True  # not so if a part of it stands in for something else
     # From the labels of the lines that it may use, a proof whose `uses` are some of them.
     other_proof: Callable[[Set[str]], Verdict | None] | None = field(default=None, compare=False)
+
+    @property
+    def needs_proof(self) -> bool:
+        return self.kind in ("step", "unread") or bool(self.doubt)
 
     @property
     def parts(self) -> tuple[Basic, ...]:

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 MAX_RECENT = 8  # earlier steps without densities that a proof may fall back on
 _STANDS_IN = "it does not follow from what is known here of its functions, means and integrals"
-_CHECKED = "step", "unread"
 _AS_WRITTEN = {  # the lines that have no statement
     "definition": Status.DEFINITION,
     "step": Status.UNKNOWN,
@@ -144,7 +143,7 @@ def verify(derivation: Derivation) -> Result:
 def check_lines(derivation: Derivation) -> Iterator[Step]:
     """Each line in turn, checked only when it is asked for."""
     lines = list(derivation.lines.values())
-    if not any(line.kind in _CHECKED for line in lines):
+    if not any(line.needs_proof for line in lines):
         raise InputError(f"{derivation.location.nearby}: {derivation.name} has no step to check")
     return map(_Run(lines).check, lines)
 
@@ -160,7 +159,7 @@ class _Run:
         self.whole: dict[str, Statement] = {}  # a continued step, from the start of its chain
         self.done: dict[str, Step] = {}
         self.order = {line.label: n for n, line in enumerate(lines)}
-        self.last_step = max(n for n, line in enumerate(lines) if line.kind in _CHECKED)
+        self.last_step = max(n for n, line in enumerate(lines) if line.needs_proof)
         self.scopes = {line.label: line.scope for line in lines if line.scope is not None}
         self.assumed: tuple[Given, ...] = ()
         self.constrained: set[Basic] = set()
@@ -181,9 +180,9 @@ class _Run:
             step = self.assume(line)
         else:
             step = Step(line, _AS_WRITTEN[line.kind], reason=line.note)
-        clash = self.meanings.clash(line.parts)
-        if clash and step.status.holds:
-            step = Step(line, Status.UNKNOWN, step.given, reason=clash)
+        doubt = self.meanings.clash(line.parts) or line.doubt
+        if doubt and step.status.holds:
+            step = Step(line, Status.UNKNOWN, step.given, reason=doubt)
         if step.status in (Status.UNKNOWN, Status.UNREAD):
             step = self.reprove(step)
         self.done[line.label] = step = _annotated(step)

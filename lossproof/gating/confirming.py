@@ -60,7 +60,8 @@ def confirm_definitions(entries: Sequence[Entry]) -> None:
         if standing is Standing.IN_PASSING and name not in used:
             entry.kind, entry.note, entry.sides = "skipped", IN_PROSE, ()
             continue
-        entry.leave_unknown(_RESULT if standing is Standing.RESULT else _UNTESTED, MAY_DEFINE)
+        entry.doubt = _RESULT if standing is Standing.RESULT else _UNTESTED
+        entry.advice = MAY_DEFINE
         for step in steps:
             if step.kind == "step" and name in step.names_used:
                 step.leave_unknown(f"it rests on line {entry.span.line}, which nothing checks")

@@ -87,6 +87,7 @@ def _lines(document: Document) -> Iterator[Line]:
             labels[above] if above and relation else None,
             written=_written(entry, translated[-1]),
             caveat="; ".join(dict.fromkeys(text for each in group for text in each.caveats)),
+            doubt=entry.doubt,
             advice=translated[-1].excuse or entry.advice or (_MAY_CITE if is_citable else ""),
             may_refute=all(each.may_refute and not each.excuse for each in translated),
             other_proof=partial(reprover.proof, entry) if is_claimed else None,

@@ -49,6 +49,7 @@ class Entry:
     is_condition: bool = False  # or may be one, so that it matters if it is not used
     letters: frozenset[str] = frozenset()  # that it is written with, whether or not it is read
     general: tuple[Node, ...] = ()  # the indices, beyond i, j and k, for all of which it holds
+    doubt: str = ""  # why a definition may be a result
     advice: str = ""  # for a claim that may be meant as an assumption or a definition
     position: int = -1  # of its formula in the document
     moment: int = 0  # how many entries were read before it, which settles the definitions in force

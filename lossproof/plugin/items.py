@@ -89,7 +89,7 @@ class StepItem(pytest.Item):
 
 def _is_test(line: Line) -> bool:
     """An assumption is no test: it must not count as a proof."""
-    return line.claim is not None or line.kind in ("step", "skipped", "unread")
+    return line.claim is not None or line.needs_proof or line.kind == "skipped"
 
 
 def _as_id(text: str) -> str:

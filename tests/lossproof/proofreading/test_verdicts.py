@@ -91,6 +91,7 @@ def test_a_proof_says_how_it_read_the_step_and_what_it_took_for_granted(tmp_path
         (r"⟦f = x^T U^T U x = x^T x⟧", "holds if Uᵀ·U = I"),
         (r"⟦f = 1 - \sigma(x) = \sigma(-x)⟧", "holds if σ is the sigmoid"),
         (r"⟦f = \sum_{i=1}^n (w^T x_i - y_i)^2 = \|Xw - y\|^2⟧", "holds if x_i = X[i, :]ᵀ"),
+        (r"⟦f = Var(\sum_i X_i) = \sum_i Var(X_i)⟧", "holds if the terms X_i are uncorrelated"),
         (r"⟦f = 1/2x = x/2⟧", "how far / reaches"),
         (r"⟦f = \int x g(x) dx + \int g(x) dx = \int (x - 1) g(x) dx⟧", "may be a slip"),
     ],
