@@ -25,6 +25,8 @@ TOLERANCE, ROUGH_TOLERANCE, STEP = 1e-9, 1e-5, 1e-4
 SERIES_TERMS = 60
 NODES = [k / 12 for k in range(-39, 40)]  # of the double exponential rule
 NEWTON_STEPS, LETTERS_TRIED, NUDGE = 12, 4, 1e-7
+LINEAR_STEPS = 4  # for a matrix equation, which is solved only for a letter that it is linear in
+MAX_SOLVING = 10_000  # parts that may be evaluated to meet the given equations
 Value = Any  # a float, or a two-dimensional array that is not 1 × 1
 Cell = tuple[str, tuple[float, ...]]
 FAILURES = (ArithmeticError, ValueError, TypeError, IndexError, KeyError)
@@ -134,6 +136,8 @@ class FloatWorld:
             return True
 
         def gap(cells: Sequence[Cell], values: Value) -> Value:
+            if self.left < MAX_EVALUATIONS - MAX_SOLVING:
+                raise OverflowError("too much work")
             self.fixed |= dict(zip(cells, map(float, values), strict=True))
             self.top = _Point(self)
             # Given a NaN, LAPACK writes to standard output.
@@ -141,12 +145,12 @@ class FloatWorld:
 
         starts = {cell: value for cell, value in self.read.items() if cell not in self.fixed}
         letters = [[cell for cell in starts if cell[0] == name] for name in dict(list(starts))]
-        size = gap([], []).size
+        size = np.size(self.value(left) - self.value(right))
         enough = sorted((cells for cells in letters if len(cells) >= size), key=len)
         for cells in (cells if size > 1 else cells[:1] for cells in enough[:LETTERS_TRIED]):
             values = np.array([starts[cell] for cell in cells])
             with suppress(*FAILURES), np.errstate(all="raise"):
-                for _ in range(NEWTON_STEPS):
+                for _ in range(NEWTON_STEPS if size == 1 else LINEAR_STEPS):
                     if np.abs(now := gap(cells, values)).max() < TOLERANCE / 1e4:
                         return True
                     nudges = np.eye(len(cells)) * NUDGE
