@@ -90,8 +90,17 @@ def narrower_readings(
                 (*others, Given(_only_if(guard, given, names), given.every)),
                 f"the step needs {show(given)}, but the conditions beside that suggest only where "
                 f"{show(guard)}: write Implies({guard}, ...), or use another index",
-                needs_proof=bool(exceptions),
+                needs_proof=bool(exceptions) or _is_unrolled(given, statement),
             )
+
+
+def _is_unrolled(given: Given, statement: Statement) -> bool:
+    """A recurrence, in a step about single entries. There the refuter's silence shows nothing."""
+    slots = (_slots(given.condition, index) for index in given.every)
+    recurring = {slot for own in slots for slot, at in own.items() if len(at) > 1}
+    entries = _arguments(Tuple(statement.lhs, statement.rhs), {})
+    is_single = any(slot in recurring and not at.has(*ranges) for slot, at, ranges in entries)
+    return isinstance(given.condition, Eq) and is_single
 
 
 def _only_if(guard: Basic, given: Given, names: Collection[Basic]) -> Basic:

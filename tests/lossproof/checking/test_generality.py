@@ -130,3 +130,8 @@ def test_a_condition_on_one_entry_or_value_stays_so():
 def test_a_subscript_that_is_no_index_may_be_anywhere():
     verdict = prove(Derivative(squares, x[n]), 2 * x[n])
     assert verdict.status == "refuted" and "n >= 1, n <= N" in verdict.reason
+
+
+@pytest.mark.parametrize(("start", "status"), [(1, "proved"), (2, "unknown")])
+def test_a_recurrence_is_not_unrolled_past_its_bound(start, status):
+    assert prove(x[N], x[0] + N * q, [Eq(x[i], x[i - 1] + q), i >= start]).status == status
