@@ -25,6 +25,7 @@ from lossproof.proofreading.terms import (
     TWO,
     bound_by,
     free,
+    kinds,
     name_of,
     names,
     offset,
@@ -138,6 +139,9 @@ def declare(
         parts((n for at, own in enumerate(claims) if at not in passing for n in own), "relation")
     )
     for node in parts(everything, "relation", "apply", "derivative"):
+        signs = [n for n in parts(node.args[1:], "either") if n.text == "±" and not free(n)]
+        if node.matches("relation", "=", "∈") and signs and not free(node.args[1]):
+            found.restricted.add(root(name_of(node.args[0])))
         if node.matches("relation", "∈") and name_of(node.args[0]):
             _from_membership(found, *node.args, is_lasting=node in lasting)
         elif node.matches("relation", "∼"):
@@ -182,7 +186,9 @@ def declare(
         n.args for n in everything if n.matches("relation", "=", "≔") and name_of(n.args[0])
     ]
     _spread_symmetry(found, inverted, definitions)
-    _spread_randomness(found, everything, definitions)
+    equations = (n.args for n in everything if n.matches("relation", "=", "≔"))
+    squares = [sides for sides in equations if sides[0].kind == "pow"]  # as in σ² = exp(w)
+    _spread_randomness(found, everything, [*definitions, *squares])
     found.symmetric -= found.unrestricted
     found.definite -= found.unrestricted
     found.recurrent = _recurrent(definitions)
@@ -243,7 +249,8 @@ def _from_words(
             found.complex.add(root(subject.text))
         if _NO_PLAIN_MEAN.search(f"{words} {formula.after.partition('.')[0][:60]}"):
             found.unusual.add(root(subject.text))
-        if layout := _layout(formula, following):
+        is_listed = own[0].matches("relation", "=") and "transpose" not in kinds(own[0])
+        if not is_listed and (layout := _layout(formula, following)):
             getattr(found, layout).add(subject.text)
         if re.search(r"\b(general|arbitrary|any) (square )?matri", words) and "symm" not in words:
             found.unrestricted.add(subject.text)
@@ -373,12 +380,18 @@ def _spread_randomness(
     for claim in everything:
         found.random.update(_processes(claim, found))
     for name, value in definitions:
-        if name.kind != "symbol" or name.text in names(value):
+        name = name.args[0] if name.kind == "pow" else name
+        if name.kind != "symbol" or name in free(value):
             continue
+        if value.kind == "opaque" and value.text.lstrip("\\")[:2] in ("(,", "{,", "[,"):
+            for part in (part for part in value.args if part.kind in ("symbol", "pow")):
+                for letter in names(part):  # θ = (μ, σ), so each moves with θ
+                    found.depends_on.setdefault(letter, set()).add(name.text)
         inputs = {s.text for s in outside_averages([value])} & {s.text for s in free(value)}
         if any(map(found.is_random, inputs)):
             found.random.add(root(name.text))
-        else:  # a model with noise in it, y = Xβ + ε, does not make the data a function of β
+        elif name.text not in names(value):
+            # A model with noise in it, y = Xβ + ε, does not make the data a function of β.
             own = found.depends_on.setdefault(name.text, set())
             own.update(inputs, *(found.depends_on.get(other, ()) for other in inputs))
 

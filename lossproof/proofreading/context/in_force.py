@@ -13,7 +13,13 @@ from lossproof.proofreading.context.contents import Contents, Meaning, MeantChai
 from lossproof.proofreading.context.customary import customary_premises, kronecker, sigmoid
 from lossproof.proofreading.context.laws import at_point, entropies, is_family, means_as_sums
 from lossproof.proofreading.context.misgivings import Misgivings
-from lossproof.proofreading.context.premises import Premise, general_in, is_name, orientations
+from lossproof.proofreading.context.premises import (
+    Premise,
+    Values,
+    general_in,
+    is_name,
+    orientations,
+)
 from lossproof.proofreading.context.stacking import stacked
 from lossproof.proofreading.reading.calls import is_density_call, targets_of
 from lossproof.proofreading.terms import (
@@ -24,6 +30,7 @@ from lossproof.proofreading.terms import (
     kinds,
     name_of,
     names,
+    offset,
     parts,
 )
 from lossproof.readers.syntax import Node
@@ -107,6 +114,8 @@ class Context:
         ):  # L(w), and then dL/dw
             pairs.append((Node("symbol", name_of(left), left.args[0].args), right))
         is_constraint = not is_name(left) and not is_name(right) and right != INFINITY
+        is_law_of_powers = left.kind == "pow" and names(left) == names(right)  # P² = P
+        is_shifted = any(offset(index)[1] for index in left.args if left.kind == "symbol")
         for old, new in pairs:
             variables = general_in(old, new, self.known)
             is_special_value = old.kind == "symbol" and not names(new)
@@ -124,11 +133,16 @@ class Context:
                 self.is_local(passage, chain)
                 or (is_special_value and not passage.formula.is_comment),
                 passage.is_conclusion,
-                is_stated and old is left and is_constraint,
+                old is left and ((is_stated and is_constraint) or is_law_of_powers),
                 frozenset(v for v in variables & subscripts if v.text not in self.known.indices),
                 old.kind == "symbol" and any(map(self.known.is_random, names(new))),
                 left,
+                self._stops_at_the_end if is_shifted else None,
             )
+
+    def _stops_at_the_end(self, values: Values) -> bool:
+        """What is said of x_(t + 1) is not said of x_(T + 1)."""
+        return all(new == old or new.text not in self.known.counts for old, new in values.items())
 
     def add(
         self,

@@ -8,9 +8,19 @@ from collections.abc import Callable, Sequence
 from lossproof.proofreading.context.declarations import Declarations, outside_averages, root
 from lossproof.proofreading.context.sorts import stem, wholes_of
 from lossproof.proofreading.modelling.shapes import matrices_in
-from lossproof.proofreading.terms import BINDERS, bound_by, free, kinds, names, parts, substitute
+from lossproof.proofreading.terms import (
+    BINDERS,
+    ZERO,
+    bound_by,
+    free,
+    kinds,
+    names,
+    parts,
+    shifted,
+    substitute,
+)
 from lossproof.readers.syntax import Node
-from lossproof.readers.vocabulary import ACCENTS
+from lossproof.readers.vocabulary import ACCENTS, plain_letter
 
 
 def explicit(nodes: Sequence[Node], known: Declarations) -> list[Node]:
@@ -58,6 +68,21 @@ def _dependent_on(variable: Node, known: Declarations, also: set[str]) -> Callab
     return depends
 
 
+def _overlapping(variable: Node, body: Node, known: Declarations) -> set[str]:
+    """The vector or the run that the variable is part of, and the parts of one that it is."""
+    name = stem(variable.text)
+    found, letter = set(wholes_of(name)), plain_letter(name)
+    for other in parts([body], "symbol"):
+        if not other.text.startswith((f"{letter}_", f"{name[0]}_")) or other.args == (ZERO,):
+            continue  # x₀ comes before a run, and is seldom an entry
+        ends = {shifted(index, by) for index in variable.args[:1] for by in (-1, 1)}
+        has_it = ":" in other.text and ends.isdisjoint(other.args)
+        is_part = ":" in name or (name in known.matrices and not variable.args)
+        if has_it or (is_part and ":" not in other.text):
+            found.add(stem(other.text))
+    return found - {name}
+
+
 def _is_word(label: str) -> bool:
     return len(label) > 2 and label.isascii() and label.isalpha()
 
@@ -80,6 +105,8 @@ def _extended(node: Node, variable: Node, depends: Callable[[Node], bool]) -> No
         if depends(node):
             return Node(node.kind, node.text + "@#", (*node.args, variable), node.span)
         return node
+    if node.kind == "measure" and node.text == variable.text:  # E_q, where q varies
+        return node.with_args([*node.args, variable])
     if node.kind in BINDERS:
         bound = bound_by(node)
         inner = (
@@ -105,7 +132,8 @@ def _in_binders(node: Node, known: Declarations, fixed: set[str]) -> Node:
                 also = [s for s in free(body) if s.text not in own and (s.args or not shows)]
             elif node.kind != "sum" and node.kind != "prod" and variable.text not in known.indices:
                 also = _if_silent(body, variable, known)
-            depends = _dependent_on(variable, known, {stem(s.text) for s in also})
+            related = _overlapping(variable, body, known)
+            depends = _dependent_on(variable, known, {stem(s.text) for s in also} | related)
             body = _extended(body, variable, depends)
         node = node.with_args([*node.args[:-1], body])
         fixed = fixed | {variable.text for variable in bound_by(node)}
@@ -115,6 +143,7 @@ def _in_binders(node: Node, known: Declarations, fixed: set[str]) -> Node:
 def at_two_points(node: Node, variables: Sequence[Node], known: Declarations) -> tuple[Node, Node]:
     """The formula as it is, and with other values for the variables."""
     for variable in variables:
-        node = _extended(node, variable, _dependent_on(variable, known, set()))
+        related = _overlapping(variable, node, known)
+        node = _extended(node, variable, _dependent_on(variable, known, related))
     others = {v: Node("symbol", v.text + "@′", v.args) for v in variables}
     return node, substitute(node, others)

@@ -129,9 +129,16 @@ def shaped(equations: Sequence[Sequence[Node]], known: Declarations, cautious: b
             with suppress(Misfit):
                 found = _Inference(known, fewer, {}).run(equations)
                 counts_entries = fewer is matrices and any(parts(found.sides, "entry", "row"))
-                doubt = str(misfit) if counts_entries else found.doubt
+                is_misread = counts_entries or _inverts_a_rectangle(nodes, known)
+                doubt = str(misfit) if is_misread else found.doubt
                 return found._replace(misfit=str(misfit), doubt=doubt)
         raise
+
+
+def _inverts_a_rectangle(nodes: Sequence[Node], known: Declarations) -> bool:
+    powers = (n for n in parts(nodes, "pow", "builtin") if n.text in ("", "det", "abs", "tr"))
+    sizes = (known.sizes.get(node.args[0].text, SINGLE) for node in powers)
+    return any(rows != columns and ONE not in (rows, columns) for rows, columns in sizes)
 
 
 def _reused(matrices: set[str], nodes: Sequence[Node]) -> Iterator[set[str]]:

@@ -16,6 +16,7 @@ from lossproof.proofreading.terms import (
     FROBENIUS,
     HALF,
     INFINITY,
+    MINUS_ONE,
     ONE,
     TWO,
     ZERO,
@@ -142,6 +143,12 @@ class Interpreter(ABC):
         )
         for exponent in name.exponents:
             found = self.raised(found, exponent, node.span)
+        is_entry = name.text[0].isupper() and [i.kind for i in name.indices] == ["symbol"] * 2
+        if is_entry and found.kind == "pow" and found.args[1] == MINUS_ONE:
+            of_inverse = Node(
+                "symbol", f"({name.text[0]}⁻¹){name.text[1:]}", name.indices, node.span
+            )
+            return either("whether it is an entry of the inverse", found, of_inverse)
         if (
             is_iterate
             and name.text not in "γβλρ"
@@ -197,7 +204,7 @@ class Interpreter(ABC):
             return self.between_limits(base, self.meaning(below), self.meaning(above))
         if is_evaluated and above == EMPTY and below.matches("relation", "="):
             variable, value = self.measure(below).args or (EMPTY, EMPTY)
-            if variable.kind == "symbol" and not is_bold(variable.text):
+            if variable.kind == "symbol" and not variable.args and not is_bold(variable.text):
                 return at(variable, value, base)
         if below != EMPTY:
             base = self.subscripted(base, below, written.args[0])
