@@ -20,6 +20,7 @@ from sympy import (
     Rel,
     S,
     Sum,
+    Tuple,
 )
 from sympy.core.function import AppliedUndef
 
@@ -30,6 +31,7 @@ from lossproof.checking.letters import (
     both_ways,
     carrier_of,
     conjuncts,
+    is_variable,
     letters_in,
     reach,
     real_letters_in,
@@ -70,11 +72,28 @@ def require_no_slip(statement: Statement, assumptions: list[Given], fixed: froze
     for given in assumptions:
         _require_not_random(given, fixed)
         _require_own_subscripts(given, sums, fixed)
+        _require_a_formula(
+            given, assumptions, letters_in(Tuple(statement.lhs, statement.rhs)) - fixed
+        )
         if given.every:
             _require_indices_in_step(given)
             _require_distinct_indices(given)
     for alike in (given for given in assumptions if isinstance(given.condition, IID)):
         _require_moments_alike(alike, assumptions)
+
+
+def _require_a_formula(given: Given, assumptions: list[Given], in_step: frozenset[str]) -> None:
+    """The derivative of a plain symbol is 0, so Eq(Derivative(L, w), g) would only say g = 0."""
+    defined = {name for other in assumptions for name, _ in both_ways(other)}
+    for slope in (u for u in parts(given.condition) if isinstance(u, Derivative)):
+        letter = slope.expr
+        is_plain = is_variable(letter) and carrier_of(letter) in in_step and letter not in defined
+        is_own = is_plain and carrier_of(letter) in letters_in(Tuple(*slope.variables))
+        if is_plain and not is_own and S.Zero not in given.condition.args:
+            raise Doubt(
+                f"{show(given.condition)} has the derivative of a plain letter, which is 0: "
+                f"define {show(letter)}, or make it a Function"
+            )
 
 
 def _conclusions(condition: Basic) -> Iterator[Any]:

@@ -68,6 +68,7 @@ class Condition:
             isinstance(condition, sympy.Eq) or condition in self.program.matrices.gaps
         )
         self.is_universal = any(self.program.uses)
+        self.has_slope = condition.has(sympy.Derivative)
         self.domains = [domain_of(index.assumptions0) for index in every]
         self._reals = [variable for variable in every if not is_whole(variable)]
         offsets = _offsets(condition, every) if self.is_universal else ()

@@ -48,7 +48,8 @@ class Component:
             name
             for condition in self.conditions
             for name, variable in condition.variables.items()
-            if condition.is_universal and variable.has_subscripts and name not in entries
+            if condition.is_universal and name not in entries
+            if variable.has_subscripts or (variable.kind == "function" and condition.has_slope)
         )
 
     def witness(self) -> World | None:

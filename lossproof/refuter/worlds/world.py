@@ -59,7 +59,10 @@ def merge_variables(groups: Iterable[dict[str, Variable]]) -> dict[str, Variable
 
 
 class World:
-    """`closed` arrays are subject to a condition at every index, so reading adds no entry."""
+    """`closed` arrays are subject to a condition at every index, so reading adds no entry.
+
+    A `closed` function has a condition on its slope everywhere, so it can have no exception.
+    """
 
     def __init__(
         self, variables: dict[str, Variable], closed: frozenset[str], sampler: Sampler
@@ -196,7 +199,7 @@ class Point:
             meter.spend(1)
             if type(key) is int or len(key) != len(args):
                 continue
-            if is_recording():
+            if is_recording() or name in self.world.closed:
                 raise Abstain("a function with exceptions has no one formula to integrate")
             if not any(sign(a - fmpq(*b)) for a, b in zip(place, key, strict=True)):
                 exception = self.read(name, key)
@@ -205,6 +208,6 @@ class Point:
                 if len(self.world.variables[name].domain.signs) < 3 and not sign(exception):
                     raise Abstain("the shifted function would change sign")
                 return value - base(value) + exception
-        if Ball not in map(type, place):
+        if Ball not in map(type, place) and name not in self.world.closed:
             self.reads[name, tuple([(int(a.p), int(a.q)) for a in place])] = base(value)
         return value

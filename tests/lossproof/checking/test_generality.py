@@ -1,7 +1,20 @@
 """No verdict hangs on a bound that narrows nothing, or on a range or "for all" left unsaid."""
 
 import pytest
-from sympy import Derivative, Eq, Implies, MatrixSymbol, Ne, Sum, exp, log, oo
+from sympy import (
+    Derivative,
+    Eq,
+    Function,
+    Implies,
+    MatrixSymbol,
+    Ne,
+    Sum,
+    Symbol,
+    exp,
+    log,
+    oo,
+    symbols,
+)
 
 from lossproof import (
     Covariance,
@@ -135,3 +148,16 @@ def test_a_subscript_that_is_no_index_may_be_anywhere():
 @pytest.mark.parametrize(("start", "status"), [(1, "proved"), (2, "unknown")])
 def test_a_recurrence_is_not_unrolled_past_its_bound(start, status):
     assert prove(x[N], x[0] + N * q, [Eq(x[i], x[i - 1] + q), i >= start]).status == status
+
+
+def test_a_slope_that_is_assumed_everywhere_binds_every_value():
+    u, f = Symbol("u", real=True), Function("f", real=True)
+    rises = [ForAll(u, Derivative(f(u), u) >= 0)]
+    assert prove(f(1) >= f(0), given=rises).status != "refuted"
+    assert prove(f(1) <= f(0), given=rises).status == "refuted"
+
+
+def test_a_letter_with_an_assumed_derivative_is_not_held_fixed():
+    loss, w = symbols("L w", real=True)
+    verdict = prove(Derivative(loss + w**2, w), 2 * w, [Eq(Derivative(loss, w), w - a)])
+    assert verdict.status == "unknown" and "make it a Function" in verdict.reason
