@@ -161,6 +161,8 @@ class Judge:
                 return None
             result.is_plausible = True
             result.reason = f"it may rest on {stated[0].origin}, but no proof was found"
+            if is_open and any(parts(constrained.claim.sides, "opaque")):
+                return None  # with no numbers to go by, such a search is long and seldom succeeds
             return found if (found := self.decide(constrained)).route else None
         return None
 
