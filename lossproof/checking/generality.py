@@ -189,7 +189,8 @@ def _at_one_point(given: Given, sides: Basic) -> Iterator[Symbol]:
             if (at := slots.get(slot))
         )
         is_of_law = is_formula and symbol in arguments and not asked <= known
-        if any(is_elsewhere) or is_of_law or (symbol in values and not sides.has(symbol)):
+        is_of_density = is_formula and bool(asked) and symbol in values and not sides.has(symbol)
+        if any(is_elsewhere) or is_of_law or is_of_density:
             yield symbol
 
 

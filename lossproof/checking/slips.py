@@ -87,7 +87,8 @@ def _require_a_formula(given: Given, assumptions: list[Given], in_step: frozense
     defined = {name for other in assumptions for name, _ in both_ways(other)}
     for slope in (u for u in parts(given.condition) if isinstance(u, Derivative)):
         letter = slope.expr
-        is_plain = is_variable(letter) and carrier_of(letter) in in_step and letter not in defined
+        is_letter = is_variable(letter) and not isinstance(letter, AppliedUndef)
+        is_plain = is_letter and carrier_of(letter) in in_step and letter not in defined
         is_own = is_plain and carrier_of(letter) in letters_in(Tuple(*slope.variables))
         if is_plain and not is_own and S.Zero not in given.condition.args:
             raise Doubt(
