@@ -20,7 +20,6 @@ from lossproof.proofreading.terms import (
     free,
     name_of,
     parts,
-    power,
     product,
     symbol,
 )
@@ -131,5 +130,5 @@ def _constraints(sides: Sequence[Node], route: Route) -> Iterator[Premise]:
                 found |= dict.fromkeys([(alone, ONE), (alone, ZERO)])
     for square in parts(sides, "pow"):
         if square.args[0].matches("symbol", "y") and square.args[1] == TWO:
-            found[power(square.args[0], TWO), ONE] = None
+            found[square, ONE] = None
     return (_guess(*equation) for equation in sorted(found, key=lambda pair: pair[1] == ZERO))

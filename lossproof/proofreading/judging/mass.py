@@ -10,7 +10,16 @@ from lossproof.proofreading.judging.judge import Judge, Judgement
 from lossproof.proofreading.judging.routes import Route, WrittenClaim
 from lossproof.proofreading.judging.slips import find_slip
 from lossproof.proofreading.reading.calls import is_density_call, targets_of
-from lossproof.proofreading.terms import INFINITY, ONE, ZERO, free, kinds, name_of, parts
+from lossproof.proofreading.terms import (
+    ARITHMETIC,
+    INFINITY,
+    ONE,
+    ZERO,
+    free,
+    kinds,
+    name_of,
+    parts,
+)
 from lossproof.readers.formulas import Formula, Span
 from lossproof.readers.syntax import Node
 
@@ -27,18 +36,7 @@ _ALTERED = re.compile(
     r"half|trunc|folded|rectif|shifted|double|sided|inverse|log-?\s?normal|un-?normali|kernel"
     r"|cdf|cumulative|mixture|zero-|generating|proportional|laplac|joint"
 )
-_CLOSED_FORM = {
-    "symbol",
-    "number",
-    "add",
-    "pos",
-    "neg",
-    "mul",
-    "div",
-    "pow",
-    "builtin",
-    "transpose",
-}
+_CLOSED_FORM = ARITHMETIC | {"pow", "builtin", "transpose"}
 MAX_WORDS = 300  # characters before the formula that may name its family
 
 

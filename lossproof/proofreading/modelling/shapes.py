@@ -85,9 +85,12 @@ def matrices_in(nodes: Sequence[Node], known: Declarations, cautious: bool = Tru
     operands = {stem(name) for node in nodes for name in _operands(node)} & found
     variables = {stem(node.args[0].text) for node in parts(nodes, "derivative")}
     # What is only passed to functions is a point, and its shape does not matter.
-    is_algebra = any(node.text in OF_VECTORS for node in parts(nodes, "builtin"))
-    is_algebra |= bool(operands) or any(parts(nodes, "transpose"))
-    return operands | (variables & found) if is_algebra else set()
+    return operands | (variables & found) if operands or _has_vector_operation(nodes) else set()
+
+
+def _has_vector_operation(nodes: Sequence[Node]) -> bool:
+    found = parts(nodes, "transpose", "builtin")
+    return any(node.kind == "transpose" or node.text in OF_VECTORS for node in found)
 
 
 def _could_matter(nodes: Sequence[Node], doubtful: set[str]) -> bool:
@@ -147,9 +150,7 @@ def _reused(matrices: set[str], nodes: Sequence[Node]) -> Iterator[set[str]]:
     if entries := {name for name in matrices - plain if matrices & set(wholes_of(name))}:
         yield matrices - entries  # x_i is an entry of the x beside it, and no sample
     letters = set(map(root, matrices))
-    is_algebra = any(parts(nodes, "transpose", "derivative")) or any(
-        node.text in OF_VECTORS for node in parts(nodes, "builtin")
-    )
+    is_algebra = _has_vector_operation(nodes) or any(parts(nodes, "derivative"))
     if len(letters) == 1 and not is_capital(*letters) and not is_algebra:
         yield set()  # with one vector, only a reading entry by entry fits
 
